@@ -1,0 +1,107 @@
+// Package checkpoint is where jobs read their input files and keep their
+// output: a [Bucket] is a local directory or a prefix in an object store.
+//
+// Buckets open by URL with [Open]. A path needs nothing more; for gs:// URLs,
+// import the package checkpoint/gcs. [Serve] offers an object for download.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"hash/crc32"
+	"io"
+	"iter"
+	"time"
+)
+
+// A Bucket holds immutable objects under slash-separated names, as
+// [io/fs.ValidPath] defines them. It is safe for concurrent use.
+//
+// An object appears whole or not at all. Errors match [io/fs.ErrNotExist] for a
+// missing object, [io/fs.ErrPermission] for refused access and
+// [io/fs.ErrInvalid] for a bad name.
+type Bucket interface {
+	// URL returns what [Open] needs to reach this bucket from another process.
+	URL() string
+
+	// Stat describes the object that now stands at name.
+	Stat(ctx context.Context, name string) (Object, error)
+
+	// Read streams the stored bytes of obj, as Stat described it, from offset
+	// to the end. If that version is gone, Read or the reader fails with
+	// [ErrChanged]. An offset at or past the end reads as empty. The caller
+	// closes the reader.
+	Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser, error)
+
+	// Write stores all of r at name. It makes one attempt.
+	Write(ctx context.Context, name string, r io.Reader, opts WriteOptions) (Object, error)
+
+	// Compose stores at name the concatenation of 1 to [MaxCompose] objects,
+	// without moving them through this process where the store can. It fails
+	// with [ErrChanged] if one of those versions is gone. It makes one attempt.
+	Compose(ctx context.Context, name string, sources []Object, opts WriteOptions) (Object, error)
+
+	// List yields the objects whose names begin with prefix, in any order.
+	List(ctx context.Context, prefix string) iter.Seq2[Object, error]
+
+	// Delete removes the object at name. A missing one is no error.
+	Delete(ctx context.Context, name string) error
+}
+
+// MaxCompose is the most sources that one call of Compose takes.
+const MaxCompose = 32
+
+// An Object describes one version of a stored file.
+type Object struct {
+	Name     string
+	Version  string // opaque; changes whenever the object is replaced
+	Size     int64
+	CRC32C   uint32 // zero where the store keeps none
+	Modified time.Time
+}
+
+// WriteOptions are the conditions of a Write or Compose. The zero value
+// replaces whatever stands at the name.
+type WriteOptions struct {
+	// IfVersion is the version that must stand at the name, or [Absent].
+	// Otherwise nothing is stored and the error is [ErrChanged].
+	IfVersion string
+
+	// Want is what the content must add up to. Otherwise nothing is stored
+	// and the error is [ErrChecksum].
+	Want *Checksum
+
+	// ContentType is kept by stores that serve objects over HTTP.
+	ContentType string
+
+	// Scratch is a prefix, ending in a slash, that the caller will clear. A
+	// store that needs a temporary object puts it there, so that a killed
+	// process leaves nothing beside the name.
+	Scratch string
+}
+
+// Absent is the IfVersion that requires that no object stands at the name.
+const Absent = "absent"
+
+// A Checksum identifies content by its length and its CRC-32C (Castagnoli).
+type Checksum struct {
+	Size   int64  `json:"size"`
+	CRC32C uint32 `json:"crc32c"`
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Write extends the checksum by p. It never fails.
+func (c *Checksum) Write(p []byte) (int, error) {
+	c.Size += int64(len(p))
+	c.CRC32C = crc32.Update(c.CRC32C, castagnoli, p)
+	return len(p), nil
+}
+
+var (
+	// ErrChanged reports that an object is not at the version asked for.
+	ErrChanged = errors.New("the object was created, replaced or removed meanwhile")
+
+	// ErrChecksum reports content that does not match [WriteOptions.Want].
+	ErrChecksum = errors.New("the content does not match its checksum")
+)

@@ -1,0 +1,42 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// An Opener opens the buckets of one URL scheme.
+type Opener func(ctx context.Context, url string) (Bucket, error)
+
+var openers sync.Map // scheme to Opener
+
+// Register makes [Open] pass URLs of a scheme, such as "s3", to open. It
+// replaces an earlier registration.
+func Register(scheme string, open Opener) {
+	openers.Store(scheme, open)
+}
+
+// Open returns the bucket at a URL such as gs://bucket/prefix, or at the path
+// of a local directory. A bucket needs no closing.
+func Open(ctx context.Context, url string) (Bucket, error) {
+	if url == "" {
+		return nil, errors.New("open store: the URL is empty: give a directory or gs://bucket/prefix")
+	}
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok {
+		return Dir(url), nil
+	}
+	if open, ok := openers.Load(scheme); ok {
+		return open.(Opener)(ctx, url)
+	}
+	switch scheme {
+	case "file":
+		return Dir(rest), nil
+	case "gs":
+		return nil, fmt.Errorf(`open store %s: Cloud Storage is not linked in: add import _ "github.com/baton/baton/checkpoint/gcs"`, url)
+	}
+	return nil, fmt.Errorf("open store %s: unknown scheme %q: give a directory or gs://bucket/prefix, or call checkpoint.Register", url, scheme)
+}
