@@ -1,0 +1,68 @@
+package csvwrite
+
+import (
+	"bytes"
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
+	for cell, want := range map[string]string{
+		"=1+1":        `"'=1+1"`,
+		`=A("x")`:     `"'=A(""x"")"`,
+		"@SUM(A1)":    `"'@SUM(A1)"`,
+		"+A1":         `"'+A1"`,
+		"-2+3":        `"'-2+3"`,
+		"-e1":         `"'-e1"`,
+		"+1 555 0100": `"'+1 555 0100"`,
+		" =1":         `"' =1"`,
+		"\t=1":        "\"'\t=1\"",
+		"＝1":          `"'＝1"`,
+		"a;=1":        `"a;=1"`,
+		"-1.5":        "-1.5",
+		"+7":          "+7",
+		"-1e-9":       "-1e-9",
+		"-12%":        "-12%",
+		"-1,234.5":    `"-1,234.5"`,
+		"-":           "-",
+		"a=b":         "a=b",
+		"ｱ":           "ｱ",
+	} {
+		if got := string(Format{}.AppendCell(nil, cell)); got != want {
+			t.Errorf("%q is written %s, want %s", cell, got, want)
+		}
+	}
+}
+
+func TestLoneEmptyCellIsNotABlankLine(t *testing.T) {
+	if got := string(Format{}.AppendRow([]byte("a\n"), "")); got != "a\n\"\"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzRowsReadBack(f *testing.F) {
+	f.Add("=1", "a,\"b\"\n", uint8(0))
+	f.Add("", "a|b;c", uint8(3))
+	f.Add(" x", "\t", uint8(2))
+	f.Fuzz(func(t *testing.T, a, b string, pick uint8) {
+		if strings.Contains(a, "\r\n") || strings.Contains(b, "\r\n") {
+			t.Skip("encoding/csv reads CRLF in a cell as LF")
+		}
+		for _, verbatim := range []bool{true, false} {
+			format := Format{Comma: ",;\t|"[pick%4], Verbatim: verbatim}
+			r := csv.NewReader(bytes.NewReader(format.AppendRow(nil, a, b)))
+			r.Comma = rune(format.Comma)
+			want := []string{a, b}
+			for i, cell := range want {
+				if !verbatim && isFormula(cell) {
+					want[i] = "'" + cell
+				}
+			}
+			if got, err := r.Read(); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%+v: read %q, %v; want %q", format, got, err, want)
+			}
+		}
+	})
+}
