@@ -1,0 +1,18 @@
+// Command baton looks at and acts on the jobs of a Baton fleet.
+//
+// It exits with 0 on success, 1 if the command failed and 2 if the command
+// line was wrong. Results go to standard output, errors to standard error.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

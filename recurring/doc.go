@@ -1,0 +1,2 @@
+// Package recurring enqueues jobs on schedules.
+package recurring
