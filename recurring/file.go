@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -100,22 +101,31 @@ func parseDocument(data []byte) (*yaml.Node, error) {
 	}
 }
 
-var (
-	yamlFault        = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
-	unquotedSchedule = regexp.MustCompile(`(?m)^[ \t]*schedule:[ \t]+(@|\*[ /])`)
-)
+var yamlFault = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
+
+// slips are common mistakes that the YAML parser reports obscurely.
+var slips = []struct {
+	line  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`(?m)^ *schedule: +(@|\*[ /])`), "in YAML, a schedule that starts with * or @ needs quotes around it"},
+	{regexp.MustCompile(`(?m)^ *\t+[^\s#]`), "YAML is indented with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)^ *(\w+:)?\x{a0}`), "a no-break space stands where YAML needs a plain one"},
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence is not YAML: remove it"},
+}
 
 func syntaxError(data []byte, err error) error {
-	if at := unquotedSchedule.FindIndex(data); at != nil {
-		return lineError{1 + bytes.Count(data[:at[0]], []byte("\n")), errors.New("in YAML, a schedule that starts with * or @ needs quotes around it")}
+	for _, slip := range slips {
+		if at := slip.line.FindIndex(data); at != nil {
+			return lineError{1 + bytes.Count(data[:at[0]], []byte("\n")), errors.New(slip.cause)}
+		}
 	}
 	m := yamlFault.FindStringSubmatch(err.Error())
 	if m == nil {
 		return fmt.Errorf("invalid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
-	fault := lineError{error: fmt.Errorf("invalid YAML: %s", m[2])}
-	fmt.Sscan(m[1], &fault.line)
-	return fault
+	line, _ := strconv.Atoi(m[1])
+	return lineError{line, fmt.Errorf("invalid YAML: %s", m[2])}
 }
 
 // task fills in t from its fields, and checks it.
@@ -158,7 +168,10 @@ func (w *walker) field(t *Task, e entry) error {
 	case "missed":
 		target = &t.Missed
 	case "max_missed":
-		target, want = &t.MaxMissed, "a whole number"
+		if t.MaxMissed, _ = strconv.Atoi(resolve(e.value).Value); t.MaxMissed == 0 {
+			return errorAt(e.key, "max_missed must be a whole number from 1 to %d", maxMaxMissed)
+		}
+		return nil
 	case "no_overlap":
 		target, want = &t.NoOverlap, "true or false"
 	case "args":
