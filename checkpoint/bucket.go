@@ -57,6 +57,7 @@ type Object struct {
 	Version  string // opaque; changes whenever the object is replaced
 	Size     int64
 	CRC32C   uint32 // zero where the store keeps none
+	Tag      string // as written; empty where the store keeps none
 	Modified time.Time
 }
 
@@ -71,8 +72,8 @@ type WriteOptions struct {
 	// and the error is [ErrChecksum].
 	Want *Checksum
 
-	// ContentType is kept by stores that serve objects over HTTP.
-	ContentType string
+	// Tag names the writer, in stores that keep metadata.
+	Tag string
 
 	// Scratch is a prefix, ending in a slash, that the caller will clear. A
 	// store that needs a temporary object puts it there, so that a killed
