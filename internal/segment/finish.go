@@ -1,0 +1,164 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/checkpoint"
+)
+
+// maxOffered is how many crashed attempts at a small file are remembered.
+const maxOffered = 4
+
+// Finish ends the file, puts it at its name and returns its size. The segments
+// are left for [Clear].
+//
+// It calls save before the name is touched, and goes on only if save proves
+// that this Writer still owns the File. If the State is Sealed, the store holds
+// the whole input, and the next Writer has only to call Finish. Otherwise the
+// file is small enough for one upload, and the next Writer starts it again.
+//
+// Between the steps of a long join it calls pause, whose error stops it.
+func (w *Writer) Finish(ctx context.Context, save func(State) error, pause func() error) (int64, error) {
+	seg, err := w.take()
+	if err != nil {
+		return 0, err
+	}
+	f := w.file
+	if w.state.Segments == 0 {
+		body, whole := w.assemble(seg, true)
+		return w.publish(ctx, whole.Stored, save, func(opts checkpoint.WriteOptions) error {
+			return f.write(ctx, f.Name, body, opts)
+		})
+	}
+	if !w.state.Sealed {
+		if err := w.store(ctx, seg, true); err != nil {
+			return 0, err
+		}
+	}
+	return w.publish(ctx, w.state.Stored, save, func(opts checkpoint.WriteOptions) error {
+		parts, err := f.reduce(ctx, w.state, pause)
+		if err != nil {
+			return err
+		}
+		opts.Scratch, opts.Want = f.Prefix, &w.state.Stored
+		_, err = f.Bucket.Compose(ctx, f.Name, parts, opts)
+		if errors.Is(err, checkpoint.ErrChecksum) {
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		return err
+	})
+}
+
+// publish has put store the content that sum describes at the name.
+//
+// It looks, then saves, then writes on condition that nothing has changed since
+// it looked. So a stale Writer either fails to save, or looked before its
+// successor wrote and fails the condition.
+func (w *Writer) publish(ctx context.Context, sum checkpoint.Checksum, save func(State) error, put func(checkpoint.WriteOptions) error) (int64, error) {
+	f, state, size := w.file, &w.state, sum.Size
+	if !slices.Contains(state.Offered, sum) {
+		state.Offered = append(slices.Clone(state.Offered[max(0, len(state.Offered)-maxOffered+1):]), sum)
+	}
+	err := retry(ctx, func() error {
+		current, err := f.current(ctx)
+		if err != nil {
+			return err
+		}
+		if err := save(*state); err != nil {
+			return halt{err}
+		}
+		if current.Version != checkpoint.Absent && current.Version != state.Replaces {
+			found, err := f.identify(ctx, current, state.Offered)
+			switch {
+			case err != nil:
+				return err
+			case found == sum:
+				return nil
+			case current.Tag != f.Tag && !slices.Contains(state.Offered, found):
+				return fmt.Errorf("%w: someone else wrote it during the export", ErrExists)
+			}
+		}
+		err = put(checkpoint.WriteOptions{IfVersion: current.Version, Tag: f.Tag})
+		if errors.Is(err, ErrDamaged) && current.Tag == f.Tag {
+			// The file was finished and its segments cleared, but Redis forgot.
+			size, err = current.Size, nil
+		}
+		return err
+	})
+	return size, err
+}
+
+// identify returns the checksum of obj, or only its size if that rules out
+// every candidate.
+func (f File) identify(ctx context.Context, obj checkpoint.Object, candidates []checkpoint.Checksum) (checkpoint.Checksum, error) {
+	if obj.CRC32C != 0 || !slices.ContainsFunc(candidates, func(c checkpoint.Checksum) bool { return c.Size == obj.Size }) {
+		return checkpoint.Checksum{Size: obj.Size, CRC32C: obj.CRC32C}, nil
+	}
+	var sum checkpoint.Checksum
+	r, err := f.Bucket.Read(ctx, obj, 0)
+	if err != nil {
+		return sum, err
+	}
+	defer r.Close()
+	_, err = io.Copy(&sum, r)
+	return sum, err
+}
+
+// reduce joins the segments, level by level, until one Compose can take them.
+// A joined part is named by its place in the tree, so those of an earlier
+// attempt are found and not made again.
+func (f File) reduce(ctx context.Context, state State, pause func() error) ([]checkpoint.Object, error) {
+	stored := map[string]checkpoint.Object{}
+	for obj, err := range f.Bucket.List(ctx, f.Prefix) {
+		if err != nil {
+			return nil, err
+		}
+		key, _, _ := strings.Cut(strings.TrimPrefix(obj.Name, f.Prefix), after)
+		stored[key] = obj
+	}
+	parts := make([]checkpoint.Object, state.Segments)
+	for i, token := len(parts)-1, state.Last; i >= 0; i-- {
+		key := segmentKey(i, token)
+		obj, ok := stored[key]
+		if !ok {
+			return nil, fmt.Errorf("%w: segment %d of %d is not under %s", ErrDamaged, i+1, len(parts), f.Prefix)
+		}
+		parts[i], token = obj, strings.TrimPrefix(obj.Name, f.Prefix+key+after)
+	}
+
+	for level := 1; len(parts) > checkpoint.MaxCompose; level++ {
+		var joined []checkpoint.Object
+		for group := range slices.Chunk(parts, checkpoint.MaxCompose) {
+			name := fmt.Sprintf("joined-%s-%d-%d", state.Last, level, len(joined))
+			part, ok := stored[name]
+			if !ok {
+				var err error
+				if part, err = f.join(ctx, f.Prefix+name, group); err == nil {
+					err = pause()
+				}
+				if err != nil {
+					return nil, halt{err}
+				}
+			}
+			joined = append(joined, part)
+		}
+		parts = joined
+	}
+	return parts, nil
+}
+
+func (f File) join(ctx context.Context, name string, group []checkpoint.Object) (part checkpoint.Object, err error) {
+	err = retry(ctx, func() error {
+		part, err = f.Bucket.Compose(ctx, name, group, checkpoint.WriteOptions{IfVersion: checkpoint.Absent})
+		if errors.Is(err, checkpoint.ErrChanged) { // perhaps by an attempt whose reply was lost
+			part, err = f.Bucket.Stat(ctx, name)
+		}
+		return err
+	})
+	return part, err
+}
