@@ -1,0 +1,170 @@
+// Package input turns one version of a stored file into a stream of UTF-8
+// text that can be reopened at any offset.
+package input
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/baton/baton/checkpoint"
+)
+
+// A File is what it takes to read the same text again. It is kept in cursors.
+type File struct {
+	Version  string `json:"version"`
+	Encoding string `json:"encoding,omitempty"` // as the user named it
+
+	// Plain is set for uncompressed UTF-8, where an offset in the text is an
+	// offset in the file, less the length of its BOM.
+	Plain bool  `json:"plain,omitempty"`
+	BOM   int64 `json:"bom,omitempty"`
+}
+
+// A Stream is the text of a file, without its BOM.
+type Stream struct {
+	File File
+	Size int64 // of the file as stored
+
+	ctx        context.Context
+	stored     storedReader
+	text       io.Reader
+	read       int64 // bytes of text so far
+	transcoded bool
+	release    func()
+}
+
+// Open starts at the beginning of the file that now stands at name. An empty
+// encoding means UTF-8.
+func Open(ctx context.Context, bucket checkpoint.Bucket, name, encoding string) (*Stream, error) {
+	object, err := bucket.Stat(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, bucket, object, File{Version: object.Version, Encoding: encoding}, 0)
+}
+
+// Reopen starts at an offset in the text of a file that was opened before.
+func Reopen(ctx context.Context, bucket checkpoint.Bucket, name string, file File, offset int64) (*Stream, error) {
+	object, err := bucket.Stat(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if object.Version != file.Version {
+		return nil, replaced()
+	}
+	return open(ctx, bucket, object, file, offset)
+}
+
+func open(ctx context.Context, bucket checkpoint.Bucket, object checkpoint.Object, file File, offset int64) (*Stream, error) {
+	var start int64
+	if file.Plain {
+		start = file.BOM + offset
+	}
+	body, err := bucket.Read(ctx, object, start)
+	if errors.Is(err, checkpoint.ErrChanged) {
+		return nil, replaced()
+	} else if err != nil {
+		return nil, err
+	}
+	s := &Stream{File: file, Size: object.Size, ctx: ctx, stored: storedReader{ReadCloser: body}}
+	if file.Plain {
+		s.text = &s.stored
+		return s, nil
+	}
+	if err = s.unwrap(bufio.NewReaderSize(&s.stored, bufferSize)); err != nil {
+		err = s.explain(err)
+	} else if _, err = io.CopyN(io.Discard, s, offset); errors.Is(err, io.EOF) {
+		err = replaced()
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Read implements io.Reader.
+func (s *Stream) Read(p []byte) (int, error) {
+	// A small compressed file can hold a great deal of text.
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := s.text.Read(p)
+	s.read += int64(n)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		err = s.explain(err)
+	}
+	return n, err
+}
+
+// explain tells a failing store, which is worth a retry, from a damaged file.
+func (s *Stream) explain(err error) error {
+	switch {
+	case errors.Is(s.stored.err, checkpoint.ErrChanged):
+		return replaced()
+	case s.stored.err != nil:
+		return s.stored.err
+	case Refused(err):
+		return err
+	}
+	return Refuse("the compressed file is damaged or cut short (%w): upload it again", err)
+}
+
+// Position returns how far into the stored file an offset in the text lies.
+// It is an estimate unless the file is plain.
+func (s *Stream) Position(offset int64) int64 {
+	if s.File.Plain {
+		return s.File.BOM + offset
+	}
+	return int64(float64(s.stored.read) * (float64(offset) / float64(max(s.read, 1))))
+}
+
+// Close releases the stream. Nothing was written, so nothing can be lost.
+func (s *Stream) Close() {
+	if s.release != nil {
+		s.release()
+	}
+	s.stored.Close()
+}
+
+// A storedReader counts what the store delivers and remembers its failure.
+type storedReader struct {
+	io.ReadCloser
+	read int64
+	err  error
+}
+
+func (r *storedReader) Read(p []byte) (int, error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	n, err := r.ReadCloser.Read(p)
+	r.read += int64(n)
+	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		r.err = err
+	}
+	return n, err
+}
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// Refuse formats an error that no retry can mend: the file or the options
+// have to change.
+func Refuse(format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...)}
+}
+
+// Refused reports whether err came from Refuse.
+func Refused(err error) bool {
+	_, ok := errors.AsType[refusal](err)
+	return ok
+}
+
+func replaced() error {
+	return Refuse("this is not the file that the job began to read (%w): import it as a new job", checkpoint.ErrChanged)
+}

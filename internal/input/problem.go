@@ -1,0 +1,47 @@
+package input
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Problem is one reason why a row could not be read.
+type Problem struct {
+	Code, Column, Value, Message string
+}
+
+// The codes of problems. Applications translate by them, so they never change.
+const (
+	Malformed       = "malformed"
+	Ragged          = "ragged"
+	BadEncoding     = "encoding"
+	Required        = "required"
+	Invalid         = "invalid"
+	InvalidNumber   = "invalid_number"
+	AmbiguousNumber = "ambiguous_number"
+	InvalidDate     = "invalid_date"
+	AmbiguousDate   = "ambiguous_date"
+	InvalidBoolean  = "invalid_boolean"
+)
+
+// Excerpt returns valid UTF-8 that is short enough for a report.
+func Excerpt(text string) string {
+	const limit = 200
+	if len(text) > limit {
+		end := limit
+		for end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		text = text[:end] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// RecordLimit checks the option MaxRecordSize, and gives it its default.
+func RecordLimit(size int) (int, error) {
+	if size < 0 || size > 512<<20 {
+		return 0, Refuse("MaxRecordSize is %d: it must be between 1 byte and 512 MiB", size)
+	}
+	return cmp.Or(size, 1<<20), nil
+}
