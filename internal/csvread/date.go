@@ -35,7 +35,7 @@ var (
 // parseTime reads a date, perhaps followed by a time of day.
 func parseTime(cell string, possible Order, o *Options) (time.Time, *fault) {
 	if d, ok := isoDate(cell); ok {
-		return d.at(time.Time{}, o.Location), nil
+		return d.midnight(o.Location), nil
 	}
 	if len(cell) >= len("2006-01-02T15:04:05Z") && cell[10] == 'T' {
 		if t, err := time.ParseInLocation(time.RFC3339, cell, time.UTC); err == nil {
@@ -55,13 +55,13 @@ func parseTime(cell string, possible Order, o *Options) (time.Time, *fault) {
 		return time.Time{}, f
 	}
 	if clock == "" {
-		return d.at(time.Time{}, o.Location), nil
+		return d.midnight(o.Location), nil
 	}
 	t, zone, ok := parseClock(clock, o.Location)
 	if !ok {
 		return time.Time{}, errClock
 	}
-	return d.at(t, zone), nil
+	return time.Date(d.year, time.Month(d.month), d.day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone), nil
 }
 
 type date struct{ year, month, day int }
@@ -73,10 +73,9 @@ func (d date) valid() bool {
 	return d.month >= 1 && d.month <= 12 && d.day >= 1 && d.day <= monthLengths[d.month] && (leap || d.month != 2 || d.day < 29)
 }
 
-func (d date) at(clock time.Time, zone *time.Location) time.Time {
-	hour, minute, second := clock.Clock()
-	t := time.Date(d.year, time.Month(d.month), d.day, hour, minute, second, clock.Nanosecond(), zone)
-	if zone != time.UTC && t.Day() != d.day { // the clocks skipped this midnight
+func (d date) midnight(zone *time.Location) time.Time {
+	t := time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, zone)
+	if zone != time.UTC && t.Day() != d.day { // the clocks skipped it
 		return t.Add(time.Hour)
 	}
 	return t

@@ -70,7 +70,7 @@ func (c *column) decode(cell string, o *Options) *fault {
 		cell = trim(cell)
 	}
 	if cell == "" {
-		if c.optional || c.pointer || c.kind == kindString && !c.number {
+		if c.optional || c.pointer || c.null || c.kind == kindString && !c.number {
 			return nil
 		}
 		return errRequired
@@ -79,6 +79,9 @@ func (c *column) decode(cell string, o *Options) *fault {
 	if c.pointer {
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
+	} else if c.null {
+		target.Field(1).SetBool(true)
+		target = target.Field(0)
 	}
 	if c.number {
 		if setPlainNumber(target, c.kind, cell, c.Marks) {

@@ -1,6 +1,7 @@
 package csvread
 
 import (
+	"database/sql"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -37,6 +38,18 @@ func TestColumnsAreMatchedByName(t *testing.T) {
 		equal(t, got.Problems, nil)
 	}
 	equal(t, mustRead[identity](t, "1,Ann,x\n2,Bo,y\n", Options{NoHeader: true}).Rows, []identity{{1, "Ann"}, {2, "Bo"}})
+}
+
+func TestEmptyCellsLeaveOptionalFieldsUnset(t *testing.T) {
+	type row struct {
+		Code  string `csv:",verbatim"`
+		Age   sql.Null[int]
+		Note  sql.NullString
+		Break time.Duration `csv:",optional"`
+	}
+	equal(t, mustRead[row](t, "code,age,note,break\n a ,0,x,1h\nb,,,\n", Options{}).Rows, []row{
+		{" a ", sql.Null[int]{Valid: true}, sql.NullString{String: "x", Valid: true}, time.Hour}, {Code: "b"},
+	})
 }
 
 func TestEveryBadCellIsReportedInTheOrderOfTheFile(t *testing.T) {

@@ -32,7 +32,7 @@ func scanAll(r io.Reader, at Mark) (records []scanned, err error) {
 		if err := s.next(); err != nil {
 			return records, err
 		}
-		records = append(records, scanned{s.Mark, s.appendCells(nil), s.malformed})
+		records = append(records, scanned{s.Mark, s.cells(nil), s.malformed})
 	}
 }
 

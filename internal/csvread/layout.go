@@ -100,7 +100,7 @@ func settle(s sample, schema *Schema) (Cursor, error) {
 		if err != nil {
 			return Cursor{}, err
 		}
-		layout.Spellings = settleSpellings(newReader(s.stream, s.from(start.Mark), start, s.options), bound)
+		layout.Spellings = settleSpellings(newReader(s.stream, s.from(start.Mark), start, s.options, schema), bound)
 	}
 	return start, nil
 }

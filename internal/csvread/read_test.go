@@ -51,7 +51,7 @@ func readFrom[T any](t testing.TB, bucket checkpoint.Bucket, o Options, after *C
 		return got, err
 	}
 	defer r.Close()
-	decode := func(cells []string) (T, []input.Problem) { return any(slices.Clone(cells)).(T), nil }
+	decode := func(cells []string) (T, []input.Problem) { return any(cells).(T), nil }
 	if schema != nil {
 		d, err := NewDecoder[T](r, schema)
 		if err != nil {

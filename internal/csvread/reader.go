@@ -73,8 +73,12 @@ type Reader struct {
 	options Options
 	stream  *input.Stream
 	scanner *scanner
-	cells   []string
+	spare   []string // room for the next cells
+	reuse   bool     // cells are decoded and dropped, so one slice serves all rows
 }
+
+// spareCells is how many cells narrow rows share an allocation for.
+const spareCells = 255
 
 // Open reads from the first row, or from after a cursor. If the rows will be
 // decoded into a struct, its schema helps to find the header; otherwise the
@@ -91,7 +95,7 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o Options,
 		if err != nil {
 			return nil, err
 		}
-		return newReader(stream, stream, *after, o), nil
+		return newReader(stream, stream, *after, o, schema), nil
 	}
 
 	stream, err := input.Open(ctx, bucket, name, o.Encoding)
@@ -107,11 +111,11 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o Options,
 		stream.Close()
 		return nil, err
 	}
-	return newReader(stream, io.MultiReader(bytes.NewReader(text[start.Offset:]), stream), start, o), nil
+	return newReader(stream, io.MultiReader(bytes.NewReader(text[start.Offset:]), stream), start, o, schema), nil
 }
 
-func newReader(stream *input.Stream, text io.Reader, at Cursor, o Options) *Reader {
-	return &Reader{Layout: at.Layout, options: o, stream: stream, scanner: newScanner(text, at.Layout.Separator, at.Mark, o)}
+func newReader(stream *input.Stream, text io.Reader, at Cursor, o Options, schema *Schema) *Reader {
+	return &Reader{Layout: at.Layout, options: o, stream: stream, scanner: newScanner(text, at.Layout.Separator, at.Mark, o), reuse: schema != nil}
 }
 
 // Close releases the file.
@@ -127,18 +131,24 @@ func (r *Reader) Progress() (position, size int64) {
 
 // Next moves to the following row, or returns io.EOF. A row without problems
 // has a cell for each column; one with problems has the cells that it came with.
-// The caller may overwrite them, but must copy the slice to keep it.
+// If the reader has a schema, the slice is valid only until the next call.
 func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 	s, layout := r.scanner, r.Layout
-	extent := 0
-	for extent <= layout.skipped() {
+	filled := 0
+	for filled == 0 {
 		if err := s.next(); err != nil {
 			return nil, nil, err
 		}
-		extent = s.extent()
+		if len(r.spare) < len(s.spans) {
+			r.spare = make([]string, max(len(s.spans), spareCells))
+		}
+		cells = s.cells(r.spare)
+		cells = cells[min(layout.skipped(), len(cells)):len(cells):len(cells)]
+		filled = extent(cells)
 	}
-	r.cells = s.appendCells(r.cells[:0])
-	cells, extent = r.cells[layout.skipped():], extent-layout.skipped()
+	if !r.reuse {
+		r.spare = r.spare[len(s.spans):]
+	}
 	if layout.Report {
 		for i, cell := range cells {
 			cells[i] = csvwrite.Unguard(cell)
@@ -148,15 +158,15 @@ func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 	switch {
 	case s.malformed != "":
 		return cells, []input.Problem{{Code: input.Malformed, Value: input.Excerpt(s.text), Message: s.malformed}}, nil
-	case !s.ascii && r.garbled(s.text):
+	case r.garbled(s.text):
 		if problems := r.garbledCells(cells); problems != nil {
 			return cells, problems, nil
 		}
 	}
-	if extent > layout.Columns || len(cells) != layout.Columns && !slices.Contains(layout.Padded, len(cells)) {
+	if filled > layout.Columns || len(cells) != layout.Columns && !slices.Contains(layout.Padded, len(cells)) {
 		return cells, []input.Problem{r.ragged(len(cells))}, nil
 	}
-	return cells[:layout.Columns], nil, nil
+	return cells[:layout.Columns:layout.Columns], nil, nil
 }
 
 // garbled includes text that was garbled when it went into a report.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/baton/baton/internal/input"
@@ -26,15 +27,15 @@ type scanner struct {
 	// The current record, valid until the next.
 	text      string // as written, without its line end
 	spans     []span
-	ascii     bool
+	quoted    bool   // has a quoted cell
 	malformed string // why, if it is
 
 	source        io.Reader
 	buffer        []byte
 	unread        []byte // the end of buffer that has not been scanned
+	block         string // a copy of the beginning of unread
 	eof           bool
 	separator     byte
-	stops         [256]bool // bytes that end an unquoted cell
 	maxRecordSize int
 	maxColumns    int
 }
@@ -46,9 +47,7 @@ type span struct {
 }
 
 func newScanner(source io.Reader, separator byte, at Mark, o Options) *scanner {
-	s := &scanner{Mark: at, source: source, separator: separator, maxRecordSize: o.MaxRecordSize, maxColumns: o.MaxColumns}
-	s.stops[separator], s.stops['\n'], s.stops['\r'] = true, true, true
-	return s
+	return &scanner{Mark: at, source: source, separator: separator, maxRecordSize: o.MaxRecordSize, maxColumns: o.MaxColumns}
 }
 
 // next moves to the following record, or returns io.EOF.
@@ -77,90 +76,27 @@ func (s *scanner) next() error {
 	}
 }
 
-// split finds the cells of the record that b begins with, and its end, which
-// is negative if that takes more text. It also returns the position of a quote
-// that is not properly closed, or a negative number.
-func (s *scanner) split(b []byte, final bool) (end, badQuote int) {
-	spans, stops, badQuote := s.spans[:0], &s.stops, -1
-	var seen byte
-	i := 0
-	for ; len(spans) <= s.maxColumns; i++ {
-		start := i
-		i = skipSpaces(b, i)
-		if i < len(b) && b[i] == '"' && badQuote < 0 {
-			closing, escaped := closingQuote(b, i+1)
-			after := skipSpaces(b, closing+1)
-			switch {
-			case after >= len(b) && !final:
-				s.spans = spans
-				return -1, i
-			case closing < len(b) && (after == len(b) || stops[b[after]]):
-				spans = append(spans, span{int32(i + 1), int32(closing), escaped})
-				seen, i = 0xff, after
-				if i < len(b) && b[i] == s.separator {
-					continue
-				}
-				s.spans, s.ascii = spans, false
-				return lineEnd(b, i, final), -1
-			}
-			badQuote = i // quotes count as text in the rest of this line
-		}
-		for i < len(b) && !stops[b[i]] {
-			seen |= b[i]
-			i++
-		}
-		spans = append(spans, span{start: int32(start), end: int32(i)})
-		if i == len(b) || b[i] != s.separator {
-			break
-		}
-	}
-	s.spans, s.ascii = spans, seen < 0x80
-	return lineEnd(b, i, final), badQuote
-}
-
-// lineEnd returns i, unless more text could move the end of the line there.
-func lineEnd(b []byte, i int, final bool) int {
-	if !final && (i >= len(b) || i == len(b)-1 && b[i] == '\r') {
-		return -1
-	}
-	return i
-}
-
-func skipSpaces(b []byte, i int) int {
-	for i < len(b) && b[i] == ' ' {
-		i++
-	}
-	return i
-}
-
-// closingQuote returns the position of the first lone quote from i on, or len(b).
-func closingQuote(b []byte, i int) (position int, escaped bool) {
-	for {
-		n := bytes.IndexByte(b[i:], '"')
-		if n < 0 {
-			return len(b), escaped
-		}
-		if i += n; i+1 == len(b) || b[i+1] != '"' {
-			return i, escaped
-		}
-		i, escaped = i+2, true
-	}
-}
+// blockSize is how much text short records share an allocation for. It is
+// small, since a cell that a handler keeps holds on to its whole block.
+const blockSize = 2 << 10
 
 func (s *scanner) accept(end, badQuote int) {
 	b := s.unread
-	s.text, s.malformed = string(b[:end]), ""
+	if len(s.block) < end {
+		s.block = string(b[:min(max(end, blockSize), len(b))])
+	}
+	s.text, s.malformed = s.block[:end], ""
 	if badQuote >= 0 {
 		s.malformed = fmt.Sprintf(`the quote that opens on line %d is not closed at the end of its cell: close it, and write a quote inside a cell as ""`, s.lineOf(badQuote))
 	}
-	if !s.ascii { // or quoted, so that it may hold line ends
+	if s.quoted {
 		s.Line += lineEnds(b[:end])
 	}
 	if end+1 < len(b) && b[end] == '\r' && b[end+1] == '\n' {
 		end++
 	}
 	end = min(end+1, len(b))
-	s.unread = b[end:]
+	s.unread, s.block = b[end:], s.block[min(end, len(s.block)):]
 	s.Offset += int64(end)
 	s.Row++
 	s.Line++
@@ -203,27 +139,24 @@ func (s *scanner) fill() error {
 	return nil
 }
 
-func (s *scanner) cell(i int) string {
-	span := s.spans[i]
-	if span.escaped {
-		return strings.ReplaceAll(s.text[span.start:span.end], `""`, `"`)
+// cells puts the cells of the current record in the spare capacity of buffer.
+func (s *scanner) cells(buffer []string) []string {
+	cells, text := slices.Grow(buffer[:0], len(s.spans))[:len(s.spans)], s.text
+	for i, span := range s.spans {
+		cell := text[span.start:span.end]
+		if span.escaped {
+			cell = strings.ReplaceAll(cell, `""`, `"`)
+		}
+		cells[i] = cell
 	}
-	return s.text[span.start:span.end]
+	return cells
 }
 
 // extent returns the number of cells up to the last one that is not blank.
-func (s *scanner) extent() int {
-	n := len(s.spans)
-	for n > 0 && trim(s.cell(n-1)) == "" {
+func extent(cells []string) int {
+	n := len(cells)
+	for n > 0 && trim(cells[n-1]) == "" {
 		n--
 	}
 	return n
-}
-
-// appendCells appends the cells of the current record.
-func (s *scanner) appendCells(cells []string) []string {
-	for i := range s.spans {
-		cells = append(cells, s.cell(i))
-	}
-	return cells
 }

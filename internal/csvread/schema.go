@@ -27,6 +27,7 @@ type field struct {
 	index    []int
 	kind     kind
 	pointer  bool // an empty cell is nil
+	null     bool // an empty cell is not Valid
 	optional bool // the cell may be empty, and the column missing
 	verbatim bool // text keeps its spaces
 	number   bool // the cell is respelled as a plain number first
@@ -64,7 +65,13 @@ func NewSchema(t reflect.Type) (*Schema, error) {
 func (s *Schema) add(t reflect.Type, parent []int) error {
 	for f := range t.Fields() {
 		tag, index := f.Tag.Get("csv"), slices.Concat(parent, f.Index)
-		kind, supported := kindOf(f.Type)
+		value, pointer, null := f.Type, f.Type.Kind() == reflect.Pointer, isSQLNull(f.Type)
+		if pointer {
+			value = value.Elem()
+		} else if null {
+			value = value.Field(0).Type
+		}
+		kind, supported := kindOf(value)
 		switch {
 		case tag == "-":
 			continue
@@ -81,7 +88,7 @@ func (s *Schema) add(t reflect.Type, parent []int) error {
 
 		words := strings.Split(tag, ",")
 		added := field{
-			name: cmp.Or(words[0], f.Name), index: index, kind: kind, pointer: f.Type.Kind() == reflect.Pointer,
+			name: cmp.Or(words[0], f.Name), index: index, kind: kind, pointer: pointer, null: null,
 			number: kind == kindInt || kind == kindUint || kind == kindFloat,
 		}
 		for _, word := range words[1:] {
@@ -105,10 +112,12 @@ func (s *Schema) add(t reflect.Type, parent []int) error {
 	return nil
 }
 
+// isSQLNull recognises sql.Null and its kin, which hold a value and Valid.
+func isSQLNull(t reflect.Type) bool {
+	return t.PkgPath() == "database/sql" && strings.HasPrefix(t.Name(), "Null")
+}
+
 func kindOf(t reflect.Type) (_ kind, supported bool) {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[time.Time]():
 		return kindTime, true

@@ -81,11 +81,10 @@ func (s sample) split(separator byte, start Mark, schema *Schema) table {
 		if t.err = rows.next(); t.err != nil {
 			break
 		}
-		r := row{Mark: rows.Mark, extent: rows.extent(), malformed: rows.malformed}
-		if r.extent == 0 || r.Row < int64(s.options.HeaderRow) {
+		r := row{Mark: rows.Mark, cells: rows.cells(nil), malformed: rows.malformed}
+		if r.extent = extent(r.cells); r.extent == 0 || r.Row < int64(s.options.HeaderRow) {
 			continue
 		}
-		r.cells = rows.appendCells(nil)
 		for _, cell := range r.cells {
 			if trim(cell) != "" {
 				r.filled++

@@ -3,7 +3,6 @@ package csvread
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -29,15 +28,24 @@ func isBlank(r rune) bool {
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
-// printable reports whether s is ASCII without a carriage return, which leaves
-// normalize and narrow nothing to do.
-func printable(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf || s[i] == '\r' {
-			return false
+// unusual marks the bytes that can give normalize work: CR, and the first bytes
+// of all but Latin, Cyrillic, common Han and whole Hangul syllables.
+var unusual = func() (table [256]byte) {
+	table['\r'] = 1
+	for c := 0xCC; c < len(table); c++ {
+		if c != 0xD0 && c != 0xD1 && (c < 0xE4 || c > 0xED) {
+			table[c] = 1
 		}
 	}
-	return true
+	return table
+}()
+
+func isUsual(s string) bool {
+	var seen byte
+	for i := range len(s) {
+		seen |= unusual[s[i]]
+	}
+	return seen == 0
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -51,7 +59,7 @@ var nameVariants = runes.Predicate(func(r rune) bool {
 // normalize makes text the same whichever system saved it: line breaks are LF,
 // and accents are joined to their letters.
 func normalize(s string) string {
-	if printable(s) {
+	if isUsual(s) {
 		return s
 	}
 	if strings.Contains(s, "\r") {
@@ -66,7 +74,7 @@ func normalize(s string) string {
 
 // narrow turns full-width digits, letters and signs into ASCII.
 func narrow(s string) string {
-	if printable(s) {
+	if isUsual(s) {
 		return s
 	}
 	return width.Fold.String(s)
