@@ -24,6 +24,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(
 		recurringCommand(),
+		scaleCommand(),
 	)
 	return root
 }
