@@ -1,0 +1,112 @@
+package run
+
+import (
+	"context"
+	"sync"
+)
+
+// A Stage holds the effects of a unit that has not finished. It is safe for concurrent use.
+type Stage struct {
+	mu      sync.Mutex
+	effects []func()
+}
+
+// Add stages an effect.
+func (s *Stage) Add(effect func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.effects = append(s.effects, effect)
+}
+
+// Apply runs the effects, in order, once the unit has returned.
+func (s *Stage) Apply() {
+	if len(s.effects) > 0 {
+		for _, effect := range s.effects {
+			effect()
+		}
+		s.Discard()
+	}
+}
+
+// Discard drops the effects.
+func (s *Stage) Discard() {
+	clear(s.effects)
+	s.effects = s.effects[:0]
+}
+
+type stageKey struct{}
+
+// WithStage returns the context for a unit of a loop.
+func WithStage(ctx context.Context, s *Stage) context.Context {
+	return context.WithValue(ctx, stageKey{}, s)
+}
+
+// Stage returns the stage of the unit that ctx belongs to. Outside a loop, a unit is whatever the
+// handler does between two calls of Boundary.
+func (r *Run) Stage(ctx context.Context) *Stage {
+	if s, ok := ctx.Value(stageKey{}).(*Stage); ok {
+		return s
+	}
+	return &r.ledger().root
+}
+
+// Boundary ends a unit of a hand-written loop. Inside a unit of a named loop, which is not finished
+// until it returns, it only reports whether to stop.
+func (r *Run) Boundary(ctx context.Context) error {
+	l := r.ledger()
+	if r.Stage(ctx) != &l.root {
+		return r.stopCause(ctx)
+	}
+	l.root.mu.Lock()
+	defer l.root.mu.Unlock()
+	r.applyRoot()
+	return r.Pass(ctx)
+}
+
+func (r *Run) applyRoot() {
+	if l := r.lazyLedger; len(l.root.effects) > 0 {
+		l.root.Apply()
+		r.Advance()
+	}
+}
+
+// Advance notes that a unit has finished and its effects are applied.
+func (r *Run) Advance() { r.lazyLedger.advanced = true }
+
+// Pass is the boundary after a unit. It starts a commit if one is due, and returns an error if the run
+// must stop.
+func (r *Run) Pass(ctx context.Context) error {
+	if !r.attention.Load() && ctx.Err() == nil {
+		return nil
+	}
+	r.attention.Store(r.hooks != nil)
+	if r.hooks != nil {
+		r.hooks.Boundary(r, r.lazyLedger.current)
+	}
+	if r.commitDue.Swap(false) {
+		r.Submit()
+	}
+	return r.Check(ctx)
+}
+
+// Check returns an error if the run must stop, without ending a unit.
+func (r *Run) Check(ctx context.Context) error {
+	err := r.stopCause(ctx)
+	if err != nil {
+		r.attention.Store(true)
+	}
+	return err
+}
+
+func (r *Run) stopCause(ctx context.Context) error {
+	if err := r.Interrupt(); err != nil {
+		return err
+	}
+	if cause := context.Cause(ctx); IsTimeout(cause) {
+		r.Fail(cause) // so that a handler cannot swallow it and seem complete
+	}
+	if err := r.Failure(); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}

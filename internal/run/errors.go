@@ -1,0 +1,47 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+)
+
+type permanent struct{ error }
+
+func (p permanent) Unwrap() error { return p.error }
+
+// Permanent marks an error that retrying cannot mend.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanent{err}
+}
+
+// IsPermanent reports whether err wraps one that Permanent marked.
+func IsPermanent(err error) bool { return errors.As(err, &permanent{}) }
+
+// A Snooze asks for the job to run again later.
+type Snooze time.Duration
+
+func (s Snooze) Error() string { return "snoozed for " + time.Duration(s).String() }
+
+// A Timeout is the cause of a context that a kind's time limit ended.
+type Timeout time.Duration
+
+func (t Timeout) Error() string { return "timed out after " + time.Duration(t).String() }
+func (t Timeout) Unwrap() error { return context.DeadlineExceeded }
+
+// IsTimeout reports whether err wraps a Timeout.
+func IsTimeout(err error) bool { return err != nil && errors.As(err, new(Timeout)) }
+
+// Panicked turns a recovered value into an error with the stack. Call it in the deferred function.
+// A nil value means that the goroutine called runtime.Goexit.
+func Panicked(value any) error {
+	if value == nil {
+		value = "the handler called runtime.Goexit"
+	}
+	return fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
+}

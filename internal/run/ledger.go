@@ -1,0 +1,208 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+const (
+	// CommitInterval bounds the work that a crash repeats.
+	CommitInterval = 100 * time.Millisecond
+	// CommitWeight is the weight at which a commit starts early. One unit of it costs Redis up to half
+	// a microsecond, so that a commit holds it for a few milliseconds at most.
+	CommitWeight = 8000
+)
+
+// A Part is something that a run commits.
+type Part interface {
+	// Save moves what has been applied since the last Save into c.
+	Save(c *Commit) error
+}
+
+// A Commit is a store.Commit on its way to the committer.
+type Commit struct {
+	store.Commit
+
+	before []func(context.Context) error
+	after  []func(store.Committed)
+}
+
+// Before adds work for the committer to do first, such as an upload. The work may add to the commit.
+// Commits go one at a time and in order; if the work fails, this and all later ones are dropped.
+func (c *Commit) Before(work func(ctx context.Context) error) { c.before = append(c.before, work) }
+
+// After adds a function that the committer calls once Redis has the commit.
+func (c *Commit) After(f func(store.Committed)) { c.after = append(c.after, f) }
+
+// A ledger is the part of a Run that a plain job never needs.
+type ledger struct {
+	root     Stage
+	parts    []Part
+	shared   map[string]Part
+	advanced bool // since the last commit
+	touched  bool
+	weight   int
+
+	steps   []*Step
+	visited int   // how many of the ordered steps this run has begun
+	current *Step // the one that is running
+	open    atomic.Bool
+
+	interval  time.Duration
+	timer     *time.Timer
+	committer *committer
+	failure   atomic.Pointer[error]
+}
+
+func (r *Run) ledger() *ledger {
+	r.ledgerOnce.Do(func() {
+		r.lazyLedger = &ledger{interval: CommitInterval}
+		if r.hooks == nil { // under test, what a crash loses must not depend on timing
+			r.lazyLedger.timer = time.AfterFunc(CommitInterval, r.CommitSoon)
+		}
+	})
+	return r.lazyLedger
+}
+
+// Attach makes a part of every commit, until detach is called.
+func (r *Run) Attach(part Part) (detach func()) {
+	l := r.ledger()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l.parts = append(l.parts, part)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		l.parts = slices.DeleteFunc(slices.Clone(l.parts), func(other Part) bool { return other == part })
+	}
+}
+
+// Shared returns the run's part of a name, which create makes on first use. It is safe for concurrent use.
+func Shared[P Part](r *Run, name string, create func() P) P {
+	l := r.ledger()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if part, ok := l.shared[name].(P); ok {
+		return part
+	}
+	part := create()
+	if l.shared == nil {
+		l.shared = make(map[string]Part)
+	}
+	l.shared[name], l.parts = part, append(l.parts, part)
+	return part
+}
+
+// Pace sets the time between commits.
+func (r *Run) Pace(interval time.Duration) {
+	l := r.ledger()
+	if l.interval = interval; l.timer != nil {
+		l.timer.Reset(interval)
+	}
+}
+
+// CommitSoon makes the next boundary start a commit. It is safe for concurrent use.
+func (r *Run) CommitSoon() {
+	r.commitDue.Store(true)
+	r.attention.Store(true)
+}
+
+// Weigh adds to what the next commit will cost Redis.
+func (r *Run) Weigh(weight int) {
+	l := r.lazyLedger
+	if l.weight += weight; l.weight >= CommitWeight {
+		r.CommitSoon()
+	}
+}
+
+// Touch notes that a part has something to save although no unit has finished.
+func (r *Run) Touch() { r.ledger().touched = true }
+
+// Fail ends the run with an error that the handler cannot swallow. It is safe for concurrent use.
+func (r *Run) Fail(err error) {
+	r.ledger().failure.CompareAndSwap(nil, &err)
+	r.attention.Store(true)
+}
+
+// Failure returns what Fail was first given.
+func (r *Run) Failure() error {
+	if err := r.ledger().failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Spoil fails a run whose parts are not as of any boundary, so that nothing more is committed.
+func (r *Run) Spoil(err error) {
+	r.Fail(err)
+	r.startCommitter().spoiled = true
+}
+
+// Submit hands a commit to the committer, and waits only if that is behind.
+func (r *Run) Submit() {
+	l := r.ledger()
+	r.Pace(l.interval)
+	if !l.advanced && !l.touched || r.startCommitter().spoiled {
+		return
+	}
+	c := new(Commit)
+	c.Advanced, l.advanced, l.touched, l.weight = l.advanced, false, false, 0
+	r.mu.Lock()
+	parts := l.parts
+	r.mu.Unlock()
+	for _, part := range parts {
+		if err := part.Save(c); err != nil {
+			r.Spoil(err)
+			return
+		}
+	}
+	r.saveSteps(c)
+	l.committer.submit(c)
+}
+
+// Flush commits, and waits until Redis has everything. It is not bound to the handler's context, since
+// what finished before a timeout must still be saved.
+func (r *Run) Flush() error {
+	r.Submit()
+	if c := r.lazyLedger.committer; c != nil && !c.wait() {
+		if err := r.Failure(); err != nil {
+			return err
+		}
+		return r.Interrupt()
+	}
+	return nil
+}
+
+// A Summary is what a finished run committed.
+type Summary struct {
+	Commits    int64
+	Progressed bool
+	Failure    error
+}
+
+// Close makes the last commit, once the handler has returned. Only success finishes the unit that a
+// hand-written loop had begun.
+func (r *Run) Close(succeeded bool) Summary {
+	defer r.cancel(nil)
+	l := r.lazyLedger
+	if l == nil {
+		return Summary{}
+	}
+	if succeeded && r.Interrupted() == nil && r.Failure() == nil {
+		r.applyRoot()
+		r.finishManualSteps()
+	}
+	_ = r.Flush() // a failure is in the summary, and a lost claim in Interrupted
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	summary := Summary{Failure: r.Failure()}
+	if l.committer != nil {
+		summary.Commits, summary.Progressed = l.committer.close()
+	}
+	return summary
+}

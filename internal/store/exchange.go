@@ -1,0 +1,178 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// What one exchange may carry, so that it holds Redis for a few milliseconds at most.
+const (
+	MaxClaims   = 500
+	MaxPlain    = 1000
+	MaxOutcomes = 200
+)
+
+// Ending is how a run ended.
+type Ending string
+
+// The endings of a run.
+const (
+	EndCompleted   Ending = "completed"
+	EndInterrupted Ending = "interrupted" // back to the front of its queue
+	EndFailed      Ending = "failed"
+	EndDead        Ending = "dead"
+	EndSnoozed     Ending = "snoozed"
+	EndYielded     Ending = "yielded" // to the back of its queue
+	EndWaiting     Ending = "waiting"
+	EndUnstarted   Ending = "unstarted" // back to where it was
+	EndLeft        Ending = "left"      // still running as its worker exits; the lease will free it
+)
+
+// Held is a job and the claim on it. A claim is a worker's ID and the number of its exchange.
+type Held struct {
+	ID    string `json:"id"`
+	Claim string `json:"claim"`
+}
+
+// WorkerOf returns the worker that made a claim.
+func WorkerOf(claim string) string {
+	worker, _, _ := strings.Cut(claim, ".")
+	return worker
+}
+
+func splitClaim(entry string) (string, Action) {
+	claim, stop, _ := strings.Cut(entry, " ")
+	return claim, Action(stop)
+}
+
+// An Outcome reports the end of a run.
+type Outcome struct {
+	Held
+	Ending   Ending `json:"what"`
+	By       string `json:"by,omitzero"`
+	Ran      Millis `json:"ran"`
+	Commits  int64  `json:"commits,omitzero"`
+	Result   string `json:"result,omitzero"`
+	Error    string `json:"error,omitzero"` // or why it was interrupted
+	Unit     *Unit  `json:"unit,omitzero"`
+	Attempts int    `json:"attempts,omitzero"`
+	Delay    Millis `json:"delay"`
+	Awaits   int    `json:"awaits"` // how many children may still be outstanding when it resumes
+	Since    Millis `json:"since,omitzero"`
+	Gate     string `json:"gate,omitzero"`
+	Rate     string `json:"rate,omitzero"`
+}
+
+// A Turn lets a queue supply up to Quota of an exchange's jobs.
+type Turn struct {
+	Queue string
+	Quota int
+}
+
+// A Request is one exchange.
+type Request struct {
+	Plain    []Held // plain jobs that completed
+	Outcomes []Outcome
+	Want     int
+	Plan     []Turn
+	Suspect  bool // whether the worker would take one
+}
+
+// An Answer is Redis's half of an exchange.
+type Answer struct {
+	Claim   string
+	Jobs    []Record
+	Gap     bool          // Redis has lost earlier exchanges
+	More    bool          // there may be more to claim
+	Chores  bool          // the exchange left follow-ups
+	NextDue time.Duration // until something needs promoting
+}
+
+// A Stream is one worker's exchanges with one partition. One goroutine uses it.
+type Stream struct {
+	partition    *Partition
+	worker       string
+	lease        Millis
+	kinds, rated string
+	seq          int64
+	lanes        map[string]*Meta // the few distinct Metas of plain jobs, parsed once
+}
+
+// NewStream starts the exchanges of a worker that knows the kinds.
+func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*Kind) *Stream {
+	s := &Stream{partition: p, worker: worker, lease: MillisIn(lease), kinds: "\t", rated: "\t", seq: 1, lanes: map[string]*Meta{}}
+	for _, k := range kinds {
+		s.kinds += k.Kind + "\t"
+		if k.Rate > 0 {
+			s.rated += k.Kind + "\t"
+		}
+	}
+	return s
+}
+
+var exchangeScript = link("exchange")
+
+// Exchange reports and claims. After an error the same Request must be sent again.
+func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
+	var plan, outcomes []byte
+	for _, turn := range req.Plan {
+		plan = append(strconv.AppendInt(plan, int64(turn.Quota), 10), ' ')
+		plan = append(append(plan, turn.Queue...), '\n')
+	}
+	if len(req.Outcomes) > 0 {
+		outcomes = encode(req.Outcomes)
+	}
+	args := make([]any, 0, 9+2*len(req.Plain))
+	args = append(args, s.worker, s.seq, int64(s.lease), req.Want, plan, s.kinds, s.rated, req.Suspect, outcomes)
+	for i := range req.Plain {
+		args = append(args, &req.Plain[i].ID, &req.Plain[i].Claim)
+	}
+	r, err := replyOf(s.partition.run(ctx, exchangeScript, args...))
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{
+		Claim: s.worker + "." + strconv.FormatInt(s.seq, 10),
+		Gap:   r.bool(0), More: r.bool(1), Chores: r.bool(2), NextDue: Millis(r.int(3)).Duration(),
+	}
+	if answer.Jobs, err = s.records(ctx, r.list(4), r.list(5)); err != nil {
+		return Answer{}, err
+	}
+	s.seq++
+	return answer, nil
+}
+
+func (s *Stream) records(ctx context.Context, ids, texts reply) ([]Record, error) {
+	jobs := make([]Record, len(ids))
+	var large []string
+	for i := range ids {
+		job := &jobs[i]
+		var text string
+		job.ID = ids.text(i)
+		text, job.Payload, _ = strings.Cut(texts.text(i), "\n")
+		if job.Meta = s.lanes[text]; job.Meta == nil {
+			var err error
+			if job.Meta, err = parseMeta(job.ID, text); err != nil {
+				return nil, err
+			}
+			if job.Plain() && job.ReadySince == 0 && len(s.lanes) < 10_000 {
+				s.lanes[strings.Clone(text)] = job.Meta
+			}
+		}
+		if job.Large {
+			large = append(large, job.ID)
+		}
+	}
+	if large == nil {
+		return jobs, nil
+	}
+	payloads, err := s.partition.store.Redis.HMGet(ctx, s.partition.key("payloads"), large...).Result()
+	for i := 0; i < len(jobs) && len(payloads) > 0; i++ {
+		if jobs[i].Large {
+			jobs[i].Payload, payloads = reply(payloads).text(0), payloads[1:]
+		}
+	}
+	return jobs, err
+}

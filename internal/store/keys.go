@@ -1,0 +1,161 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// arguments are a job's decoded JSON without its zero values, so that the same arguments give the same
+// keys whether a Go program, a schedule file or the command line spelled them.
+type arguments struct{ value any }
+
+func parseArguments(text []byte) (arguments, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return arguments{}, fmt.Errorf("the arguments are not JSON: %w", err)
+	}
+	return arguments{value}, nil
+}
+
+func (a arguments) field(name string) any {
+	object, _ := a.value.(map[string]any)
+	return object[name]
+}
+
+// text spells one field, or with an empty name all of the arguments.
+func (a arguments) text(name string) string {
+	value := a.value
+	if name != "" {
+		value = a.field(name)
+	} else if object, ok := value.(map[string]any); ok {
+		object = maps.Clone(object)
+		maps.DeleteFunc(object, func(_ string, field any) bool { return isZero(field) })
+		value = object
+	}
+	if isZero(value) {
+		return ""
+	}
+	if text, ok := value.(string); ok {
+		return text
+	}
+	return string(encode(value))
+}
+
+func isZero(value any) bool {
+	return value == nil || value == "" || value == false || value == json.Number("0")
+}
+
+// gate names a limit or rate key. It stays readable unless a value is secret or long.
+func (k *Kind) gate(sort, owner string, fields []string, args arguments) string {
+	name := sort + "\t" + owner + "\t"
+	for i, field := range fields {
+		value := args.text(field)
+		if slices.Contains(k.Secret, field) || len(value) > MaxName {
+			value = "#" + digest(value)
+		} else if strings.ContainsAny(value, "\t\"#") {
+			value = strconv.Quote(value)
+		}
+		if i > 0 {
+			name += "\t"
+		}
+		name += value
+	}
+	return name
+}
+
+func (k *Kind) limitOwner() string {
+	if k.Group != "" {
+		return k.Group
+	}
+	return k.Kind
+}
+
+// Gates returns the limit and rate keys of a job with these arguments. Each is empty if the kind has no
+// such limit.
+func (k *Kind) Gates(args []byte) (limit, rate string, err error) {
+	parsed, err := parseArguments(args)
+	limit, rate = k.gates(parsed)
+	return limit, rate, err
+}
+
+func (k *Kind) gates(args arguments) (limit, rate string) {
+	if k.Limit > 0 {
+		limit = k.gate("limit", k.limitOwner(), k.LimitBy, args)
+	}
+	if k.Rate > 0 {
+		rate = k.gate("rate", k.Kind, k.RateBy, args)
+	}
+	return limit, rate
+}
+
+// Bypassed reports whether a job was enqueued without a limit that its kind has now.
+func (k *Kind) Bypassed(m *Meta) bool {
+	return k.Limit > 0 && m.Gate == "" || k.Rate > 0 && m.Rate == ""
+}
+
+// uniqueKey is scoped within the limit key, which decides the job's partition.
+func (k *Kind) uniqueKey(gate, chosen string, args arguments) string {
+	parts := []string{k.Kind, gate}
+	switch {
+	case chosen != "":
+		parts = append(parts, "", chosen)
+	case k.UniqueBy == nil:
+		parts = append(parts, args.text(""))
+	default:
+		for _, field := range k.UniqueBy {
+			parts = append(parts, args.text(field))
+		}
+	}
+	return digest(string(encode(parts)))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Redacted stands for a secret value.
+const Redacted = "[secret]"
+
+// Scrub takes the values of secret arguments out of a text, such as an error. It looks at any depth,
+// because a finaliser's arguments hold those of the job that ended.
+func Scrub(text, args string, secret []string) string {
+	if len(secret) == 0 {
+		return text
+	}
+	parsed, _ := parseArguments([]byte(args)) // what is not JSON has no fields
+	var values []string
+	var collect func(value any, hidden bool)
+	collect = func(value any, hidden bool) {
+		switch value := value.(type) {
+		case map[string]any:
+			for name, field := range value {
+				collect(field, hidden || slices.Contains(secret, name))
+			}
+		case []any:
+			for _, element := range value {
+				collect(element, hidden)
+			}
+		case string, json.Number:
+			if spelled := fmt.Sprint(value); hidden && spelled != "" {
+				values = append(values, spelled, strings.Trim(strconv.Quote(spelled), `"`), strings.Trim(string(encode(spelled)), `"`))
+			}
+		}
+	}
+	collect(parsed.value, false)
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, Redacted)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}

@@ -1,0 +1,50 @@
+--use records followups
+-- Writes a job's progress, all or nothing, if its claim stands. After the fixed arguments come the
+-- writes: command, registry, name of the key within the job, count, and that many values.
+local id, claim, seq, advanced = ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5] == '1'
+local done, failed = tonumber(ARGV[6]), tonumber(ARGV[7])
+
+run_even_if_full()
+local holder, stop = split_claim(call('HGET', base .. 'running', id))
+if holder ~= claim then
+  return { 'lost', 0, 0 }
+end
+local job = load_job(id)
+local last = job.claim == claim and job.commits or 0
+if seq > last + 1 then
+  return { 'lost', 0, 0 } -- Redis lost earlier commits, and this one would cover for them
+end
+
+local function spawn(step, first, count)
+  for i = first, first + count - 1, 3 do
+    call('HSET', progress_key(job, 'children'), ARGV[i], '0 0 ' .. step)
+    post(ARGV[i], { type = 'spawn', job = ARGV[i + 1] }, ARGV[i + 2])
+  end
+end
+
+if seq > last then
+  local at = 8
+  while at < #ARGV do
+    local command, registry, name, count = ARGV[at], ARGV[at + 1], ARGV[at + 2], tonumber(ARGV[at + 3])
+    if command == 'SPAWN' then
+      spawn(name, at + 4, count)
+    else
+      if registry ~= '' then
+        call('SADD', progress_key(job, registry), progress_key(job, name))
+      end
+      variadic(command, progress_key(job, name), ARGV, at + 4, at + 3 + count)
+    end
+    at = at + 4 + count
+  end
+  job.claim, job.commits, job.stored, job.done, job.failed = claim, seq, true, done, failed
+  if advanced then
+    job.progressed, job.attempts, job.streak, job.unit = true, nil, nil, nil
+  end
+  if job.parent and now() >= (job.told or 0) + 1000 then
+    job.told = now()
+    tell_parent(job)
+  end
+  touch(job)
+  flush()
+end
+return { stop, chores, call('HLEN', progress_key(job, 'children')) }

@@ -1,0 +1,46 @@
+-- What a script cannot do itself, in its own partition and its own slice, it leaves for chores.
+local chores = 0
+
+local function post(to_job, message, payload)
+  local partition = string.sub(to_job, 23, 24)
+  message.to = to_job
+  call('XADD', base .. 'outbox:' .. partition, '*', 'message', cjson.encode(message), 'payload', payload or '')
+  call('SADD', base .. 'outboxes', partition)
+  chores = 1
+end
+
+-- Counts are absolute, so a message that arrives twice adds nothing.
+local function tell_parent(job, state)
+  if job.parent then
+    post(job.parent, {
+      type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil,
+      done = (job.done or 0) + (job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+    }, state and job.result and call('GET', job_key(job, 'result')))
+  end
+end
+
+local function cascade(job, action)
+  if job.stored and call('EXISTS', progress_key(job, 'children')) == 1 then
+    call('HSET', base .. 'cascades', progress_key(job, 'children'), action .. ' 0')
+    chores = 1
+  end
+end
+
+-- Hands the keys that a registry lists ('work' or 'report') to the sweep.
+local function discard(job, registry)
+  if job.stored then
+    call('SADD', base .. 'trash', progress_key(job, registry))
+    chores = 1
+  end
+end
+
+local function discard_work(job)
+  if job.stored then
+    cascade(job, 'cancel')
+    discard(job, 'work')
+    for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
+      call('ZADD', base .. 'leftovers', int(now()), leftover)
+    end
+    call('DEL', progress_key(job, 'leftovers'))
+  end
+end

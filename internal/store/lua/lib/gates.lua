@@ -1,0 +1,126 @@
+-- A gate is one key of a concurrency limit ('limit\t...') or of a rate limit ('rate\t...').
+-- Invariant: a gate with both room and waiters is in gates:due.
+
+local function rank_of(job)
+  return rank(job.p or 0, job.ready or now(), job.front)
+end
+
+local function open_at(gate, time)
+  if call('ZADD', base .. 'gates:due', 'LT', 'CH', int(time), gate) == 1 then
+    signal('due')
+  end
+end
+
+local function wait_at(job, gate, state)
+  local score = rank_of(job)
+  call('ZADD', base .. 'waiters:' .. gate, score, job.id)
+  call('ZADD', base .. 'gates', 0, gate)
+  move(job, state, score)
+end
+
+local function let_through(job, gate)
+  call('ZREM', base .. 'waiters:' .. gate, job.id)
+  move(job, 'ready', rank_of(job))
+end
+
+local function first_waiter(gate)
+  local id = call('ZRANGE', base .. 'waiters:' .. gate, 0, 0)[1]
+  return id and load_job(id)
+end
+
+local function has_room(job)
+  local limit = rules_of(job).limit
+  return not limit
+    or call('SCARD', base .. 'holders:' .. job.gate) < limit and call('EXISTS', base .. 'waiters:' .. job.gate) == 0
+end
+
+local function take_slot(job)
+  call('SADD', base .. 'holders:' .. job.gate, job.id)
+  job.slot = true
+end
+
+local openings = SLICE
+local function open_limit(gate)
+  local held = call('SCARD', base .. 'holders:' .. gate)
+  local job = first_waiter(gate)
+  if not job and held == 0 then
+    call('ZREM', base .. 'gates', gate)
+  end
+  while job do
+    local limit = rules_of(job).limit or math.huge
+    if held >= limit then
+      return
+    elseif openings == 0 then
+      return open_at(gate, now())
+    end
+    openings, held = openings - 1, held + 1
+    take_slot(job)
+    let_through(job, gate)
+    job = held < limit and first_waiter(gate)
+  end
+end
+
+local function release_slot(job)
+  if job.slot then
+    job.slot = nil
+    call('SREM', base .. 'holders:' .. job.gate, job.id)
+    open_limit(job.gate)
+  end
+end
+
+-- Returns how many more jobs may start now, and when one more may after those.
+local function allowance(gate, rules)
+  local key, since = base .. 'starts:' .. gate, '(' .. int(now() - rules.per)
+  local oldest = call('ZRANGEBYSCORE', key, since, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
+  return rules.rate - call('ZCOUNT', key, since, '+inf'), (tonumber(oldest) or now()) + rules.per
+end
+
+-- Only a claim spends the allowance, so a backlog of ready jobs cannot start as a burst.
+local function pass_rate(job, claim)
+  local rules = rules_of(job)
+  if not (rules.rate and job.rate) then
+    return true
+  end
+  local room, later = allowance(job.rate, rules)
+  if room <= 0 then
+    wait_at(job, job.rate, 'throttled')
+    open_at(job.rate, later)
+    return false
+  end
+  local key = base .. 'starts:' .. job.rate
+  call('ZADD', key, int(now()), claim .. job.id)
+  call('ZREMRANGEBYRANK', key, 0, -rules.rate - 1)
+  call('PEXPIRE', key, int(rules.per))
+  return true
+end
+
+local function open_rate(gate)
+  local job, room, later = first_waiter(gate), math.huge, nil
+  if job and rules_of(job).rate then
+    room, later = allowance(gate, rules_of(job))
+  end
+  while job do
+    if room <= 0 or openings == 0 then
+      return open_at(gate, room <= 0 and later or now())
+    end
+    openings, room = openings - 1, room - 1
+    let_through(job, gate)
+    job = first_waiter(gate)
+  end
+  call('ZREM', base .. 'gates', gate)
+end
+
+local function open_gate(gate)
+  if string.sub(gate, 1, 4) == 'rate' then
+    return open_rate(gate)
+  end
+  return open_limit(gate)
+end
+
+local function leave_gate(job)
+  local gate = job.s == 'blocked' and job.gate or job.s == 'throttled' and job.rate
+  if gate then
+    call('ZREM', base .. 'waiters:' .. gate, job.id)
+    open_gate(gate)
+  end
+end

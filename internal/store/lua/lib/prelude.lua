@@ -1,0 +1,65 @@
+-- Every script starts here. KEYS[1] is the partition's key prefix and ARGV[1] moves the clock.
+local base, call = KEYS[1], redis.call
+
+-- SLICE bounds the jobs that one step of a script moves, so that none holds Redis for long.
+local SLICE = 200
+
+local clock
+local function now()
+  if not clock then
+    local time = call('TIME')
+    clock = time[1] * 1000 + math.floor(time[2] / 1000) + ARGV[1]
+  end
+  return clock
+end
+
+-- Lua's own conversion keeps 14 digits.
+local function int(number)
+  return string.format('%d', number)
+end
+
+-- Calls a variadic command in chunks that fit Lua's stack. Chunks are even, so pairs stay whole.
+local function variadic(command, key, values, first, last)
+  last = last or #values
+  for i = first or 1, last, 1000 do
+    call(command, key, unpack(values, i, math.min(i + 999, last)))
+  end
+end
+
+local function signal(message)
+  call('PUBLISH', base .. 'signals', message)
+end
+
+-- A full Redis judges a script by its first write. This one frees memory, so the script runs.
+local function run_even_if_full()
+  call('DEL', base)
+end
+
+-- Records call seq of a stream. Returns 'next', 'gap' (Redis lost earlier calls), or 'repeat' with
+-- what the first copy remembered. Nil means that a later call has overtaken this one.
+local function sequence(stream, seq)
+  local key = base .. 'stream:' .. stream
+  local last = call('SET', key, seq, 'PX', '900000', 'GET') or '0'
+  local last_seq, memo = string.match(last, '^(%d+) ?(.*)$')
+  local step = seq - last_seq
+  if step > 0 then
+    return step == 1 and 'next' or 'gap'
+  end
+  call('SET', key, last, 'KEEPTTL')
+  return step == 0 and 'repeat' or nil, memo
+end
+
+local function remember(stream, seq, memo)
+  call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo, 'KEEPTTL')
+end
+
+-- A ready job's score: priority, then whether it was handed back, then arrival.
+local function rank(priority, since, front)
+  return int(since - priority * 1e13 - (front and 5e12 or 0))
+end
+
+-- Tells idle workers that an empty ready index has jobs again.
+local function announce(queue, index)
+  call('SADD', base .. 'queues', queue)
+  signal(index)
+end

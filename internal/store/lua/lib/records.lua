@@ -1,0 +1,158 @@
+-- Jobs are read once, changed in memory and written by flush, which needs one variadic command
+-- for each index however many jobs moved.
+local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
+local changed, scores = {}, {}
+
+local HEADS = {
+  scheduled = 'due', retrying = 'due', completed = 'expiring', cancelled = 'expiring', dead = 'dead',
+}
+
+local function state_of(job)
+  return job.s or 'ready'
+end
+
+local function index_of(job)
+  local index = state_of(job) .. '\t' .. job.q .. '\t' .. job.k
+  if not job.s and (job.streak or 0) >= 2 then
+    return index .. '\tsuspect'
+  end
+  return index
+end
+
+local function parse(id, record)
+  local cut = string.find(record, '\n', 1, true)
+  local job = cjson.decode(string.sub(record, 1, cut - 1))
+  job.id = id
+  loaded[id], payloads[id], filed[id] = job, string.sub(record, cut + 1), index_of(job)
+  return job
+end
+
+local function load_job(id)
+  if loaded[id] == nil then
+    local record = call('HGET', base .. 'jobs', id)
+    return record and parse(id, record)
+  end
+  return loaded[id]
+end
+
+local function load_jobs(ids)
+  local jobs = {}
+  if #ids > 0 then
+    for i, record in ipairs(call('HMGET', base .. 'jobs', unpack(ids))) do
+      if record and loaded[ids[i]] == nil then
+        parse(ids[i], record)
+      end
+      jobs[#jobs + 1] = loaded[ids[i]] or nil
+    end
+  end
+  return jobs
+end
+
+local function payload_of(job)
+  return job.large and call('HGET', base .. 'payloads', job.id) or payloads[job.id]
+end
+
+local function touch(job)
+  changed[job.id] = job
+end
+
+local function move(job, state, score)
+  job.s = state ~= 'ready' and state or nil
+  changed[job.id], scores[job.id] = job, score
+end
+
+local function forget(job)
+  changed[job.id], loaded[job.id] = job, false
+end
+
+local function append(lists, key, ...)
+  local list = lists[key] or {}
+  lists[key] = list
+  list[#list + 1], list[#list + 2] = ...
+end
+
+-- Each index is listed, with its first score, in a sorted set of heads.
+local function refresh_head(index)
+  local state, queue = string.match(index, '^([^\t]+)\t([^\t]+)')
+  local heads = base .. 'heads:' .. (state == 'ready' and 'ready:' .. queue or HEADS[state] or 'parked')
+  local score = call('ZRANGE', base .. 'index:' .. index, 0, 0, 'WITHSCORES')[2]
+  if not score then
+    call('ZREM', heads, index)
+  elseif HEADS[state] == 'due' then
+    local soonest = call('ZRANGE', heads, 0, 0, 'WITHSCORES')[2]
+    call('ZADD', heads, score, index)
+    if not soonest or tonumber(score) < tonumber(soonest) then
+      signal('due')
+    end
+  elseif call('ZADD', heads, score, index) == 1 and state == 'ready' then
+    announce(queue, index)
+  end
+end
+
+-- Returns whether there was anything to write.
+local function flush()
+  if not next(changed) then
+    return false
+  end
+  local records, gone, removed, added = {}, {}, {}, {}
+  for id, job in pairs(changed) do
+    if filed[id] and (scores[id] or not loaded[id]) then
+      append(removed, filed[id], id)
+    end
+    if loaded[id] then
+      if scores[id] then
+        filed[id] = index_of(job)
+        append(added, filed[id], scores[id], id)
+      end
+      job.id = nil
+      records[#records + 1], records[#records + 2] = id, cjson.encode(job) .. '\n' .. payloads[id]
+      job.id = id
+    else
+      gone[#gone + 1] = id
+    end
+  end
+  changed, scores = {}, {}
+  variadic('HSET', base .. 'jobs', records)
+  variadic('HDEL', base .. 'jobs', gone)
+  for index, ids in pairs(removed) do
+    variadic('ZREM', base .. 'index:' .. index, ids)
+    added[index] = added[index] or {}
+  end
+  for index, members in pairs(added) do
+    variadic('ZADD', base .. 'index:' .. index, members)
+    refresh_head(index)
+  end
+  return true
+end
+
+-- An entry of the running hash is a claim, then a stop request if there is one.
+local function split_claim(entry)
+  return string.match(entry or '', '^(%S*) ?(.*)$')
+end
+
+local published = {}
+-- A kind's published rules win. Until a worker has published them, a job carries its own.
+local function rules_of(job)
+  if published[job.k] == nil then
+    local definition = call('HGET', base .. 'kinds', job.k)
+    published[job.k] = definition and cjson.decode(definition)
+  end
+  return published[job.k] or job.rules or {}
+end
+
+local function job_key(job, name)
+  return base .. 'job:' .. job.id .. ':' .. name
+end
+
+-- Progress belongs to a generation, so that a restart need not wait for the old one's removal.
+local function progress_key(job, name)
+  return job_key(job, (job.gen or 0) .. ':' .. name)
+end
+
+local function log_event(job, event)
+  event.at = now()
+  job.logged = true
+  touch(job)
+  call('RPUSH', job_key(job, 'events'), cjson.encode(event))
+  call('LTRIM', job_key(job, 'events'), -100, -1)
+end

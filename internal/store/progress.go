@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Step is the record of a named loop or step.
+type Step struct {
+	Name     string          `json:"name"`
+	Sort     string          `json:"sort"` // which function runs it, so that a deploy cannot swap that unseen
+	Order    int             `json:"order"`
+	Finished bool            `json:"finished,omitzero"`
+	Units    int64           `json:"units,omitzero"`
+	Done     int64           `json:"done,omitzero"`   // rows, of which a unit may have many
+	Failed   int64           `json:"failed,omitzero"` // rows
+	Errors   int64           `json:"errors,omitzero"`
+	Position int64           `json:"position,omitzero"` // out of Size, in the source's own measure
+	Size     int64           `json:"size,omitzero"`
+	Elapsed  Millis          `json:"elapsed,omitzero"` // while running
+	Saved    Millis          `json:"saved,omitzero"`
+	Result   json.RawMessage `json:"result,omitzero"`
+}
+
+// The sorts of step that readers treat apart.
+const (
+	SortManual = "manual"  // counts kept by a hand-written loop
+	SortFanOut = "fan-out" // its rows are children
+)
+
+// MaxRowErrors is the number of indexes that a row's score has room for.
+const MaxRowErrors = 10_000
+
+// A RowError is stored with its row and index, or equal messages would collapse into one member.
+type RowError struct {
+	Row     int64  `json:"row"`
+	Index   int    `json:"index"`
+	Code    string `json:"code,omitzero"`
+	Column  string `json:"column,omitzero"`
+	Value   string `json:"value,omitzero"`
+	Message string `json:"message"`
+}
+
+// Progress reads what one generation of a job has committed.
+type Progress struct {
+	redis redis.UniversalClient
+	base  string
+}
+
+// Progress returns the reader for a job of this partition.
+func (p *Partition) Progress(job *Record) Progress {
+	return Progress{p.store.Redis, p.key("job:" + job.ID + ":" + strconv.Itoa(job.Generation) + ":")}
+}
+
+// Progress reads a job, and returns it with the reader for its progress.
+func (s *Store) Progress(ctx context.Context, id string) (Job, Progress, error) {
+	job, err := s.Job(ctx, id)
+	if err != nil {
+		return Job{}, Progress{}, err
+	}
+	p, _ := s.PartitionOf(id) // Job has checked the ID
+	return job, p.Progress(&job.Record), nil
+}
+
+// Steps returns the steps in the order that they began.
+func (p Progress) Steps(ctx context.Context) ([]Step, error) {
+	steps, err := decodeEach[Step](p.redis.HVals(ctx, p.base+"steps").Result())
+	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
+	return steps, err
+}
+
+// State returns what SaveState wrote, or nil.
+func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
+	state, err := p.redis.HGet(ctx, p.base+"state", name).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, nil
+	}
+	return state, err
+}
+
+// RowErrors returns a page of a step's errors, in order.
+func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int64) ([]RowError, error) {
+	return decodeEach[RowError](p.redis.ZRange(ctx, p.base+"errors:"+step, offset, offset+limit-1).Result())
+}
+
+// Joined counts a step's children by how they ended.
+func (p Progress) Joined(ctx context.Context, step string) (map[State]int64, error) {
+	fields, err := p.redis.HGetAll(ctx, p.base+"joined:"+step).Result()
+	counts := make(map[State]int64)
+	for state, count := range fields {
+		counts[State(state)], _ = strconv.ParseInt(count, 10, 64) // HINCRBY wrote it
+	}
+	return counts, err
+}
+
+// Outstanding counts the children that have not ended.
+func (p Progress) Outstanding(ctx context.Context) (int, error) {
+	n, err := p.redis.HLen(ctx, p.base+"children").Result()
+	return int(n), err
+}
+
+// SomeChildren returns the IDs of up to n children that have not ended.
+func (p Progress) SomeChildren(ctx context.Context, n int) ([]string, error) {
+	ids, err := p.redis.HRandField(ctx, p.base+"children", n).Result()
+	slices.Sort(ids)
+	return ids, err
+}
+
+// A Child is how one child ended.
+type Child struct {
+	ID     string `json:"id"`
+	State  State  `json:"state"`
+	Error  string `json:"error"`
+	Result string `json:"-"`
+}
+
+// Children returns a page of a step's children, in the order that they ended.
+func (p Progress) Children(ctx context.Context, step string, offset, limit int64) ([]Child, error) {
+	lines, err := p.redis.LRange(ctx, p.base+"outcomes:"+step, offset, offset+limit-1).Result()
+	results := make([]string, len(lines))
+	for i, line := range lines {
+		lines[i], results[i], _ = strings.Cut(line, "\n")
+	}
+	children, err := decodeEach[Child](lines, err)
+	for i := range children {
+		children[i].Result = results[i]
+	}
+	return children, err
+}

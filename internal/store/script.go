@@ -1,0 +1,111 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+//go:embed lua
+var sources embed.FS
+
+var (
+	nowScript  = link("now")
+	openScript = link("open")
+)
+
+// link joins the prelude, the libraries on the script's "--use" line, and the script.
+func link(name string) *redis.Script {
+	body := source(name)
+	linked := source("lib/prelude")
+	if line, ok := strings.CutPrefix(body, "--use "); ok {
+		line, _, _ = strings.Cut(line, "\n")
+		for library := range strings.FieldsSeq(line) {
+			linked += source("lib/" + library)
+		}
+	}
+	return redis.NewScript(linked + body)
+}
+
+func source(name string) string {
+	text, err := sources.ReadFile("lua/" + name + ".lua")
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// run calls a script. Its own arguments start at ARGV[2].
+func (p *Partition) run(ctx context.Context, script *redis.Script, args ...any) *redis.Cmd {
+	if err := p.open(ctx); err != nil {
+		cmd := redis.NewCmd(ctx)
+		cmd.SetErr(err)
+		return cmd
+	}
+	return p.send(ctx, script, args)
+}
+
+func (p *Partition) send(ctx context.Context, script *redis.Script, args []any) *redis.Cmd {
+	cmd := script.Run(ctx, p.store.Redis, p.scriptKeys, append([]any{p.store.skew.Load()}, args...)...)
+	if err := cmd.Err(); err != nil && ctx.Err() == nil {
+		p.failedAt.Store(time.Now().UnixMilli())
+		cmd.SetErr(fmt.Errorf("redis: %w", err))
+	}
+	return cmd
+}
+
+type mismatch struct{ error }
+
+// IsMismatch reports whether Redis holds data laid out in another way, so that retrying cannot help.
+func IsMismatch(err error) bool { return errors.As(err, &mismatch{}) }
+
+func (p *Partition) open(ctx context.Context) error {
+	if p.opened.Load() {
+		return nil
+	}
+	count := len(p.store.Partitions)
+	if p.Index > 0 {
+		// Only the first partition has the same name whatever the count, so only it can tell that the
+		// count is wrong. If it is down, the others carry on unchecked.
+		if first := p.store.Partitions[0]; !first.failedLately() {
+			if err := first.open(ctx); IsMismatch(err) {
+				return err
+			}
+		}
+	}
+	stored, err := p.send(ctx, openScript, []any{Format, count}).StringSlice()
+	switch {
+	case err != nil:
+		return err
+	case stored[0] != strconv.Itoa(Format):
+		return mismatch{fmt.Errorf("the jobs under %s are stored in format %s, and this release of Baton reads format %d: upgrade it, or use another prefix", p.base, stored[0], Format)}
+	case stored[1] != strconv.Itoa(count):
+		return mismatch{fmt.Errorf("the jobs under %s are spread over %s partitions, not %d: set Partitions to %[2]s", p.base, stored[1], count)}
+	}
+	p.opened.Store(true)
+	return nil
+}
+
+// A reply is a script's array. Our scripts fix its shape, so a wrong type reads as zero.
+type reply []any
+
+func replyOf(cmd *redis.Cmd) (reply, error) { return cmd.Slice() }
+
+func (r reply) int(i int) int64   { n, _ := r[i].(int64); return n }
+func (r reply) bool(i int) bool   { return r.int(i) != 0 }
+func (r reply) text(i int) string { s, _ := r[i].(string); return s }
+func (r reply) list(i int) reply  { l, _ := r[i].([]any); return l }
+
+func (r reply) texts() []string {
+	texts := make([]string, len(r))
+	for i := range r {
+		texts[i] = r.text(i)
+	}
+	return texts
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Listener hears what scripts announce. Signals only save waiting: each can be lost, and polling
+// finds the same facts.
+type Listener interface {
+	Ready(queue, kind string) // a lane that was empty has jobs
+	Due()                     // something comes due sooner than before
+	Stop(id string, request Action)
+	Chores()
+	Resync() // queues were paused or resumed, or signals may have been missed
+}
+
+// Listen passes the partition's signals on until ctx ends.
+func (p *Partition) Listen(ctx context.Context, l Listener) {
+	subscription := p.store.Redis.Subscribe(ctx, p.key("signals"))
+	defer subscription.Close()
+	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })() // nothing else ends a read
+
+	for ctx.Err() == nil {
+		switch message, err := subscription.Receive(ctx); message := message.(type) {
+		case *redis.Subscription:
+			l.Resync()
+		case *redis.Message:
+			dispatch(strings.Split(message.Payload, "\t"), l)
+		default:
+			if err != nil {
+				select {
+				case <-time.After(250 * time.Millisecond):
+				case <-ctx.Done():
+				}
+			}
+		}
+	}
+}
+
+func dispatch(words []string, l Listener) {
+	switch {
+	case words[0] == "ready" && len(words) >= 3:
+		l.Ready(words[1], words[2])
+	case words[0] == "stop" && len(words) == 3:
+		l.Stop(words[1], Action(words[2]))
+	case words[0] == "due":
+		l.Due()
+	case words[0] == "chores":
+		l.Chores()
+	default:
+		l.Resync()
+	}
+}

@@ -1,0 +1,65 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+)
+
+// leftoverPatience is how long a worker has to remove a leftover before another tries.
+const leftoverPatience = 5 * time.Minute
+
+// choreLoop works when this worker has left follow-ups, or it is its turn. What fails is found again at
+// the next turn, by any worker.
+func (s *session) choreLoop(ctx context.Context) {
+	for await(s.choresNow, ctx.Done(), time.Hour) || ctx.Err() == nil {
+		if _, err := s.chores(ctx); err != nil && ctx.Err() == nil {
+			s.config.Logger.Debug("chores failed", "partition", s.partition.Index, "error", err)
+		}
+	}
+}
+
+// chores sweeps and relays until there is nothing left, and reports whether there was anything.
+func (s *session) chores(ctx context.Context) (worked bool, err error) {
+	for more := true; more && ctx.Err() == nil; worked = worked || more {
+		trimmed, sweeping, sweepErr := s.partition.Sweep(ctx, s.config.DeadAge, s.config.DeadCount)
+		for _, job := range trimmed {
+			s.config.Logger.Warn("removed a dead job, past DeadAge or DeadCount", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "error", job.Detail)
+		}
+		relaying, relayErr := s.partition.Relay(ctx)
+		if err = errors.Join(sweepErr, relayErr); err != nil {
+			return worked, err
+		}
+		more = sweeping || relaying
+	}
+	return worked, nil
+}
+
+// sweepLeftoversLoop is apart from the other chores, which a slow object store must not hold up.
+func (s *session) sweepLeftoversLoop(ctx context.Context) {
+	for await(s.leftoversNow, ctx.Done(), time.Hour) || ctx.Err() == nil {
+		s.sweepLeftovers(ctx)
+	}
+}
+
+func (s *session) sweepLeftovers(ctx context.Context) {
+	for ctx.Err() == nil {
+		leftovers, _ := s.partition.Leftovers(ctx, leftoverPatience) // the heartbeat reports an outage
+		if len(leftovers) == 0 {
+			return
+		}
+		for _, leftover := range leftovers {
+			sweepCtx, cancel := context.WithTimeout(ctx, leftoverPatience)
+			err := run.Sweep(sweepCtx, leftover)
+			cancel()
+			if err == nil {
+				err = s.partition.Swept(ctx, leftover)
+			}
+			if err != nil && ctx.Err() == nil {
+				s.config.Logger.Warn("could not remove what an ended job left; it will be tried again", "leftover", leftover, "error", err)
+			}
+		}
+	}
+}

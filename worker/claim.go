@@ -1,0 +1,175 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+)
+
+// maxErrorText bounds a stored error, with its stack if it was a panic.
+const maxErrorText = 4000
+
+// A claim is a job that this worker is running.
+type claim struct {
+	run.Run
+	job     RawJob
+	session *session
+	handler *handler
+	ctx     context.Context
+	started time.Time
+
+	// These belong to the heartbeat.
+	cancelSeen, overdueSeen time.Time
+	stuck                   bool
+}
+
+// start runs jobs, each in a slot that the caller has taken. It reports whether one was a suspect.
+func (s *session) start(jobs []store.Record, token string, claimedAt time.Time) (suspect bool) {
+	if len(jobs) == 0 {
+		return false
+	}
+	claims, now := make([]*claim, len(jobs)), time.Now()
+	for i, job := range jobs {
+		claims[i], suspect = s.newClaim(job, token, now), suspect || job.Suspect()
+	}
+	s.mu.Lock()
+	s.renew(claimedAt)
+	for _, c := range claims {
+		s.held[c] = struct{}{}
+	}
+	s.mu.Unlock()
+	stopping := s.stopping.Load() // shutDown may have looked before they were held
+	for _, c := range claims {
+		if stopping {
+			c.Stop(run.Shutdown)
+		}
+		go c.execute()
+	}
+	return suspect
+}
+
+func (s *session) newClaim(job store.Record, token string, now time.Time) *claim {
+	c := &claim{session: s, handler: s.handlers[job.Kind], started: now}
+	c.Record, c.Claim, c.Partition, c.Store = job, token, s.partition, store.Of(s.client)
+	c.job = RawJob{
+		runHandle: run.NewHandle(&c.Run), client: s.client,
+		ID: job.ID, Kind: job.Kind, Queue: job.Queue, Attempt: job.Attempts + 1, Resumed: job.Progressed,
+	}
+	c.ctx = c.Init(s.jobCtx, s, s.hooks)
+	return c
+}
+
+func (c *claim) execute() {
+	if outcome, ok := c.refile(); ok {
+		c.Close(false)
+		c.release(outcome)
+		return
+	}
+	var err error
+	returned := false
+	defer func() {
+		if !returned {
+			err = run.Panicked(recover())
+		}
+		c.release(c.outcome(err))
+	}()
+	err, returned = c.callHandler(), true
+}
+
+// refile sends back a job that was enqueued without a limit that its kind has now.
+func (c *claim) refile() (store.Outcome, bool) {
+	if !c.handler.data.Bypassed(c.Meta) {
+		return store.Outcome{}, false
+	}
+	outcome := unstarted(c.Record, c.Claim)
+	var err error
+	outcome.Gate, outcome.Rate, err = c.handler.data.Gates([]byte(c.Args()))
+	return outcome, err == nil
+}
+
+func (c *claim) callHandler() error {
+	ctx, h := c.ctx, c.handler
+	if err := c.Load(ctx); err != nil {
+		return err
+	}
+	if h.yieldAfter > 0 {
+		defer time.AfterFunc(h.yieldAfter, func() { c.Stop(run.Yield) }).Stop()
+	}
+	if h.timeout == 0 {
+		return h.call(ctx, &c.job)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, run.Timeout(h.timeout))
+	defer cancel()
+	err := h.call(ctx, &c.job)
+	if cause := context.Cause(ctx); err != nil && run.IsTimeout(cause) && !run.IsTimeout(err) {
+		return errors.Join(cause, err)
+	}
+	return err
+}
+
+// outcome makes the last commit, and says what the handler's return means.
+func (c *claim) outcome(err error) store.Outcome {
+	summary := c.Close(err == nil)
+	o := store.Outcome{Held: c.Held(), By: c.session.info.Name, Ran: store.Millis(time.Since(c.started).Milliseconds()), Commits: summary.Commits}
+	if summary.Failure != nil && !errors.Is(err, summary.Failure) {
+		err = summary.Failure
+	}
+	if stop := c.Interrupted(); stop != nil {
+		o.Ending = cmp.Or(endings[stop.Reason], store.EndInterrupted)
+		o.Error, o.Delay, o.Awaits = string(stop.Reason), store.MillisIn(stop.Delay), stop.Awaits
+	} else if err == nil {
+		o.Ending, o.Result = store.EndCompleted, c.Result
+	} else if snooze, ok := errors.AsType[run.Snooze](err); ok {
+		o.Ending, o.Delay = store.EndSnoozed, store.MillisIn(max(time.Duration(snooze), 0))
+	} else {
+		c.fail(&o, err, summary.Progressed)
+	}
+	return o
+}
+
+var endings = map[run.Reason]store.Ending{
+	run.Yield: store.EndYielded, run.Throttle: store.EndSnoozed, run.Children: store.EndWaiting,
+}
+
+func (c *claim) fail(o *store.Outcome, err error, progressed bool) {
+	o.Error, o.Unit = run.Clip(store.Scrub(err.Error(), c.Args(), c.secrets()), maxErrorText), c.FailedUnit
+	if o.Attempts = c.Attempts + 1; progressed {
+		o.Attempts = 1
+	}
+	if run.IsPermanent(err) || o.Attempts >= c.handler.maxAttempts {
+		o.Ending = store.EndDead
+		c.logger().Error("job is dead", "attempt", o.Attempts, "error", o.Error)
+		return
+	}
+	o.Ending, o.Delay = store.EndFailed, store.MillisIn(max(c.handler.backoff(o.Attempts), 0))
+	c.logger().Warn("job failed", "attempt", o.Attempts, "retry_in", o.Delay.Duration(), "error", o.Error)
+}
+
+// secrets includes, for a finaliser, those of the job that ended.
+func (c *claim) secrets() []string { return slices.Concat(c.handler.data.Secret, c.Secret) }
+
+// release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
+func (c *claim) release(o store.Outcome) {
+	s := c.session
+	plain := o.Ending == store.EndCompleted && o.Commits == 0 && o.Result == "" && c.Plain() && c.handler.data.Finally == nil
+	s.mu.Lock()
+	if _, held := s.held[c]; held && plain {
+		s.plain = append(s.plain, o.Held)
+	} else if held {
+		s.outcomes = append(s.outcomes, o)
+	}
+	delete(s.held, c)
+	s.slots.put(1, c.Suspect())
+	s.mu.Unlock()
+	s.wake.ring()
+}
+
+func (c *claim) logger() *slog.Logger {
+	return c.session.config.Logger.With("job", c.ID, "kind", c.Kind, "queue", c.Queue)
+}

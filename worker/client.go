@@ -1,0 +1,70 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/store"
+)
+
+type storeHandle = store.Handle
+
+// A Client enqueues, reads and steers jobs. It is safe for concurrent use, and a program needs one.
+type Client struct {
+	storeHandle
+	enqueueHooks []func(ctx context.Context, kind string, headers map[string]string)
+	owned        redis.UniversalClient // what Connect opened
+}
+
+type clientConfig struct {
+	store.Options
+	enqueueHooks []func(context.Context, string, map[string]string)
+}
+
+// A ClientOption configures a Client.
+type ClientOption func(*clientConfig)
+
+// Prefix sets what every Redis key starts with, so that applications can share a server. The default
+// is "baton".
+func Prefix(prefix string) ClientOption {
+	return func(c *clientConfig) { c.Prefix = prefix }
+}
+
+// Partitions sets how many hash tags the jobs are spread over: by default 1, or 12 on Redis Cluster.
+// Every client of a prefix must use the same number, and one that does not is refused.
+func Partitions(n int) ClientOption {
+	return func(c *clientConfig) { c.Partitions = n }
+}
+
+// OnEnqueue adds a function that may set headers on every job as it is enqueued, for example to carry
+// a trace or a tenant from the context to a [Middleware].
+func OnEnqueue(hook func(ctx context.Context, kind string, headers map[string]string)) ClientOption {
+	return func(c *clientConfig) { c.enqueueHooks = append(c.enqueueHooks, hook) }
+}
+
+// NewClient uses a go-redis client, which stays the caller's to close. It does not talk to Redis.
+func NewClient(rdb redis.UniversalClient, options ...ClientOption) (*Client, error) {
+	if rdb == nil {
+		return nil, errors.New("worker: the Redis client is nil")
+	}
+	var config clientConfig
+	for _, option := range options {
+		option(&config)
+	}
+	s, err := store.New(rdb, config.Options)
+	if err != nil {
+		return nil, fmt.Errorf("worker: %w", err)
+	}
+	return &Client{storeHandle: store.NewHandle(s), enqueueHooks: config.enqueueHooks}, nil
+}
+
+// Close closes the connections that [Connect] opened. For a client from [NewClient] it does nothing.
+func (c *Client) Close() error {
+	if c.owned == nil {
+		return nil
+	}
+	return c.owned.Close()
+}

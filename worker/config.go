@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// Config configures a [Worker]. The zero value is ready to use.
+type Config struct {
+	// Concurrency is how many jobs run at once. The default is 10.
+	Concurrency int
+
+	// Queues gives the queues to serve and their weights: while both have jobs, a queue of weight 3 gets
+	// three times the starts of one of weight 1. By default the worker serves the queues that its kinds
+	// were defined with, and [DefaultQueue], equally.
+	Queues map[string]int
+
+	// StrictQueues serves a queue only while all heavier ones are empty, which can starve it.
+	StrictQueues bool
+
+	// Grace is how long Run takes at most once its context has ended. Jobs have three quarters of it to
+	// reach a boundary, and then their contexts are cancelled. Keep it under the platform's wait between
+	// SIGTERM and SIGKILL. The default, 8 s, fits Docker and Cloud Run.
+	Grace time.Duration
+
+	// Lease is how long after a worker's last heartbeat its jobs are given to others. A shorter one
+	// recovers from a crash sooner; a longer one lets handlers run through a longer loss of Redis, since
+	// a worker cancels them just before its lease can lapse. The default is 8 s.
+	Lease time.Duration
+
+	// DeadAge and DeadCount bound the dead jobs that are kept. The oldest go first, and each is logged.
+	// Where workers disagree, the tightest wins. The defaults are 90 days and 250,000.
+	DeadAge   time.Duration
+	DeadCount int
+
+	// Middleware wraps every handler. The first is outermost.
+	Middleware []Middleware
+
+	// Name and Version identify the worker to operators. The defaults are the host name with the process
+	// ID, and the program's version from its build information.
+	Name    string
+	Version string
+
+	// Logger receives failures and recoveries. The default is slog.Default.
+	Logger *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.Concurrency = cmp.Or(c.Concurrency, 10)
+	c.Queues = maps.Clone(c.Queues)
+	c.Grace = cmp.Or(c.Grace, 8*time.Second)
+	c.Lease = cmp.Or(c.Lease, 8*time.Second)
+	c.DeadAge = cmp.Or(c.DeadAge, 90*24*time.Hour)
+	c.DeadCount = cmp.Or(c.DeadCount, 250_000)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	host, _ := os.Hostname() // the process ID alone will do
+	c.Name = cmp.Or(c.Name, fmt.Sprintf("%s:%d", host, os.Getpid()))
+	if build, ok := debug.ReadBuildInfo(); ok {
+		c.Version = cmp.Or(c.Version, build.Main.Version)
+	}
+	return c
+}
+
+func (c Config) check() error {
+	errs := []error{
+		positive("Config.Concurrency", c.Concurrency), positive("Config.Grace", c.Grace),
+		positive("Config.DeadAge", c.DeadAge), positive("Config.DeadCount", c.DeadCount),
+	}
+	if c.Lease < 100*time.Millisecond {
+		errs = append(errs, fmt.Errorf("Config.Lease is %v: it must be at least 100ms", c.Lease))
+	}
+	for _, queue := range slices.Sorted(maps.Keys(c.Queues)) {
+		errs = append(errs, store.CheckName("a name in Config.Queues", queue), positive(fmt.Sprintf("Config.Queues[%q]", queue), c.Queues[queue]))
+	}
+	if weights := slices.Sorted(maps.Values(c.Queues)); c.StrictQueues && (len(weights) == 0 || len(slices.Compact(weights)) < len(c.Queues)) {
+		errs = append(errs, errors.New("Config.StrictQueues needs Config.Queues, with a different weight for each"))
+	}
+	if slices.ContainsFunc(c.Middleware, func(m Middleware) bool { return m == nil }) {
+		errs = append(errs, errors.New("Config.Middleware has a nil entry"))
+	}
+	return errors.Join(errs...)
+}
+
+// beat is the time between heartbeats, and between polls that back up lost signals.
+func (c Config) beat() time.Duration { return min(c.Lease/8, time.Second) }

@@ -1,0 +1,56 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// ErrWrongState means that an action does not apply to a job in its present state.
+var ErrWrongState = store.ErrWrongState
+
+// WithActor names who is acting on jobs through ctx, for their timelines.
+func WithActor(ctx context.Context, name string) context.Context { return store.WithActor(ctx, name) }
+
+func (c *Client) act(ctx context.Context, id string, action store.Action) error {
+	return store.Of(c).Act(ctx, id, store.Command{Action: action})
+}
+
+// Pause holds a job, and its children, until [Client.Resume]. A running job stops at its next boundary
+// and frees its worker's slot.
+func (c *Client) Pause(ctx context.Context, id string) error { return c.act(ctx, id, store.Pause) }
+
+// Resume lets a paused job, and its children, carry on.
+func (c *Client) Resume(ctx context.Context, id string) error { return c.act(ctx, id, store.Resume) }
+
+// Cancel ends a job, and its children, for good. A running job stops at its next boundary; if it reaches
+// none within the worker's grace period, its context is cancelled. Its report stays.
+func (c *Client) Cancel(ctx context.Context, id string) error { return c.act(ctx, id, store.Cancel) }
+
+// Delete cancels a job if it has not ended, and removes all trace of it.
+func (c *Client) Delete(ctx context.Context, id string) error { return c.act(ctx, id, store.Delete) }
+
+// Retry runs a dead or retrying job now, from its cursor and with all its attempts.
+func (c *Client) Retry(ctx context.Context, id string) error { return c.act(ctx, id, store.Retry) }
+
+// Restart drops the progress of a job that is retrying, paused or has ended, and runs it from the start.
+func (c *Client) Restart(ctx context.Context, id string) error { return c.act(ctx, id, store.Restart) }
+
+// SkipUnit retries a job without the unit that it failed on, which goes in its report.
+func (c *Client) SkipUnit(ctx context.Context, id string) error { return c.act(ctx, id, store.Skip) }
+
+// Reschedule moves a scheduled or retrying job to another time. One that has passed runs it now.
+func (c *Client) Reschedule(ctx context.Context, id string, at time.Time) error {
+	return store.Of(c).Act(ctx, id, store.Command{Action: store.Reschedule, At: at})
+}
+
+// PauseQueue stops workers taking jobs from a queue. Its running jobs go back to it at their next boundary.
+func (c *Client) PauseQueue(ctx context.Context, queue string) error {
+	return store.Of(c).PauseQueue(ctx, queue, true)
+}
+
+// ResumeQueue undoes [Client.PauseQueue].
+func (c *Client) ResumeQueue(ctx context.Context, queue string) error {
+	return store.Of(c).PauseQueue(ctx, queue, false)
+}

@@ -1,0 +1,62 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// runForTest is Run for package testutil: the same scripts and claims, but one job at a time and with
+// no background work, so that a test decides everything that happens.
+func (s *shift) runForTest(ctx context.Context) error {
+	var exchangers []*exchanger
+	for _, session := range s.sessions {
+		if err := session.partition.Publish(ctx, s.kinds(), true); err != nil {
+			return err
+		}
+		exchangers = append(exchangers, session.newExchanger())
+	}
+	var err error
+	for busy, proceed := true, true; busy && proceed && err == nil; {
+		busy = false
+		for i := 0; i < len(exchangers) && proceed && err == nil; i++ {
+			var worked bool
+			worked, proceed, err = exchangers[i].step(ctx)
+			busy = busy || worked
+		}
+	}
+	for _, session := range s.sessions {
+		// A crashed job's claim is still there, so this lets the real recovery find it.
+		err = errors.Join(err, session.partition.Retire(ctx, s.info.ID, true))
+		_, recoverErr := session.partition.Recover(ctx)
+		err = errors.Join(err, recoverErr)
+	}
+	return err
+}
+
+// step runs at most one job, and does the chores.
+func (e *exchanger) step(ctx context.Context) (worked, proceed bool, err error) {
+	answer, err := e.stream.Exchange(ctx, &store.Request{Want: 1, Plan: e.planner.plan(1), Suspect: true})
+	if err != nil {
+		return false, false, err
+	}
+	proceed = true
+	for _, job := range answer.Jobs {
+		c := e.newClaim(job, answer.Claim, time.Now())
+		e.held[c] = struct{}{}
+		c.execute()
+		var crashed bool
+		if crashed, proceed = e.hooks.Ended(&c.Run); crashed {
+			return true, false, nil
+		}
+		if _, err := e.stream.Exchange(ctx, &store.Request{Plain: e.plain, Outcomes: e.outcomes}); err != nil {
+			return true, false, err
+		}
+		e.plain, e.outcomes = nil, nil
+	}
+	worked, err = e.chores(ctx)
+	e.sweepLeftovers(ctx)
+	return worked || answer.More || answer.NextDue == 0, proceed, err
+}

@@ -1,0 +1,128 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/store"
+)
+
+// A DuplicateError says that no job was enqueued because one exists already: see [Unique],
+// [IdempotencyKey] and [DiscardOnConflict].
+type DuplicateError struct {
+	ID string // the job that exists
+}
+
+func (e *DuplicateError) Error() string { return "job " + e.ID + " exists already" }
+
+// Enqueue stores a job and returns its ID. Once it has returned nil the job runs at least once; after
+// an error from Redis it may or may not. With a [DuplicateError] it returns the existing job's ID.
+// Arguments may take 1 MiB as JSON.
+func (k *Kind[A]) Enqueue(ctx context.Context, c *Client, args A, options ...EnqueueOption) (string, error) {
+	results, err := k.enqueue(ctx, c, []A{args}, options)
+	if err != nil {
+		return "", err
+	}
+	return only(results)
+}
+
+func only(results []store.Enqueued) (string, error) {
+	if results[0].Duplicate {
+		return results[0].ID, &DuplicateError{results[0].ID}
+	}
+	return results[0].ID, nil
+}
+
+// EnqueueMany stores a job for each of args, up to a thousand in a round trip, and returns their IDs. A
+// duplicate gets the existing job's ID and is no error. If any arguments are refused, nothing is stored.
+// After an error from Redis, the jobs with an empty ID may not have been stored.
+func (k *Kind[A]) EnqueueMany(ctx context.Context, c *Client, args []A, options ...EnqueueOption) ([]string, error) {
+	results, err := k.enqueue(ctx, c, args, options)
+	ids := make([]string, len(args))
+	for i := range results {
+		ids[i] = results[i].ID
+	}
+	return ids, err
+}
+
+func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []EnqueueOption) ([]store.Enqueued, error) {
+	specs, err := k.specs(ctx, c, args, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	results, err := store.Of(c).Enqueue(ctx, specs)
+	return results, enqueueError(k.Name(), err)
+}
+
+func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *store.Record) ([]store.Spec, error) {
+	template := k.usual
+	if len(options) > 0 || len(c.enqueueHooks) > 0 || parent != nil {
+		o := c.enqueueOptions(ctx, k.Name(), options)
+		if o.Parent = parent; len(args) > 1 && (o.Once != "" || o.UniqueKey != "") {
+			return nil, enqueueError(k.Name(), errors.New("an idempotency or unique key names one job, and there are several"))
+		}
+		var err error
+		if template, err = k.data.Template(o); err != nil {
+			return nil, enqueueError(k.Name(), err)
+		}
+	}
+	specs := make([]store.Spec, len(args))
+	for i := range args {
+		encoded, err := codec.Marshal(&args[i])
+		if err == nil {
+			specs[i], err = template.Spec(encoded)
+		}
+		if err != nil && len(args) > 1 {
+			err = fmt.Errorf("job %d of %d: %w", i+1, len(args), err)
+		}
+		if err != nil {
+			return nil, enqueueError(k.Name(), err)
+		}
+	}
+	return specs, nil
+}
+
+// Enqueue stores a job of a kind that this program need not know, under the rules that a worker has
+// published for it. The arguments are JSON. Otherwise it is like [Kind.Enqueue].
+func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options ...EnqueueOption) (string, error) {
+	s := store.Of(c)
+	k, err := s.Kind(ctx, kind)
+	if err != nil {
+		return "", err
+	}
+	spec, err := k.SpecFromJSON(args, c.enqueueOptions(ctx, kind, options))
+	if err != nil {
+		return "", enqueueError(kind, err)
+	}
+	results, err := s.Enqueue(ctx, []store.Spec{spec})
+	if err != nil {
+		return "", enqueueError(kind, err)
+	}
+	return only(results)
+}
+
+func (c *Client) enqueueOptions(ctx context.Context, kind string, options []EnqueueOption) store.EnqueueOptions {
+	var o store.EnqueueOptions
+	for _, option := range options {
+		option.enqueue(&o)
+	}
+	if len(c.enqueueHooks) > 0 {
+		headers := map[string]string{}
+		for _, hook := range c.enqueueHooks {
+			hook(ctx, kind, headers)
+		}
+		maps.Copy(headers, o.Headers)
+		o.Headers = headers
+	}
+	return o
+}
+
+func enqueueError(kind string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("enqueue %s: %w", kind, err)
+}

@@ -1,0 +1,70 @@
+package worker
+
+import (
+	"errors"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// LimitPer lets at most n jobs run at once, across the fleet, for each value of the argument fields.
+// With no fields it limits the whole kind. Others wait their turn without taking a worker's slot.
+//
+// A job that has made progress keeps its place until it ends, through deploys, crashes, pauses and
+// retries. Any other gives it up while it is paused or waits to retry, unless [StrictOrder] is set.
+func LimitPer(n int, fields ...string) KindOption {
+	return kindOption(func(d *definition) error {
+		d.data.Limit, d.data.LimitBy = n, fields
+		return positive("LimitPer", n)
+	})
+}
+
+// LimitGroup shares the keys of [LimitPer] with every kind in the group, whatever its queue.
+func LimitGroup(name string) KindOption {
+	return kindOption(func(d *definition) error { d.data.Group = name; return store.CheckName("LimitGroup", name) })
+}
+
+// DiscardOnConflict drops a job that would have to wait for [LimitPer]. Its enqueue returns a
+// [DuplicateError]; a scheduled job is judged when it comes due, and cancelled.
+func DiscardOnConflict() KindOption {
+	return kindOption(func(d *definition) error { d.data.Discard = true; return nil })
+}
+
+// StrictOrder makes a job keep its place under [LimitPer] until it ends, even with no progress made,
+// so that no later job overtakes one that is retrying.
+func StrictOrder() KindOption {
+	return kindOption(func(d *definition) error { d.data.Strict = true; return nil })
+}
+
+// RatePer lets at most n runs start in any period, across the fleet, for each value of the argument
+// fields. With no fields it limits the whole kind. Waiting spends no attempt and takes no worker's slot.
+func RatePer(n int, period time.Duration, fields ...string) KindOption {
+	return kindOption(func(d *definition) error {
+		d.data.Rate, d.data.Per, d.data.RateBy = n, store.MillisIn(period), fields
+		return errors.Join(positive("RatePer", n), positive("the period of RatePer", period))
+	})
+}
+
+// Until says how long a job is unique.
+type Until int
+
+const (
+	// UntilEnded holds the key until the job completes, dies, or is cancelled or deleted.
+	UntilEnded Until = iota
+	// UntilStarted frees the key when the job first starts, so that one more can queue behind it.
+	UntilStarted
+)
+
+// Unique makes an enqueue a [DuplicateError] while another job has the same values in the argument
+// fields or, with no fields, the same arguments. Under [LimitPer] it must have the same limit key too.
+func Unique(until Until, fields ...string) KindOption {
+	return kindOption(func(d *definition) error {
+		d.data.Unique, d.data.UniqueBy, d.data.UntilStart = true, fields, until == UntilStarted
+		return nil
+	})
+}
+
+// UniqueKey judges a job of a [Unique] kind by this key instead of its arguments.
+func UniqueKey(key string) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) { e.UniqueKey = key })
+}

@@ -1,0 +1,142 @@
+package worker
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// A KindOption configures [Define].
+type KindOption interface{ define(*definition) error }
+
+// An EnqueueOption configures one enqueue.
+type EnqueueOption interface{ enqueue(*store.EnqueueOptions) }
+
+// An Option sets a kind's default in [Define], or overrides it in one enqueue.
+type Option interface {
+	KindOption
+	EnqueueOption
+}
+
+type (
+	kindOption    func(*definition) error
+	enqueueOption func(*store.EnqueueOptions)
+	option        struct {
+		kindOption
+		enqueueOption
+	}
+)
+
+func (o kindOption) define(d *definition) error         { return o(d) }
+func (o enqueueOption) enqueue(e *store.EnqueueOptions) { o(e) }
+
+func positive[N int | time.Duration](what string, n N) error {
+	if n <= 0 {
+		return fmt.Errorf("%s is %v: it must be above zero", what, n)
+	}
+	return nil
+}
+
+// Queue chooses the queue. The default is [DefaultQueue].
+func Queue(name string) Option {
+	return option{
+		func(d *definition) error { d.data.Queue = name; return nil },
+		func(e *store.EnqueueOptions) { e.Queue = name },
+	}
+}
+
+// Priority orders jobs within their queue, from 99 (first) to -99. The default is 0, and equal
+// priorities go in order of arrival.
+func Priority(priority int) Option {
+	return option{
+		func(d *definition) error { d.data.Priority = priority; return nil },
+		func(e *store.EnqueueOptions) { e.Priority = &priority },
+	}
+}
+
+// Keep sets how long a job can still be read after it has completed. By default one with progress or a
+// result is kept for 7 days, and any other leaves only statistics: to [Client.Wait] for such a job, keep it.
+func Keep(d time.Duration) Option {
+	return option{
+		func(def *definition) error { def.data.Keep = store.MillisIn(d); return positive("Keep", d) },
+		func(e *store.EnqueueOptions) { e.Keep = d },
+	}
+}
+
+// MaxAttempts sets how many errors in a row, with no progress between them, make a job dead. The
+// default is 25, which the default backoff spreads over about ten hours.
+func MaxAttempts(n int) KindOption {
+	return kindOption(func(d *definition) error { d.maxAttempts = n; return positive("MaxAttempts", n) })
+}
+
+// Backoff sets the wait after a failed attempt, the first of which is 1. The default is
+// ExponentialBackoff(time.Second, time.Hour).
+func Backoff(wait func(attempt int) time.Duration) KindOption {
+	return kindOption(func(d *definition) error {
+		if d.backoff = wait; wait == nil {
+			return fmt.Errorf("the function given to Backoff is nil")
+		}
+		return nil
+	})
+}
+
+// ExponentialBackoff doubles from first up to limit. Each wait is cut by a random part of up to half,
+// so that jobs which failed together do not return together.
+func ExponentialBackoff(first, limit time.Duration) func(attempt int) time.Duration {
+	return func(attempt int) time.Duration {
+		wait := min(math.Ldexp(float64(first), attempt-1), float64(limit))
+		return time.Duration(wait * (1 - rand.Float64()/2))
+	}
+}
+
+// Timeout cancels the handler's context when one run has lasted this long, which fails the attempt.
+// By default there is no limit. To share a worker fairly, see [YieldAfter].
+func Timeout(d time.Duration) KindOption {
+	return kindOption(func(def *definition) error { def.timeout = d; return positive("Timeout", d) })
+}
+
+// YieldAfter sends a job to the back of its queue at its first boundary after this long. It spends no
+// attempt, and resumes where it was.
+func YieldAfter(d time.Duration) KindOption {
+	return kindOption(func(def *definition) error { def.yieldAfter = d; return positive("YieldAfter", d) })
+}
+
+// Secret marks argument fields whose values must not appear in a page, a listing, a log or an alert.
+// They are still stored in Redis.
+func Secret(fields ...string) KindOption {
+	return kindOption(func(d *definition) error { d.data.Secret = append(d.data.Secret, fields...); return nil })
+}
+
+// At schedules the job for a time. It never starts earlier by Redis's clock.
+func At(t time.Time) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) { e.At, e.Delay = t, 0 })
+}
+
+// After schedules the job for a while from now.
+func After(d time.Duration) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) { e.At, e.Delay = time.Time{}, d })
+}
+
+// Header gives the job a header, which [RawJob.Header] reads. All together may take 16 KiB.
+func Header(name, value string) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) {
+		headers := map[string]string{}
+		maps.Copy(headers, e.Headers)
+		headers[name], e.Headers = value, headers
+	})
+}
+
+// Tags lets operators list the job under up to 16 names, such as its customer's.
+func Tags(tags ...string) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) { e.Tags = append(e.Tags, tags...) })
+}
+
+// IdempotencyKey makes the enqueue a [DuplicateError] if a job of this kind was enqueued with the same
+// key, and has not ended or did so less than remember ago.
+func IdempotencyKey(key string, remember time.Duration) EnqueueOption {
+	return enqueueOption(func(e *store.EnqueueOptions) { e.Once, e.OnceFor = key, remember })
+}

@@ -1,0 +1,110 @@
+package worker
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+)
+
+// A session is a worker's dealings with one partition. Its loops (exchange, heartbeat, chores, signals)
+// each have a goroutine, so that a node which is down stalls only its own.
+type session struct {
+	*shift
+	partition *store.Partition
+
+	wake, beatNow, choresNow, leftoversNow bell
+
+	// Set by signals, cleared by the exchange loop.
+	announced atomic.Bool // a lane that this worker serves has new jobs
+	pollNow   atomic.Bool
+
+	mu       sync.Mutex
+	held     map[*claim]struct{}
+	plain    []store.Held // finished, and not yet in a request
+	outcomes []store.Outcome
+	left     bool        // handlers were left running at shutdown
+	fence    *time.Timer // cancels the handlers just before the lease can lapse
+	renewed  time.Time
+	beatErr  error
+
+	beating sync.Mutex // held during a heartbeat, so that none follows retire
+}
+
+func newSession(s *shift, p *store.Partition) *session {
+	return &session{
+		shift: s, partition: p, held: map[*claim]struct{}{},
+		wake: newBell(), beatNow: newBell(), choresNow: newBell(), leftoversNow: newBell(),
+	}
+}
+
+func (s *session) claims() []*claim {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.held))
+}
+
+// report queues an outcome for the next exchange.
+func (s *session) report(outcome store.Outcome) {
+	s.mu.Lock()
+	s.outcomes = append(s.outcomes, outcome)
+	s.mu.Unlock()
+	s.wake.ring()
+}
+
+// leaveClaims gives up on handlers that will not return. Their jobs stay held until the lease lapses,
+// by when the process is gone, so that no job runs twice at once.
+func (s *session) leaveClaims() {
+	for _, c := range s.claims() {
+		s.mu.Lock()
+		_, running := s.held[c]
+		if delete(s.held, c); running {
+			s.left = true
+			s.outcomes = append(s.outcomes, store.Outcome{Held: c.Held(), Ending: store.EndLeft})
+		}
+		s.mu.Unlock()
+		if running {
+			c.Abandon()
+			c.logger().Warn("job ignored its context through the shutdown; another worker takes it when the lease lapses")
+		}
+	}
+	s.wake.ring()
+}
+
+// Ready implements store.Listener.
+func (s *session) Ready(queue, kind string) {
+	if s.queues[queue] > 0 && s.handlers[kind] != nil {
+		s.announced.Store(true)
+		s.wake.ring()
+	}
+}
+
+// Due implements store.Listener.
+func (s *session) Due() {
+	s.pollNow.Store(true)
+	s.wake.ring()
+}
+
+// Stop implements store.Listener.
+func (s *session) Stop(id string, request store.Action) {
+	for _, c := range s.claims() {
+		if c.ID == id {
+			c.Obey(request)
+		}
+	}
+}
+
+// Chores implements store.Listener and run.Host.
+func (s *session) Chores() { s.choresNow.ring() }
+
+// Resync implements store.Listener.
+func (s *session) Resync() {
+	s.beatNow.ring()
+	s.Due()
+}
+
+var _ run.Host = (*session)(nil)

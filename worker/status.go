@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/store"
+)
+
+// State is where a job is in its life.
+type State = store.State
+
+// The states of a job.
+const (
+	Scheduled = store.Scheduled // not yet due, or snoozed
+	Retrying  = store.Retrying  // backing off after an error
+	Blocked   = store.Blocked   // waiting for its concurrency limit
+	Throttled = store.Throttled // waiting for its rate limit
+	Ready     = store.Ready     // waiting for a worker
+	Running   = store.Running
+	Waiting   = store.Waiting // for its children
+	Paused    = store.Paused
+	Dead      = store.Dead // out of attempts; it keeps its progress, and can be retried
+	Completed = store.Completed
+	Cancelled = store.Cancelled
+)
+
+// ErrNotFound means that a job does not exist, or no longer does: see [Keep].
+var ErrNotFound = store.ErrNotFound
+
+// A Status is what is known of a job at one moment.
+type Status struct {
+	ID       string          `json:"id"`
+	Kind     string          `json:"kind"`
+	Queue    string          `json:"queue"`
+	Priority int             `json:"priority"`
+	Tags     []string        `json:"tags,omitempty"`
+	Parent   string          `json:"parent,omitzero"`
+	State    State           `json:"state"`
+	Result   json.RawMessage `json:"result,omitzero"`
+
+	Enqueued time.Time `json:"enqueued"`
+	Due      time.Time `json:"due,omitzero"` // while scheduled or retrying
+	Ended    time.Time `json:"ended,omitzero"`
+
+	Attempts      int    `json:"attempts"` // errors since the job last made progress
+	Errors        int    `json:"errors"`
+	Interruptions int    `json:"interruptions"`
+	Crashes       int    `json:"crashes"`
+	Error         string `json:"error,omitzero"`       // the last one
+	FailedUnit    string `json:"failed_unit,omitzero"` // what [Client.SkipUnit] would skip
+}
+
+// Status reads a job. It leaves the arguments out, so that it can be shown to whoever awaits the job.
+func (c *Client) Status(ctx context.Context, id string) (*Status, error) {
+	job, err := store.Of(c).Job(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	s := &Status{
+		ID: id, Kind: job.Kind, Queue: job.Queue, Priority: job.Priority, Tags: job.Tags, Parent: job.Parent, State: job.State,
+		Enqueued: store.CreatedAt(id), Due: job.Due.Time(), Ended: job.Ended.Time(),
+		Attempts: job.Attempts, Errors: job.Errors, Interruptions: job.Interruptions, Crashes: job.Crashes, Error: job.Error,
+	}
+	if job.Result != "" {
+		s.Result = json.RawMessage(job.Result)
+	}
+	if job.Unit != nil {
+		s.FailedUnit = job.Unit.Label
+	}
+	return s, nil
+}
+
+// Wait returns a job's status once it is completed, dead or cancelled.
+func (c *Client) Wait(ctx context.Context, id string) (*Status, error) {
+	for began := time.Now(); ; {
+		status, err := c.Status(ctx, id)
+		if errors.Is(err, ErrNotFound) {
+			err = fmt.Errorf("%w (one with no progress and no result is gone once it completes, unless enqueued with Keep)", err)
+		}
+		if err != nil || status.State.Ended() {
+			return status, err
+		}
+		select {
+		case <-time.After(min(time.Millisecond+time.Since(began)/10, 250*time.Millisecond)):
+		case <-ctx.Done():
+			return status, ctx.Err()
+		}
+	}
+}
+
+// ResultOf decodes what a completed job gave to [SetResult].
+func ResultOf[R any](status *Status) (result R, err error) {
+	if status.Result == nil {
+		return result, fmt.Errorf("job %s is %s and has no result", status.ID, status.State)
+	}
+	err = codec.Unmarshal(string(status.Result), &result)
+	return result, err
+}

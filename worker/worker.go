@@ -1,0 +1,157 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+)
+
+// A Worker runs jobs. Give it handlers and services, then call [Worker.Run].
+type Worker struct {
+	client   *Client
+	config   Config
+	handlers map[string]*handler
+	services []Service
+	mistakes []error // in setting it up, for Run to return
+
+	running sync.Mutex
+	shift   atomic.Pointer[shift]
+}
+
+type handler struct {
+	*definition
+	call  Handler
+	check func(args string) error
+}
+
+// A Service is something that runs in the background of every worker, such as recurring tasks.
+type Service interface {
+	// Run works until ctx ends, which it does when the worker starts to shut down. An error before
+	// that shuts the worker down, and [Worker.Run] returns it.
+	Run(ctx context.Context, w *Worker) error
+}
+
+// New returns a worker. Mistakes in the config are reported by [Worker.Run].
+func New(client *Client, config Config) *Worker {
+	w := &Worker{client: client, config: config.withDefaults(), handlers: map[string]*handler{}}
+	if client == nil {
+		w.mistakes = append(w.mistakes, errors.New("the client is nil"))
+	}
+	w.mistakes = append(w.mistakes, w.config.check())
+	return w
+}
+
+// Handle makes w run jobs of this kind with handle. Call it before [Worker.Run].
+func (k *Kind[A]) Handle(w *Worker, handle func(ctx context.Context, job *Job[A]) error) {
+	if w.shift.Load() != nil {
+		panic("worker: Handle was called while the worker was running")
+	}
+	if w.handlers[k.Name()] != nil {
+		w.mistakes = append(w.mistakes, fmt.Errorf("kind %q has two handlers", k.Name()))
+	}
+	h := &handler{definition: k.definition}
+	h.check = func(args string) error { return codec.Unmarshal(args, new(A)) }
+	h.call = func(ctx context.Context, raw *RawJob) error {
+		job := &Job[A]{RawJob: raw}
+		// This is retried like any error: a worker that can read them may be on its way.
+		if err := codec.Unmarshal(run.Of(raw).Args(), &job.Args); err != nil {
+			return fmt.Errorf("decoding the arguments: %w", err)
+		}
+		return handle(ctx, job)
+	}
+	for _, wrap := range slices.Backward(w.config.Middleware) {
+		if wrap != nil { // Run reports a nil one
+			h.call = wrap(h.call)
+		}
+	}
+	w.handlers[k.Name()] = h
+}
+
+// Add makes w run services beside its jobs. Call it before [Worker.Run].
+func (w *Worker) Add(services ...Service) { w.services = append(w.services, services...) }
+
+// Client returns the worker's client.
+func (w *Worker) Client() *Client { return w.client }
+
+// Logger returns the worker's logger.
+func (w *Worker) Logger() *slog.Logger { return w.config.Logger }
+
+// CheckArgs reports whether JSON decodes as the arguments of a kind. For a kind that w does not handle,
+// it returns nil.
+func (w *Worker) CheckArgs(kind string, args []byte) error {
+	if h := w.handlers[kind]; h != nil {
+		return h.check(string(args))
+	}
+	return nil
+}
+
+// Run runs jobs until ctx ends, then hands them back and returns within [Config.Grace]. The end of ctx
+// does not cancel handlers: each stops at its next boundary. Pass it signals.Watch(ctx) to stop on SIGTERM.
+//
+// Run returns an error if it cannot start. After that it outlasts any outage of Redis.
+func (w *Worker) Run(ctx context.Context) error {
+	if !w.running.TryLock() {
+		return errors.New("worker: Run was called while the worker was running")
+	}
+	defer w.running.Unlock()
+	err := errors.Join(w.mistakes...)
+	if err == nil && len(w.handlers) == 0 && len(w.services) == 0 {
+		err = errors.New("it has no handlers")
+	}
+	if err == nil {
+		s := newShift(ctx, w)
+		w.shift.Store(s)
+		defer w.shift.Store(nil)
+		err = s.run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("worker: %w", err)
+	}
+	return nil
+}
+
+// Healthy returns nil while the worker is running, is not shutting down, and holds its lease. It does
+// not call Redis.
+func (w *Worker) Healthy() error {
+	s := w.shift.Load()
+	switch {
+	case s == nil:
+		return errors.New("the worker is not running")
+	case s.stopping.Load():
+		return errors.New("the worker is shutting down")
+	}
+	for _, session := range s.sessions {
+		if err := session.health(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Worker) kinds() []*store.Kind {
+	var kinds []*store.Kind
+	for _, name := range slices.Sorted(maps.Keys(w.handlers)) {
+		kinds = append(kinds, &w.handlers[name].data)
+	}
+	return kinds
+}
+
+func (w *Worker) queues() map[string]int {
+	if len(w.config.Queues) > 0 {
+		return w.config.Queues
+	}
+	queues := map[string]int{DefaultQueue: 1}
+	for _, h := range w.handlers {
+		queues[h.data.Queue] = 1
+	}
+	return queues
+}
