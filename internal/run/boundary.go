@@ -3,12 +3,24 @@ package run
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // A Stage holds the effects of a unit that has not finished. It is safe for concurrent use.
 type Stage struct {
 	mu      sync.Mutex
 	effects []func()
+
+	cutShort atomic.Pointer[error]
+}
+
+// CutShort returns the error that Boundary gave the unit, if any. Such a unit has not finished, whatever
+// it returns.
+func (s *Stage) CutShort() error {
+	if err := s.cutShort.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Add stages an effect.
@@ -54,8 +66,12 @@ func (r *Run) Stage(ctx context.Context) *Stage {
 // until it returns, it only reports whether to stop.
 func (r *Run) Boundary(ctx context.Context) error {
 	l := r.ledger()
-	if r.Stage(ctx) != &l.root {
-		return r.stopCause(ctx)
+	if stage := r.Stage(ctx); stage != &l.root {
+		err := r.stopCause(ctx)
+		if err != nil {
+			stage.cutShort.Store(&err)
+		}
+		return err
 	}
 	l.root.mu.Lock()
 	defer l.root.mu.Unlock()
@@ -109,4 +125,13 @@ func (r *Run) stopCause(ctx context.Context) error {
 		return err
 	}
 	return context.Cause(ctx)
+}
+
+// Swallowed returns the error that a boundary has already given the handler, if any. Work that returns
+// nil after one has not finished.
+func (r *Run) Swallowed() error {
+	if stop := r.Interrupted(); stop != nil {
+		return stop
+	}
+	return r.Failure()
 }

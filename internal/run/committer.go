@@ -74,7 +74,7 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 	c.seq++
 	c.progressed = c.progressed || commit.Advanced
 	for _, f := range commit.after {
-		f(answer)
+		f()
 	}
 	if answer.Chores {
 		c.run.host.Chores()

@@ -12,6 +12,13 @@ type Hooks struct {
 	Ended func(r *Run) (crashed, proceed bool)
 }
 
+// Crash makes a run lose what it has not submitted. What it has submitted lands first, so that the loss
+// does not depend on timing.
+func (r *Run) Crash() {
+	r.startCommitter().wait()
+	r.Abandon()
+}
+
 type hooksKey struct{}
 
 // WithHooks returns a context for Worker.Run.

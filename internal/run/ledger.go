@@ -28,7 +28,7 @@ type Commit struct {
 	store.Commit
 
 	before []func(context.Context) error
-	after  []func(store.Committed)
+	after  []func()
 }
 
 // Before adds work for the committer to do first, such as an upload. The work may add to the commit.
@@ -36,7 +36,7 @@ type Commit struct {
 func (c *Commit) Before(work func(ctx context.Context) error) { c.before = append(c.before, work) }
 
 // After adds a function that the committer calls once Redis has the commit.
-func (c *Commit) After(f func(store.Committed)) { c.after = append(c.after, f) }
+func (c *Commit) After(f func()) { c.after = append(c.after, f) }
 
 // A ledger is the part of a Run that a plain job never needs.
 type ledger struct {
@@ -192,7 +192,7 @@ func (r *Run) Close(succeeded bool) Summary {
 	if l == nil {
 		return Summary{}
 	}
-	if succeeded && r.Interrupted() == nil && r.Failure() == nil {
+	if succeeded && r.Swallowed() == nil {
 		r.applyRoot()
 		r.finishManualSteps()
 	}

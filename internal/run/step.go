@@ -87,7 +87,7 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 	if order == MaxSteps {
 		return nil, Permanent(fmt.Errorf("step %q is past the limit of %d steps a job: use a loop", name, MaxSteps))
 	}
-	return r.addStep(store.Step{Name: name, Sort: sort, Order: order}), nil
+	return r.addStep(store.Step{Name: name, Sort: sort, Order: order, Began: store.MillisAt(time.Now())}), nil
 }
 
 // Begin enters the job's next step. Unless that has Finished, the caller runs it. Either way it calls End.
@@ -127,14 +127,19 @@ func (r *Run) nextStep(name, sort string) (*Step, error) {
 	return r.newStep(name, sort)
 }
 
+// Finish marks the step as done, with whatever it staged outside a loop's units.
+func (s *Step) Finish() {
+	s.Finished = true
+	s.run.applyRoot()
+	s.run.Advance()
+}
+
 // End leaves a step, and waits until Redis has all that it did.
 func (s *Step) End() error {
 	r, l := s.run, s.run.lazyLedger
 	var err error
 	if s.active {
-		if s.Finished {
-			r.Advance()
-		}
+		l.root.Discard() // staged by a unit that did not finish
 		err = r.Flush()
 	}
 	s.active, l.current = false, nil

@@ -55,9 +55,8 @@ func (c *Commit) Spawn(step string, children []Spec) {
 
 // Committed is the answer to a commit.
 type Committed struct {
-	Request  Action // nothing, Pause, Cancel, Delete, or Lost if the commit was refused
-	Chores   bool
-	Children int // outstanding
+	Request Action // nothing, Pause, Cancel, Delete, or Lost if the commit was refused
+	Chores  bool
 }
 
 var commitScript = link("commit")
@@ -69,5 +68,5 @@ func (p *Partition) Commit(ctx context.Context, held Held, seq int64, c *Commit)
 	if err != nil {
 		return Committed{}, err
 	}
-	return Committed{Action(r.text(0)), r.bool(1), int(r.int(2))}, nil
+	return Committed{Action(r.text(0)), r.bool(1)}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -220,6 +221,19 @@ func (p *Partition) Jobs(ctx context.Context, ids []string, whole bool) ([]Job, 
 		jobs = append(jobs, job)
 	}
 	return jobs, nil
+}
+
+// AllJobs reads every job in the partition. It is for tests.
+func (p *Partition) AllJobs(ctx context.Context) (all []Job, err error) {
+	ids, err := p.store.Redis.HKeys(ctx, p.key("jobs")).Result()
+	for chunk := range slices.Chunk(ids, 100) {
+		jobs, err := p.Jobs(ctx, chunk, true)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, jobs...)
+	}
+	return all, err
 }
 
 // An Event is one line of a job's timeline: the end of a run, or someone's action.

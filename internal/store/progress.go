@@ -24,6 +24,8 @@ type Step struct {
 	Position int64           `json:"position,omitzero"` // out of Size, in the source's own measure
 	Size     int64           `json:"size,omitzero"`
 	Elapsed  Millis          `json:"elapsed,omitzero"` // while running
+	Spawned  int64           `json:"spawned,omitzero"`
+	Began    Millis          `json:"began,omitzero"`
 	Saved    Millis          `json:"saved,omitzero"`
 	Result   json.RawMessage `json:"result,omitzero"`
 }

@@ -7,12 +7,12 @@ local done, failed = tonumber(ARGV[6]), tonumber(ARGV[7])
 run_even_if_full()
 local holder, stop = split_claim(call('HGET', base .. 'running', id))
 if holder ~= claim then
-  return { 'lost', 0, 0 }
+  return { 'lost', 0 }
 end
 local job = load_job(id)
 local last = job.claim == claim and job.commits or 0
 if seq > last + 1 then
-  return { 'lost', 0, 0 } -- Redis lost earlier commits, and this one would cover for them
+  return { 'lost', 0 } -- Redis lost earlier commits, and this one would cover for them
 end
 
 local function spawn(step, first, count)
@@ -47,4 +47,4 @@ if seq > last then
   touch(job)
   flush()
 end
-return { stop, chores, call('HLEN', progress_key(job, 'children')) }
+return { stop, chores }

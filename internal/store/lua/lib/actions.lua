@@ -11,7 +11,7 @@ local ACTIONS = {
   skip = {
     from = ' dead retrying ', revives = true,
     apply = function(job)
-      job.skip = job.unit
+      job.skip, job.unit = job.unit, nil
       revive(job)
     end,
   },

@@ -1,0 +1,53 @@
+package iteration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/baton/baton/worker"
+)
+
+// Batches groups a source's items into units of up to size. Counts and the report are still by row: an
+// item that could not be read is reported and left out, and [RejectAt] rejects one row of a batch.
+func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
+	return SourceFunc[[]T, C](func(ctx context.Context, after *C, yield func(Item[[]T, C]) bool) error {
+		if size < 1 {
+			return worker.Permanent(fmt.Errorf("the size of a batch is %d: it must be at least 1", size))
+		}
+		var batch Item[[]T, C]
+		var finishers []func(context.Context)
+		more := true
+		emit := func() bool {
+			if all := finishers; all != nil {
+				batch.finished = func(ctx context.Context) {
+					for _, finished := range all {
+						finished(ctx)
+					}
+				}
+			}
+			more = yield(batch)
+			batch, finishers = Item[[]T, C]{}, nil
+			return more
+		}
+		err := source.Scan(ctx, after, func(item Item[T, C]) bool {
+			if batch.members == nil {
+				batch.members = slices.Grow(batch.members, min(size, 1024))
+				batch.Value = slices.Grow(batch.Value, min(size, 1024))
+			}
+			if len(item.Problems) == 0 {
+				batch.Value = append(batch.Value, item.Value)
+			}
+			if item.finished != nil {
+				finishers = append(finishers, item.finished)
+			}
+			batch.members = append(batch.members, member{row: item.Row, problems: item.Problems})
+			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
+			return len(batch.members) < size || emit()
+		})
+		if err == nil && more && batch.members != nil {
+			emit()
+		}
+		return err
+	})
+}

@@ -1,0 +1,110 @@
+package iteration
+
+import (
+	"context"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
+)
+
+// childWeight lets a commit start some hundreds of children.
+const childWeight = 20
+
+// FanOut starts the child job that describe returns for each item, exactly once however the parent is
+// interrupted, and then waits for all of them to end. The parent waits without a worker's slot: FanOut
+// returns an interruption, and the handler runs again when the children have ended. [progress.Children]
+// then reads their results.
+//
+// Children are ordinary jobs. Their rows count in the parent's progress, and pausing, resuming or
+// cancelling the parent does the same to them.
+func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, source Source[T, C],
+	describe func(ctx context.Context, item T) (worker.Child, error), options ...Option,
+) (progress.Joined, error) {
+	f := new(fanOut)
+	l := loop[T, C, store.Spec]{
+		sort: store.SortFanOut, source: source, extension: f, apply: f.add,
+		work: func(ctx context.Context, item *Item[T, C]) (store.Spec, error) {
+			child, err := describe(ctx, item.Value)
+			if err != nil {
+				return store.Spec{}, err
+			}
+			return run.SpecOf(ctx, child, job)
+		},
+	}
+	l.admit = func(ctx context.Context) error { return f.makeRoom(ctx, l.maxOutstanding) }
+	_, err := l.execute(ctx, job, name, append(options[:len(options):len(options)], func(s *settings) {
+		s.require(s.parallel == 1 || s.maxOutstanding == 0, "MaxOutstanding cannot be used with Parallel")
+	}))
+	if err != nil {
+		return progress.Joined{}, err
+	}
+	counts, err := f.run.Progress().Joined(ctx, name)
+	return progress.Joined{
+		Started: f.step.Spawned, Completed: counts[store.Completed], Dead: counts[store.Dead], Cancelled: counts[store.Cancelled],
+	}, err
+}
+
+// MaxOutstanding lets a [FanOut] have at most n children that have not ended. It starts more once a
+// tenth of them have.
+func MaxOutstanding(n int) Option {
+	return func(s *settings) {
+		s.maxOutstanding = n
+		s.require(n >= 1, "MaxOutstanding is %d: it must be at least 1", n)
+	}
+}
+
+type fanOut struct {
+	run     *run.Run
+	step    *run.Step
+	unsaved []store.Spec
+	room    int // children that may start before Redis must be asked again
+}
+
+func (f *fanOut) restore(_ context.Context, r *run.Run, step *run.Step) error {
+	f.run, f.step = r, step
+	return nil
+}
+
+func (f *fanOut) add(child store.Spec) {
+	if child.ID != "" {
+		f.unsaved = append(f.unsaved, child)
+		f.step.Spawned++
+		f.room--
+		f.run.Weigh(childWeight + len(child.Payload)/128)
+	}
+}
+
+func (f *fanOut) Save(c *run.Commit) error {
+	if len(f.unsaved) > 0 {
+		c.Spawn(f.step.Name, f.unsaved)
+		f.unsaved = f.unsaved[:0]
+	}
+	return nil
+}
+
+func (f *fanOut) makeRoom(ctx context.Context, limit int) error {
+	if limit == 0 || f.room > 0 {
+		return nil
+	}
+	outstanding, err := f.await(ctx, limit-max(limit/10, 1))
+	f.room = limit - outstanding
+	return err
+}
+
+func (f *fanOut) finish(ctx context.Context) error {
+	_, err := f.await(ctx, 0)
+	return err
+}
+
+// await suspends the job unless at most n children are outstanding.
+func (f *fanOut) await(ctx context.Context, n int) (outstanding int, err error) {
+	if err := f.run.Flush(); err != nil {
+		return 0, err
+	}
+	if outstanding, err = f.run.Progress().Outstanding(ctx); err == nil && outstanding > n {
+		err = f.run.Suspend(&run.Interruption{Reason: run.Children, Awaits: n})
+	}
+	return outstanding, err
+}

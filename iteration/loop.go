@@ -1,0 +1,235 @@
+package iteration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/worker"
+)
+
+// A loop is the one engine under every kind of loop. Each unit's work makes an R on any goroutine, and
+// apply takes the Rs of those that succeeded in source order, on the handler's.
+type loop[T, C, R any] struct {
+	sort      string
+	source    Source[T, C]
+	work      func(context.Context, *Item[T, C]) (R, error)
+	apply     func(R)   // may be nil
+	extension extension // may be nil
+	// admit may hold back or refuse the next unit. It may be nil.
+	admit func(context.Context) error
+
+	settings
+	run  *run.Run
+	step *run.Step
+
+	cursor    C
+	moved     bool // cursor is set
+	exhausted bool // the source has no more, so a resume goes straight to finishing
+	checked   bool // a cursor has been shown to round-trip
+	skipping  bool // the unit that an operator chose to skip is yet to come
+	applying  bool
+	askedAt   time.Time // when the throttle was last asked
+}
+
+// An extension is state that a kind of loop commits with the cursor.
+type extension interface {
+	run.Part
+	// restore is called first, even if the step has finished.
+	restore(ctx context.Context, r *run.Run, step *run.Step) error
+	// finish is called after the last unit, in every run until it succeeds. The commit that says that
+	// the source is exhausted may still be to come: it can Flush first.
+	finish(ctx context.Context) error
+}
+
+type position[C any] struct {
+	Cursor    *C   `json:"cursor,omitzero"`
+	Exhausted bool `json:"exhausted,omitzero"`
+}
+
+func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name string, options []Option) (Tally, error) {
+	l.run = run.Of(job)
+	began := false
+	err := inStep(ctx, l.run, name, l.sort, func(step *run.Step) (err error) {
+		l.step = step
+		if l.settings, err = newSettings(options); err != nil {
+			return err
+		}
+		if l.extension != nil {
+			if err := l.extension.restore(ctx, l.run, step); err != nil {
+				return err
+			}
+		}
+		if step.Finished {
+			return nil
+		}
+		if err := l.begin(ctx); err != nil {
+			return err
+		}
+		began = true
+		defer l.run.Attach(l)()
+		err = l.complete(ctx)
+		return cmp.Or(err, l.run.Flush())
+	})
+	if err != nil && began {
+		l.stopped(ctx)
+	}
+	return l.tally(), err
+}
+
+func (l *loop[T, C, R]) tally() Tally {
+	if l.step == nil {
+		return Tally{}
+	}
+	return Tally{l.step.Done, l.step.Failed}
+}
+
+// begin restores the cursor.
+func (l *loop[T, C, R]) begin(ctx context.Context) (err error) {
+	l.step.MaxRowErrors, l.step.MaxFailedRows = l.maxRowErrors, l.maxFailedRows
+	skip := l.run.Skip
+	l.skipping = skip != nil && skip.Step == l.step.Name && skip.Number > l.step.Units
+
+	var saved []byte
+	if l.step.Resumed {
+		if saved, err = l.run.Progress().State(ctx, "cursor:"+l.step.Name); err != nil {
+			return err
+		}
+	}
+	callback := l.callbacks.Start
+	if saved != nil {
+		at, err := codec.Restore[position[C]](saved)
+		if err != nil {
+			return fmt.Errorf("its stored position %.200s does not fit this source, and is kept: restore the source and retry the job, or restart it: %w", saved, err)
+		}
+		if l.exhausted, l.moved = at.Exhausted, at.Cursor != nil; l.moved {
+			l.cursor = *at.Cursor
+		}
+		callback = l.callbacks.Resume
+	}
+	l.run.Touch()
+	if callback == nil {
+		return nil
+	}
+	return callback(ctx)
+}
+
+// Save implements run.Part.
+func (l *loop[T, C, R]) Save(c *run.Commit) error {
+	at := position[C]{Exhausted: l.exhausted}
+	if l.moved {
+		at.Cursor = &l.cursor
+	}
+	encoded, err := codec.Save(at)
+	if err != nil {
+		return badCursor(err)
+	}
+	c.SaveState("cursor:"+l.step.Name, encoded)
+	if l.extension == nil {
+		return nil
+	}
+	return l.extension.Save(c)
+}
+
+func badCursor(err error) error {
+	return worker.Permanent(fmt.Errorf("the source's cursor cannot be stored: %w", err))
+}
+
+func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			if err = run.Panicked(value); l.applying {
+				l.run.Spoil(err)
+			}
+		}
+	}()
+	if !l.exhausted {
+		if l.parallel > 1 {
+			err = l.runParallel(ctx)
+		} else {
+			err = l.runSerial(ctx)
+		}
+		if err == nil && ctx.Err() != nil {
+			err = l.run.Check(ctx) // a source that ended quietly for it has not given everything
+		}
+		if err = cmp.Or(err, l.run.Swallowed()); err != nil {
+			return err
+		}
+		l.exhausted = true
+		l.run.Touch()
+	}
+	if l.extension != nil {
+		if err := l.extension.finish(ctx); err != nil {
+			return err
+		}
+	}
+	if l.callbacks.Complete != nil {
+		if err := l.callbacks.Complete(ctx, l.tally()); err != nil {
+			return err
+		}
+	}
+	l.step.Finish()
+	return nil
+}
+
+func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
+	u := l.newUnit(ctx)
+	defer func() {
+		// One recover for the whole loop keeps it off each unit's path.
+		if u.running {
+			err = l.failed(u, run.Panicked(recover()))
+		}
+	}()
+	return l.scan(ctx, func(item Item[T, C]) error {
+		u.item = item
+		if err := l.prepare(ctx, u); err != nil {
+			return err
+		}
+		l.perform(u)
+		if err := l.settle(u); err != nil {
+			return err
+		}
+		return l.pass(ctx)
+	})
+}
+
+// scan feeds the source's items to handle until that returns an error.
+func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error) error {
+	var after *C
+	if l.moved {
+		after = new(l.cursor)
+	}
+	var stop error
+	err := l.source.Scan(ctx, after, func(item Item[T, C]) bool {
+		if stop == nil {
+			stop = handle(item)
+		}
+		return stop == nil
+	})
+	return cmp.Or(stop, err)
+}
+
+func (l *loop[T, C, R]) pass(ctx context.Context) error {
+	if l.commitEach {
+		if err := l.run.Flush(); err != nil {
+			return err
+		}
+	}
+	return l.run.Pass(ctx)
+}
+
+func (l *loop[T, C, R]) stopped(ctx context.Context) {
+	reason := StopError
+	if stop := l.run.Interrupted(); stop != nil {
+		reason = StopReason(stop.Reason)
+	}
+	if l.callbacks.Stop != nil {
+		l.callbacks.Stop(ctx, reason)
+	}
+	if l.callbacks.Cancel != nil && reason == StopCancel {
+		l.callbacks.Cancel(ctx)
+	}
+}

@@ -1,0 +1,125 @@
+package iteration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// An Option configures a loop.
+type Option func(*settings)
+
+type settings struct {
+	parallel       int
+	commitEach     bool
+	callbacks      Callbacks
+	limiter        *rate.Limiter
+	throttled      func(context.Context) (bool, error)
+	backoff        time.Duration
+	maxRowErrors   int
+	maxFailedRows  int64
+	maxOutstanding int
+	mistakes       []error
+}
+
+func newSettings(options []Option) (settings, error) {
+	s := settings{parallel: 1, maxRowErrors: run.DefaultRowErrors, maxFailedRows: run.DefaultFailedRows}
+	for _, option := range options {
+		option(&s)
+	}
+	return s, worker.Permanent(errors.Join(s.mistakes...))
+}
+
+func (s *settings) require(ok bool, format string, args ...any) {
+	if !ok {
+		s.mistakes = append(s.mistakes, fmt.Errorf(format, args...))
+	}
+}
+
+// Parallel runs up to n units at once, under one cursor. Their effects are still applied in source
+// order, and the loop runs no more than 4n units ahead of the oldest that has not finished. A stop lets
+// those in flight finish. After an error, those that came after the failed one run again.
+func Parallel(n int) Option {
+	return func(s *settings) {
+		s.parallel = n
+		s.require(n >= 1 && n <= 10_000, "Parallel is %d: it must be from 1 to 10,000", n)
+	}
+}
+
+// CommitEveryUnit waits for a commit after each unit, so that a crash repeats only the one in flight.
+// It costs a round trip a unit.
+func CommitEveryUnit() Option { return func(s *settings) { s.commitEach = true } }
+
+// Rate starts at most n units in each period, evenly spaced. For a limit across jobs, see worker.RatePer.
+func Rate(n int, period time.Duration) Option {
+	return func(s *settings) {
+		s.limiter = rate.NewLimiter(rate.Limit(float64(n)/period.Seconds()), 1)
+		s.require(n > 0 && period > 0, "Rate is %d in %v: both must be above zero", n, period)
+	}
+}
+
+// Throttle asks busy, before the first unit and then every 100 ms, whether something else needs the
+// resources, such as a replica that lags. If so the job frees its worker's slot, and resumes after
+// backoff with no attempt spent.
+func Throttle(busy func(ctx context.Context) (bool, error), backoff time.Duration) Option {
+	return func(s *settings) {
+		s.throttled, s.backoff = busy, backoff
+		s.require(busy != nil && backoff > 0, "Throttle needs a function and a backoff above zero")
+	}
+}
+
+// MaxRowErrors sets how many errors of one row are reported, up to 9,998. One more line counts the
+// rest. The default is 100.
+func MaxRowErrors(n int) Option {
+	return func(s *settings) {
+		s.maxRowErrors = n
+		s.require(n >= 1 && n < store.MaxRowErrors-1, "MaxRowErrors is %d: it must be from 1 to %d", n, store.MaxRowErrors-2)
+	}
+}
+
+// MaxFailedRows sets how many rows of the job may fail. With one more it is dead, and its report is
+// intact. The default is 100,000.
+func MaxFailedRows(n int64) Option {
+	return func(s *settings) {
+		s.maxFailedRows = n
+		s.require(n >= 0, "MaxFailedRows is %d: it cannot be negative", n)
+	}
+}
+
+// A StopReason is why a loop stopped before its end.
+type StopReason string
+
+// The reasons.
+const (
+	StopShutdown  = StopReason(run.Shutdown)
+	StopPause     = StopReason(run.Pause) // of the job or its queue
+	StopCancel    = StopReason(run.Cancel)
+	StopYield     = StopReason(run.Yield)
+	StopThrottle  = StopReason(run.Throttle)
+	StopChildren  = StopReason(run.Children)
+	StopLeaseLost = StopReason(run.LeaseLost)
+	StopError     = StopReason("error")
+)
+
+// Callbacks follow a loop's life. Any may be nil. A crash can make one run again, and calls none: for
+// what must happen however a job ends, see worker.Finally.
+type Callbacks struct {
+	Start    func(ctx context.Context) error              // before the first unit
+	Resume   func(ctx context.Context) error              // instead of Start, in later runs
+	Stop     func(ctx context.Context, reason StopReason) // when the loop stops early, after its commit
+	Cancel   func(ctx context.Context)                    // after Stop, if the job was cancelled
+	Complete func(ctx context.Context, tally Tally) error // after the last unit
+
+	// Around wraps each unit. It must call unit once, and return its error or another.
+	Around func(ctx context.Context, unit func(context.Context) error) error
+}
+
+// On sets a loop's callbacks.
+func On(callbacks Callbacks) Option { return func(s *settings) { s.callbacks = callbacks } }

@@ -1,0 +1,88 @@
+package iteration
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+)
+
+type rejection []progress.RowError
+
+func (r rejection) Error() string { return "rejected: " + r[0].Error() }
+
+// Reject returns an error that puts the unit in the job's report and lets the loop carry on. Each
+// problem is a line there; make it a [progress.RowError] to give a code, column and value.
+func Reject(problems ...error) error { return toRejection(problems) }
+
+func toRejection(problems []error) (r rejection) {
+	for _, problem := range problems {
+		if detailed, ok := errors.AsType[progress.RowError](problem); ok {
+			r = append(r, detailed)
+		} else if problem != nil {
+			r = append(r, progress.RowError{Message: problem.Error()})
+		}
+	}
+	if r == nil {
+		return rejection{{Message: "no reason was given"}}
+	}
+	return r
+}
+
+// RejectAt rejects element i of the batch that ctx belongs to, while the others count as done. Like
+// all that a unit records, it takes effect only if the unit does not fail. It panics outside a unit of
+// [Batches], or if the batch has no such element.
+func RejectAt(ctx context.Context, i int, problems ...error) {
+	info, _ := ctx.Value(unitInfoKey{}).(unitInfo)
+	if info.members != nil {
+		for at := range *info.members {
+			if m := &(*info.members)[at]; len(m.problems) == 0 {
+				if i--; i == -1 {
+					m.rejected = append(m.rejected, toRejection(problems)...)
+					return
+				}
+			}
+		}
+	}
+	panic(fmt.Sprintf("iteration.RejectAt: this unit is not a batch, or has no such element (%d past its end)", i+1))
+}
+
+func hasReadable(members []member) bool {
+	return slices.ContainsFunc(members, func(m member) bool { return len(m.problems) == 0 })
+}
+
+// report counts the rows of a unit that has problems, or is a batch.
+func (l *loop[T, C, R]) report(item *Item[T, C], ofUnit []progress.RowError) (err error) {
+	members := item.members
+	if members == nil {
+		members = []member{{row: item.Row}}
+	}
+	for _, m := range members {
+		problems := m.problems
+		if len(problems) == 0 {
+			problems = slices.Concat(m.rejected, ofUnit)
+		}
+		if len(problems) == 0 {
+			l.step.Done++
+			continue
+		}
+		records := make([]store.RowError, len(problems))
+		for i, problem := range problems {
+			records[i] = store.RowError(problem)
+		}
+		err = cmp.Or(err, l.step.Reject(cmp.Or(m.row, l.step.Done+l.step.Failed+1), records))
+	}
+	return err
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func isRejection(err error) bool { return errors.As(err, new(rejection)) }

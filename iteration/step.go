@@ -1,0 +1,60 @@
+package iteration
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/worker"
+)
+
+// Step calls do unless an earlier run of the job has finished it, and returns its result either way.
+// The result is stored as JSON, and may take 1 MiB.
+func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ctx context.Context) (R, error)) (result R, err error) {
+	r := run.Of(job)
+	err = inStep(ctx, r, name, "step", func(step *run.Step) (err error) {
+		if result, err = storedResult[R](step); err != nil || step.Finished {
+			return err
+		}
+		key := func() string { return unitKey(r, name, nil) }
+		if result, err = do(context.WithValue(ctx, unitInfoKey{}, unitInfo{key: key})); err != nil {
+			return err
+		}
+		if err := cmp.Or(r.Swallowed(), storeResult(step, result)); err != nil {
+			return err
+		}
+		step.Finish()
+		return nil
+	})
+	return result, err
+}
+
+// Do is a [Step] with no result.
+func Do(ctx context.Context, job worker.AnyJob, name string, do func(ctx context.Context) error) error {
+	_, err := Step(ctx, job, name, func(ctx context.Context) (struct{}, error) { return struct{}{}, do(ctx) })
+	return err
+}
+
+// inStep calls body as the job's next step. The start of a step is a boundary, and by its end Redis has
+// all that it did. For one that has finished, body only restores its result.
+func inStep(ctx context.Context, r *run.Run, name, sort string, body func(*run.Step) error) (err error) {
+	step, err := r.Begin(name, sort)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = cmp.Or(err, step.End()); err != nil && !errors.Is(err, run.ErrInterrupted) {
+			err = fmt.Errorf("%s %q: %w", sort, name, err)
+		}
+	}()
+	if !step.Finished {
+		r.Touch() // so that readers see which step the job is in
+		r.CommitSoon()
+		if err := r.Pass(ctx); err != nil {
+			return err
+		}
+	}
+	return body(step)
+}

@@ -1,0 +1,36 @@
+package iteration
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+)
+
+// holdBack waits for the loop's rate, and suspends the job if its throttle says so.
+func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
+	if l.limiter != nil {
+		if wait := l.limiter.Reserve().Delay(); wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-l.run.Stopping():
+			case <-ctx.Done():
+			}
+		}
+		if err := l.run.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if l.throttled == nil || time.Since(l.askedAt) < run.CommitInterval {
+		return nil
+	}
+	busy, err := l.throttled(ctx)
+	if l.askedAt = time.Now(); err != nil {
+		return fmt.Errorf("asking the throttle: %w", err)
+	}
+	if busy {
+		return l.run.Suspend(&run.Interruption{Reason: run.Throttle, Delay: l.backoff})
+	}
+	return nil
+}

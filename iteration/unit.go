@@ -1,0 +1,165 @@
+package iteration
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+)
+
+// A unit is one item on its way through a loop. Units are reused.
+type unit[T, C, R any] struct {
+	item    Item[T, C]
+	ctx     context.Context
+	stage   run.Stage
+	running bool
+	result  R
+	ran     bool // work was called
+	err     error
+	done    chan struct{} // in a parallel loop
+}
+
+type unitInfoKey struct{}
+
+// unitInfo is what a unit's context knows of it.
+type unitInfo struct {
+	key     func() string
+	members *[]member
+}
+
+// Key returns an idempotency key for the unit or step that ctx belongs to: 32 hexadecimal digits that
+// are the same whenever that unit runs again, and differ for every other. Elsewhere it returns "".
+// A restarted job has new keys.
+func Key(ctx context.Context) string {
+	if info, ok := ctx.Value(unitInfoKey{}).(unitInfo); ok {
+		return info.key()
+	}
+	return ""
+}
+
+func unitKey(r *run.Run, step string, cursor []byte) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\t%d\t%s\t%s", r.ID, r.Generation, step, cursor))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (l *loop[T, C, R]) keyOf(u *unit[T, C, R]) string {
+	cursor, _ := codec.Marshal(&u.item.Cursor) // prepare has checked that cursors encode
+	return unitKey(l.run, l.step.Name, cursor)
+}
+
+func (l *loop[T, C, R]) newUnit(ctx context.Context) *unit[T, C, R] {
+	u := new(unit[T, C, R])
+	info := unitInfo{key: func() string { return l.keyOf(u) }, members: &u.item.members}
+	u.ctx = run.WithStage(context.WithValue(ctx, unitInfoKey{}, info), &u.stage)
+	return u
+}
+
+// prepare comes before a unit, on the handler's goroutine.
+func (l *loop[T, C, R]) prepare(ctx context.Context, u *unit[T, C, R]) error {
+	if !l.checked {
+		if _, err := codec.Save(u.item.Cursor); err != nil {
+			return badCursor(err)
+		}
+		l.checked = true
+	}
+	if l.skipping && l.keyOf(u) == l.run.Skip.Key {
+		l.skipping = false
+		u.item.Problems = []progress.RowError{{Code: "skipped", Message: "skipped by an operator after: " + firstLine(l.run.Error)}}
+	}
+	if l.admit != nil {
+		if err := l.admit(ctx); err != nil {
+			return err
+		}
+	}
+	if l.limiter == nil && l.throttled == nil {
+		return nil
+	}
+	return l.holdBack(ctx)
+}
+
+// perform does a unit's work, on any goroutine.
+func (l *loop[T, C, R]) perform(u *unit[T, C, R]) {
+	u.ran, u.err = len(u.item.Problems) == 0 && (u.item.members == nil || hasReadable(u.item.members)), nil
+	if !u.ran {
+		return
+	}
+	u.running = true
+	if l.callbacks.Around == nil {
+		u.result, u.err = l.work(u.ctx, &u.item)
+	} else {
+		l.performAround(u)
+	}
+	u.running = false
+}
+
+func (l *loop[T, C, R]) performAround(u *unit[T, C, R]) {
+	u.ran = false
+	u.err = l.callbacks.Around(u.ctx, func(ctx context.Context) (err error) {
+		u.result, err = l.work(ctx, &u.item)
+		u.ran = err == nil
+		return err
+	})
+}
+
+// settle applies a unit's effects and moves the cursor past it, unless it failed.
+func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
+	item := &u.item
+	problems := item.Problems
+	if err := cmp.Or(u.stage.CutShort(), u.err); err != nil {
+		rejected, ok := errors.AsType[rejection](err)
+		if !ok {
+			return l.failed(u, err)
+		}
+		problems = rejected
+	} else if u.ran && u.ctx.Err() != nil {
+		return l.run.Check(u.ctx) // it may have given up quietly
+	}
+
+	l.applying = true
+	if item.finished != nil {
+		item.finished(u.ctx)
+	}
+	u.stage.Apply()
+	if l.apply != nil && u.ran && u.err == nil {
+		l.apply(u.result)
+	}
+	if item.members == nil && len(problems) == 0 {
+		l.step.Done++
+	} else {
+		err = l.report(item, problems)
+	}
+	l.cursor, l.moved = item.Cursor, true
+	l.step.Units++
+	l.step.Position, l.step.Size = item.Position, item.Size
+	l.applying = false
+	l.run.Advance()
+	return err
+}
+
+// failed names the unit in its error, and for an operator to skip.
+func (l *loop[T, C, R]) failed(u *unit[T, C, R], err error) error {
+	if _, snoozed := errors.AsType[run.Snooze](err); snoozed || errors.Is(err, run.ErrInterrupted) {
+		return err
+	}
+	label := l.label(&u.item)
+	l.run.FailedUnit = &store.Unit{Step: l.step.Name, Number: l.step.Units + 1, Key: l.keyOf(u), Label: label}
+	return fmt.Errorf("%s: %w", label, err)
+}
+
+func (l *loop[T, C, R]) label(item *Item[T, C]) string {
+	if n := len(item.members); n > 0 && item.members[0].row > 0 {
+		return fmt.Sprintf("rows %d to %d", item.members[0].row, item.members[n-1].row)
+	}
+	if item.Row > 0 {
+		return fmt.Sprintf("row %d", item.Row)
+	}
+	cursor, _ := codec.Marshal(&item.Cursor) // prepare has checked that cursors encode
+	return fmt.Sprintf("unit %d at %s", l.step.Units+1, run.Clip(string(cursor), 200))
+}

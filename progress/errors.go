@@ -1,0 +1,90 @@
+package progress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/baton/baton/internal/csvwrite"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// MaxPage is the most that [Errors] and [Children] return at once.
+const MaxPage = 1000
+
+// A RowError is one thing wrong with one row. Each of its texts is cut at 1,000 bytes.
+type RowError struct {
+	Row     int64  `json:"row"`             // set by Baton: as a spreadsheet shows it, or else counted from 1
+	Index   int    `json:"index"`           // set by Baton: its place among the row's errors
+	Code    string `json:"code,omitzero"`   // for an application to translate, such as "not_a_date"
+	Column  string `json:"column,omitzero"` // empty if it is about the whole row
+	Value   string `json:"value,omitzero"`
+	Message string `json:"message"`
+}
+
+func (e RowError) Error() string {
+	if e.Column == "" {
+		return e.Message
+	}
+	return fmt.Sprintf("column %q: %s", e.Column, e.Message)
+}
+
+// Errors returns up to limit of a step's row errors, in order of row, after skipping offset of them.
+func Errors(ctx context.Context, client *worker.Client, id, step string, offset, limit int) ([]RowError, error) {
+	stored, err := page(ctx, client, id, offset, limit)
+	if err != nil {
+		return nil, err
+	}
+	records, err := stored.RowErrors(ctx, step, int64(offset), int64(limit))
+	errs := make([]RowError, len(records))
+	for i, record := range records {
+		errs[i] = RowError(record)
+	}
+	return errs, err
+}
+
+func page(ctx context.Context, client *worker.Client, id string, offset, limit int) (store.Progress, error) {
+	if offset < 0 || limit < 1 || limit > MaxPage {
+		return store.Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
+	}
+	_, stored, err := store.Of(client).Progress(ctx, id)
+	return stored, err
+}
+
+// WriteReport writes all of a job's row errors as CSV, with the columns row, column, value, code,
+// message and step. Text that a spreadsheet would run as a formula is written as text.
+func WriteReport(ctx context.Context, w io.Writer, client *worker.Client, id string) error {
+	_, stored, err := store.Of(client).Progress(ctx, id)
+	if err != nil {
+		return err
+	}
+	steps, err := stored.Steps(ctx)
+	if err != nil {
+		return err
+	}
+	var format csvwrite.Format
+	if _, err := w.Write(format.AppendRow(nil, "row", "column", "value", "code", "message", "step")); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		for offset := int64(0); offset < step.Errors; offset += MaxPage {
+			errs, err := stored.RowErrors(ctx, step.Name, offset, MaxPage)
+			if err != nil {
+				return err
+			}
+			if len(errs) == 0 {
+				return fmt.Errorf("progress: the report of job %s was removed while it was being read", id)
+			}
+			var lines []byte
+			for _, e := range errs {
+				lines = format.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, e.Message, step.Name)
+			}
+			if _, err := w.Write(lines); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package progress
+
+import (
+	"context"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// A Report is a job's progress as of its last commit.
+type Report struct {
+	State  worker.State `json:"state"`
+	Done   int64        `json:"done"`   // rows, over all steps and children
+	Failed int64        `json:"failed"` // likewise
+	Steps  []Step       `json:"steps"`  // those that have begun, in order
+}
+
+// A Step is the progress of one named loop or step.
+type Step struct {
+	Name     string `json:"name"`
+	Finished bool   `json:"finished"`
+	Done     int64  `json:"done"`
+	Failed   int64  `json:"failed"`
+	Errors   int64  `json:"errors"` // lines in the report; a failed row may have several
+
+	// Position and Total are in the source's own measure: bytes of a file, items of a slice, children
+	// that have ended. Total is 0 if it is not known.
+	Position int64 `json:"position"`
+	Total    int64 `json:"total"`
+
+	Elapsed  time.Duration `json:"elapsed"`           // over all runs
+	Rate     float64       `json:"rate"`              // rows a second
+	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known
+	Updated  time.Time     `json:"updated"`           // the last commit
+	Children *Joined       `json:"children,omitzero"` // for a fan-out
+}
+
+// Fraction is how much of the step is done, from 0 to 1. It is 0 while the total is not known.
+func (s Step) Fraction() float64 {
+	switch {
+	case s.Finished:
+		return 1
+	case s.Total == 0:
+		return 0
+	}
+	return min(float64(s.Position)/float64(s.Total), 1)
+}
+
+// Current returns the step that the job is in or, if all have finished, the last. Before the job's
+// first commit it returns the zero Step.
+func (r *Report) Current() (current Step) {
+	for _, current = range r.Steps {
+		if !current.Finished {
+			break
+		}
+	}
+	return current
+}
+
+// Read returns a job's progress.
+func Read(ctx context.Context, client *worker.Client, id string) (*Report, error) {
+	job, stored, err := store.Of(client).Progress(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := stored.Steps(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{State: job.State, Done: job.ChildDone, Failed: job.ChildFailed, Steps: []Step{}}
+	for _, s := range steps {
+		step := Step{
+			Name: s.Name, Finished: s.Finished, Done: s.Done, Failed: s.Failed, Errors: s.Errors,
+			Position: s.Position, Total: s.Size, Elapsed: s.Elapsed.Duration(), Updated: s.Saved.Time(),
+		}
+		report.Failed += s.Failed
+		if s.Sort != store.SortFanOut {
+			report.Done += s.Done
+		} else if err := step.countChildren(ctx, stored, s, job.State); err != nil {
+			return nil, err
+		}
+		step.estimate()
+		report.Steps = append(report.Steps, step)
+	}
+	return report, nil
+}
+
+// countChildren measures a fan-out by its children's ends, over time that includes the parent's wait.
+func (s *Step) countChildren(ctx context.Context, stored store.Progress, record store.Step, state worker.State) error {
+	counts, err := stored.Joined(ctx, s.Name)
+	s.Children = &Joined{record.Spawned, counts[store.Completed], counts[store.Dead], counts[store.Cancelled]}
+	s.Done = s.Children.Completed + s.Children.Dead + s.Children.Cancelled
+	s.Position, s.Total = s.Done, record.Spawned
+	if record.Position > 0 && record.Size > record.Position { // more are to come
+		s.Total = int64(float64(record.Spawned) * float64(record.Size) / float64(record.Position))
+	}
+	if s.Elapsed = s.Updated.Sub(record.Began.Time()); !s.Finished && !state.Ended() {
+		s.Elapsed = time.Since(record.Began.Time())
+	}
+	return err
+}
+
+func (s *Step) estimate() {
+	if s.Elapsed > 0 {
+		s.Rate = float64(s.Done+s.Failed) / s.Elapsed.Seconds()
+	}
+	if f := s.Fraction(); f > 0 {
+		s.TimeLeft = time.Duration(min(float64(s.Elapsed)*(1-f)/f, 1<<62)).Round(time.Millisecond)
+	}
+}

@@ -1,0 +1,5 @@
+package worker_test
+
+const childRedis = "BATON_TEST_CHILD_REDIS"
+
+func childMain() {}
