@@ -45,7 +45,7 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
 			return len(batch.members) < size || emit()
 		})
-		if err == nil && more && batch.members != nil {
+		if err == nil && more && batch.members != nil && ctx.Err() == nil {
 			emit()
 		}
 		return err

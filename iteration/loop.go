@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/internal/codec"
@@ -152,9 +153,6 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		} else {
 			err = l.runSerial(ctx)
 		}
-		if err == nil && ctx.Err() != nil {
-			err = l.run.Check(ctx) // a source that ended quietly for it has not given everything
-		}
 		if err = cmp.Or(err, l.run.Swallowed()); err != nil {
 			return err
 		}
@@ -202,13 +200,29 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 	if l.moved {
 		after = new(l.cursor)
 	}
+	// Reading is no unit, so a stop need not wait for a slow page or a long search.
+	reading, stopReading := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stopReading()
+	watcher.Go(func() {
+		select {
+		case <-l.run.Stopping():
+			stopReading()
+		case <-reading.Done():
+		}
+	})
+
 	var stop error
-	err := l.source.Scan(ctx, after, func(item Item[T, C]) bool {
+	err := l.source.Scan(reading, after, func(item Item[T, C]) bool {
 		if stop == nil {
 			stop = handle(item)
 		}
 		return stop == nil
 	})
+	if stop == nil && reading.Err() != nil {
+		return l.run.Check(ctx) // even a source that ended quietly has not given everything
+	}
 	return cmp.Or(stop, err)
 }
 

@@ -13,6 +13,7 @@ import (
 type Source[T, C any] interface {
 	// Scan calls yield for each item after the cursor, or from the start if that is nil. When yield
 	// returns false it returns nil. It must not change a value or a cursor that it has yielded.
+	// Its context ends as soon as the job is asked to stop.
 	Scan(ctx context.Context, after *C, yield func(Item[T, C]) bool) error
 }
 

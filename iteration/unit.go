@@ -50,7 +50,11 @@ func unitKey(r *run.Run, step string, cursor []byte) string {
 }
 
 func (l *loop[T, C, R]) keyOf(u *unit[T, C, R]) string {
-	cursor, _ := codec.Marshal(&u.item.Cursor) // prepare has checked that cursors encode
+	var name any = &u.item.Cursor
+	if cursor, ok := name.(interface{ identity() any }); ok {
+		name = cursor.identity() // the rest of such a cursor depends on what came before
+	}
+	cursor, _ := codec.Marshal(name) // prepare has checked that cursors encode
 	return unitKey(l.run, l.step.Name, cursor)
 }
 

@@ -2,11 +2,12 @@ package progress
 
 import (
 	"context"
-	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
 
@@ -15,55 +16,70 @@ type ID interface {
 	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~string
 }
 
-// An IDSet is the IDs that a job has processed. It lives in Redis until the job ends, and is safe for
-// concurrent use.
+// An IDSet is the IDs that a job has processed. It lives in Redis until the job completes, and is never
+// read whole. Integers that lie close together take under 3 bytes each there. It is safe for concurrent use.
 type IDSet[T ID] struct {
 	run  *run.Run
 	name string
 
-	mu      sync.Mutex
-	unsaved []string
-	unsure  map[string]bool // applied, and perhaps not yet in Redis
+	mu sync.Mutex
+	// recent holds what Redis may not have yet: first the commits on their way, last what is unsaved.
+	recent []*batch[T]
+	packer store.IntPacker
 }
 
-// IDs returns the job's set of a name.
+type batch[T ID] struct {
+	ids     []T
+	index   map[T]struct{} // built only if someone looks
+	indexed int
+}
+
+// IDs returns the job's set of a name. A job may have several.
 func IDs[T ID](job worker.AnyJob, name string) *IDSet[T] {
 	r := run.Of(job)
+	if err := store.CheckName("the name of an ID set", name); err != nil {
+		r.Fail(worker.Permanent(err))
+	}
 	return run.Shared(r, "ids:"+name, func() idsPart[T] {
-		return idsPart[T]{&IDSet[T]{run: r, name: name, unsure: map[string]bool{}}}
+		return idsPart[T]{&IDSet[T]{run: r, name: name, recent: []*batch[T]{{}}}}
 	}).IDSet
 }
 
 // Add records IDs as processed, once the unit that ctx belongs to has finished.
 func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
-	texts := spell(ids)
+	staged := slices.Clone(ids)
 	s.run.Stage(ctx).Add(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, text := range texts {
-			s.unsaved, s.unsure[text] = append(s.unsaved, text), true
+		unsaved := s.recent[len(s.recent)-1]
+		for _, id := range staged {
+			unsaved.ids = append(unsaved.ids, id)
+			s.run.Weigh(weightOfLast(unsaved.ids))
 		}
-		s.run.Weigh(len(texts))
 	})
+}
+
+// weightOfLast is what an ID costs Redis to add: less if it shares a command with the one before.
+func weightOfLast[T ID](ids []T) int {
+	switch last := len(ids) - 1; {
+	case isText[T]():
+		return 2
+	case last > 0 && store.SameBlock(integer(ids[last-1]), integer(ids[last])):
+		return 1
+	}
+	return 5
 }
 
 // Missing returns those of ids that no finished unit has added, in their order.
 func (s *IDSet[T]) Missing(ctx context.Context, ids []T) ([]T, error) {
 	var missing []T
-	for chunk := range slices.Chunk(ids, MaxPage) {
-		texts := spell(chunk)
-		local := make([]bool, len(texts))
-		s.mu.Lock()
-		for i, text := range texts {
-			local[i] = s.unsure[text]
-		}
-		s.mu.Unlock()
-		stored, err := s.run.Progress().HasIDs(ctx, s.name, texts)
+	for chunk := range slices.Chunk(s.notRecent(ids), MaxPage) {
+		stored, err := s.stored(ctx, chunk)
 		if err != nil {
 			return nil, err
 		}
 		for i, id := range chunk {
-			if !local[i] && !stored[i] {
+			if !stored[i] {
 				missing = append(missing, id)
 			}
 		}
@@ -71,28 +87,69 @@ func (s *IDSet[T]) Missing(ctx context.Context, ids []T) ([]T, error) {
 	return missing, nil
 }
 
-func spell[T ID](ids []T) []string {
-	texts := make([]string, len(ids))
-	for i, id := range ids {
-		texts[i] = fmt.Sprint(id)
+func (s *IDSet[T]) notRecent(ids []T) []T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ids = slices.Clone(ids)
+	for _, b := range s.recent {
+		if b.index == nil {
+			b.index = make(map[T]struct{}, len(b.ids))
+		}
+		for ; b.indexed < len(b.ids); b.indexed++ {
+			b.index[b.ids[b.indexed]] = struct{}{}
+		}
+		ids = slices.DeleteFunc(ids, func(id T) bool { _, ok := b.index[id]; return ok })
 	}
-	return texts
+	return ids
 }
 
+func (s *IDSet[T]) stored(ctx context.Context, ids []T) ([]bool, error) {
+	if isText[T]() {
+		return s.run.Progress().HasStrings(ctx, s.name, convert(ids, text))
+	}
+	return s.run.Progress().HasInts(ctx, s.name, convert(ids, integer))
+}
+
+// idsPart keeps Save out of the public API.
 type idsPart[T ID] struct{ *IDSet[T] }
 
 func (s idsPart[T]) Save(c *run.Commit) error {
-	saved := s.unsaved
-	if s.unsaved = nil; saved == nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ids := s.recent[len(s.recent)-1].ids
+	if len(ids) == 0 {
 		return nil
 	}
-	c.AddIDs(s.name, saved)
+	s.recent = append(s.recent, new(batch[T]))
+	if isText[T]() {
+		c.AddStrings(s.name, convert(ids, text))
+	} else {
+		s.packer.Add(&c.Commit, s.name, convert(ids, integer))
+	}
 	c.After(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, text := range saved {
-			delete(s.unsure, text)
-		}
+		s.recent = slices.Delete(s.recent, 0, 1)
 	})
 	return nil
+}
+
+func isText[T ID]() bool { return reflect.TypeFor[T]().Kind() == reflect.String }
+
+func text[T ID](id T) string { return reflect.ValueOf(id).String() }
+
+func integer[T ID](id T) int64 {
+	value := reflect.ValueOf(id)
+	if value.CanInt() {
+		return value.Int()
+	}
+	return int64(value.Uint())
+}
+
+func convert[T, U any](values []T, f func(T) U) []U {
+	converted := make([]U, len(values))
+	for i, value := range values {
+		converted[i] = f(value)
+	}
+	return converted
 }

@@ -1,0 +1,94 @@
+package iteration
+
+import (
+	"context"
+	"slices"
+)
+
+// A NestedCursor is a position in a [Nested] source.
+type NestedCursor[PC any, K comparable, C any] struct {
+	After  *PC               `json:"after"` // the last parent that is done
+	Inside innerCursor[K, C] `json:"inside"`
+	// Others were begun in earlier runs and have not come by again: new parents came first, or they are gone.
+	Others []innerCursor[K, C] `json:"others,omitempty"`
+}
+
+type innerCursor[K comparable, C any] struct {
+	Parent K  `json:"parent"`
+	At     *C `json:"at"`
+}
+
+func (c NestedCursor[PC, K, C]) identity() any { return c.Inside }
+
+// Nested gives the children of each parent in turn. key names a parent, so that a position among its
+// children is never applied to another if the parents have changed by the time the job resumes.
+func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P) K, children func(P) Source[T, C]) Source[T, NestedCursor[PC, K, C]] {
+	type cursor = NestedCursor[PC, K, C]
+	return SourceFunc[T, cursor](func(ctx context.Context, after *cursor, yield func(Item[T, cursor]) bool) (err error) {
+		var at cursor
+		if after != nil {
+			at = cursor{After: after.After, Others: after.Others}
+			if after.Inside.At != nil {
+				at.Others = append(slices.Clone(at.Others), after.Inside)
+			}
+		}
+		scanErr := parents.Scan(ctx, at.After, func(parent Item[P, PC]) (more bool) {
+			if len(parent.Problems) > 0 {
+				at.After, at.Inside = &parent.Cursor, innerCursor[K, C]{}
+				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, finished: parent.finished})
+			}
+			at.Inside = innerCursor[K, C]{Parent: key(parent.Value)}
+			if i := slices.IndexFunc(at.Others, func(o innerCursor[K, C]) bool { return o.Parent == at.Inside.Parent }); i >= 0 {
+				at.Inside, at.Others = at.Others[i], slices.Delete(slices.Clone(at.Others), i, i+1)
+			}
+			more, err = scanToLast(ctx, children(parent.Value), at.Inside.At, func(child Item[T, C], last bool) bool {
+				at.Inside.At = &child.Cursor
+				item := Item[T, cursor]{
+					Value: child.Value, Cursor: at, Problems: child.Problems, Position: max(parent.Position-1, 0), Size: parent.Size,
+					members: child.members, finished: child.finished,
+				}
+				for i := range item.members {
+					item.members[i].row = 0 // the rows of different parents would collide in the report
+				}
+				if last {
+					item.Position, item.finished = parent.Position, both(child.finished, parent.finished)
+				}
+				return yield(item)
+			})
+			at.After = &parent.Cursor
+			return more
+		})
+		if err != nil {
+			return err
+		}
+		return scanErr
+	})
+}
+
+// scanToLast reads one item ahead, to tell yield which is the last. It reports whether it got there.
+func scanToLast[T, C any](ctx context.Context, source Source[T, C], after *C, yield func(item Item[T, C], last bool) bool) (bool, error) {
+	var held Item[T, C]
+	holding, more := false, true
+	err := source.Scan(ctx, after, func(item Item[T, C]) bool {
+		more = !holding || yield(held, false)
+		held, holding = item, true
+		return more
+	})
+	if err == nil {
+		err = ctx.Err()
+	}
+	return err == nil && more && (!holding || yield(held, true)), err
+}
+
+func both(first, second func(context.Context)) func(context.Context) {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return func(ctx context.Context) {
+		first(ctx)
+		second(ctx)
+	}
+}
