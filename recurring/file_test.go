@@ -84,6 +84,7 @@ func TestBadFilesNameTheLineAndCause(t *testing.T) {
 		{good + "  max_missed: 5\n", "f.yml:4:", "no effect"},
 		{good + "  missed: all\n  max_missed: 0\n", "f.yml:5:", "from 1 to 1000"},
 		{good + "  missed: all\n  max_missed: 2.5\n", "f.yml:5:", "whole number"},
+		{good + "  missed: all\n  no_overlap: true\n", "f.yml:5:", "LimitPer"},
 		{good + "  no_overlap: maybe\n", "f.yml:4:", "true or false"},
 		{good + "  queue: [a]\n", "f.yml:4:", "must be text"},
 		{good + "  args: {zip: 01234}\n", "f.yml:4:", "leading zero"},

@@ -128,20 +128,21 @@ func (s *Schedule) span(at int64) (offset, end int64) {
 	}
 }
 
-// latest returns the last n times from first to now, both included, in order.
-// It looks back from now, so a long outage costs no more than a short one.
-func (s *Schedule) latest(n int, first, now time.Time) []time.Time {
-	for window := time.Second; ; window *= 2 {
-		after := now.Add(-window)
-		whole := after.Before(first)
-		if whole {
-			after = first.Add(-time.Second)
-		}
-		var times []time.Time
-		for t := s.Next(after); !t.After(now); t = s.Next(t) {
-			times = append(times, t)
-		}
-		if whole || len(times) >= n {
+// between returns the times after from, up to and including to.
+func (s *Schedule) between(from, to time.Time) []time.Time {
+	var times []time.Time
+	for t := s.Next(from); !t.After(to); t = s.Next(t) {
+		times = append(times, t)
+	}
+	return times
+}
+
+// latest returns the last n of the times between from and to. It looks back
+// from the end, so a long outage costs no more than a short one.
+func (s *Schedule) latest(n int, from, to time.Time) []time.Time {
+	whole := to.Sub(from)
+	for window := min(time.Second, whole); ; window += min(window, whole-window) {
+		if times := s.between(to.Add(-window), to); window == whole || len(times) >= n {
 			return times[max(0, len(times)-n):]
 		}
 	}

@@ -24,15 +24,6 @@ func instant(text string) time.Time {
 	return t
 }
 
-// between returns a schedule's times after from, up to and including to.
-func between(s *Schedule, from, to time.Time) []time.Time {
-	var times []time.Time
-	for t := s.Next(from); !t.After(to); t = s.Next(t) {
-		times = append(times, t)
-	}
-	return times
-}
-
 func TestNextTimes(t *testing.T) {
 	const friday = "2025-01-03T10:00:00Z"
 	for _, c := range []struct{ text, zone, from, want string }{
@@ -75,7 +66,7 @@ func TestTimesOnTheDayOfAClockChange(t *testing.T) {
 		{"* * * * *", "2021-11-06T23:59:59-07:00", "2021-11-07T23:59:59-08:00", 1500},
 		{"30 1 * * *", "2021-11-06T23:59:59-07:00", "2021-11-07T23:59:59-08:00", 1},
 	} {
-		if got := len(between(mustSchedule(t, c.text, "America/Los_Angeles"), instant(c.from), instant(c.to))); got != c.want {
+		if got := len(mustSchedule(t, c.text, "America/Los_Angeles").between(instant(c.from), instant(c.to))); got != c.want {
 			t.Errorf("%q up to %s fires %d times, want %d", c.text, c.to, got, c.want)
 		}
 	}
@@ -161,9 +152,9 @@ func TestLatestIsTheTailOfAllTimes(t *testing.T) {
 	now := instant("2021-11-07T12:00:00.5Z")
 	for _, text := range []string{"every minute", "30 1 * * *", "* * 3 * * sat"} {
 		s := mustSchedule(t, text, "America/Los_Angeles")
-		all := between(s, now.Add(-9*day), now)
+		all := s.between(now.Add(-9*day), now)
 		for _, n := range []int{1, 5, 1000} {
-			if got, want := s.latest(n, all[0], now), all[max(0, len(all)-n):]; !slices.EqualFunc(got, want, time.Time.Equal) {
+			if got, want := s.latest(n, now.Add(-9*day), now), all[max(0, len(all)-n):]; !slices.EqualFunc(got, want, time.Time.Equal) {
 				t.Errorf("%q: got %d of the last %d times, from %s; want from %s", text, len(got), n, got[0], want[0])
 			}
 		}

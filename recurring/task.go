@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/baton/baton/internal/store"
 )
 
 // A Task enqueues a job at each time of a schedule.
@@ -49,8 +48,6 @@ const (
 const (
 	defaultMaxMissed = 100
 	maxMaxMissed     = 1000
-	maxNameLength    = 200
-	maxArgsSize      = 1 << 20
 )
 
 // A fieldError names the field at fault, so that a file can point to its line.
@@ -63,8 +60,8 @@ func fieldErrorf(field, format string, args ...any) error {
 	return fieldError{field, fmt.Errorf(format, args...)}
 }
 
-// check returns the task's schedule, or the first thing wrong with the task.
-func (t Task) check() (*Schedule, error) {
+// check returns the task's arguments as JSON, or the first thing wrong with the task.
+func (t Task) check() (json.RawMessage, error) {
 	if err := cmp.Or(checkName("key", t.Key), checkName("kind", t.Kind)); err != nil {
 		return nil, err
 	}
@@ -80,50 +77,53 @@ func (t Task) check() (*Schedule, error) {
 		return nil, fieldErrorf("max_missed", "max_missed is %d: it must be from 1 to %d", t.MaxMissed, maxMaxMissed)
 	case t.MaxMissed != 0 && t.Missed != RunAll:
 		return nil, fieldErrorf("max_missed", `max_missed has no effect unless missed is "all"`)
+	case t.NoOverlap && t.Missed == RunAll:
+		return nil, fieldErrorf("no_overlap", "no_overlap would skip all missed times but one: to run them in turn, limit the kind with worker.LimitPer instead")
 	case t.Schedule == "":
 		return nil, errors.New("schedule is missing")
 	}
-	if _, err := t.encodeArgs(); err != nil {
+	args, err := t.encodeArgs()
+	if err != nil {
 		return nil, fieldError{"args", err}
 	}
 	if _, err := loadZone(t.TimeZone); err != nil {
 		return nil, fieldError{"time_zone", err}
 	}
-	schedule, err := ParseSchedule(t.Schedule, t.TimeZone)
-	if err != nil {
+	if _, err := ParseSchedule(t.Schedule, t.TimeZone); err != nil {
 		return nil, fieldError{"schedule", err}
 	}
-	return schedule, nil
+	return args, nil
 }
 
 func checkName(field, name string) error {
-	switch {
-	case name == "":
+	if name == "" {
 		return fieldErrorf(field, "%s is missing", field)
-	case len(name) > maxNameLength:
-		return fieldErrorf(field, "%s is %d bytes long: the limit is %d", field, len(name), maxNameLength)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return fieldErrorf(field, "%s %q is not printable text", field, name)
+	}
+	if err := store.CheckName(field, name); err != nil {
+		return fieldError{field, err}
 	}
 	return nil
 }
 
 func (t Task) encodeArgs() (json.RawMessage, error) {
-	if t.Args == nil {
-		return json.RawMessage("{}"), nil
-	}
 	args, err := json.Marshal(t.Args)
 	if err != nil {
 		return nil, fmt.Errorf("args: %w", err)
 	}
-	if len(args) > maxArgsSize {
-		return nil, fmt.Errorf("args are %d bytes of JSON: the limit is %d", len(args), maxArgsSize)
+	if string(args) == "null" {
+		return json.RawMessage("{}"), nil
+	}
+	if len(args) > store.MaxArgs {
+		return nil, fmt.Errorf("args are %d bytes of JSON: the limit is %d", len(args), store.MaxArgs)
 	}
 	return args, nil
 }
 
-// fault says which task err is about, and where it was declared.
+// fault says which task an error, if any, is about, and where it was declared.
 func (t Task) fault(err error) error {
+	if err == nil {
+		return nil
+	}
 	if t.origin == "" {
 		return fmt.Errorf("recurring task %.200q: %w", t.Key, err)
 	}

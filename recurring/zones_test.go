@@ -44,7 +44,7 @@ func TestSchedulesFollowEveryZonesClockChanges(t *testing.T) {
 				// Where the search starts must make no difference.
 				for _, start := range []time.Time{from, change.Add(time.Duration(random.IntN(7200)-3600) * time.Second)} {
 					want = slices.DeleteFunc(want, func(at time.Time) bool { return !at.After(start) })
-					if got := between(s, start, to); !slices.EqualFunc(got, want, time.Time.Equal) {
+					if got := s.between(start, to); !slices.EqualFunc(got, want, time.Time.Equal) {
 						t.Fatalf("%q in %s after %s:\n got %v\nwant %v", m.text, name, start, got, want)
 					}
 				}

@@ -85,13 +85,17 @@ func (w *Worker) Client() *Client { return w.client }
 // Logger returns the worker's logger.
 func (w *Worker) Logger() *slog.Logger { return w.config.Logger }
 
-// CheckArgs reports whether JSON decodes as the arguments of a kind. For a kind that w does not handle,
-// it returns nil.
+// CheckArgs reports whether JSON decodes as the arguments of a kind, with no field that they lack. For a
+// kind that w does not handle, it returns nil.
 func (w *Worker) CheckArgs(kind string, args []byte) error {
-	if h := w.handlers[kind]; h != nil {
-		return h.check(string(args))
+	h := w.handlers[kind]
+	if h == nil {
+		return nil
 	}
-	return nil
+	if _, err := h.data.SpecFromJSON(args, store.EnqueueOptions{}); err != nil {
+		return err
+	}
+	return h.check(string(args))
 }
 
 // Run runs jobs until ctx ends, then hands them back and returns within [Config.Grace]. The end of ctx

@@ -41,6 +41,9 @@
 //	job:ID:GEN:…          progress; the sets "work" and "report" list what goes at the end and at expiry
 //	outbox:P, outboxes, inbox  follow-ups for partition P, and how far each source was applied here
 //	cascades, trash, leftovers  chores: children to tell, keys to remove, outside objects to remove
+//	recurring:definitions, :states  hash  key → a recurring task, and its [Task] state; first partition only
+//	recurring:keys, :due  zset    the tasks by key, and by when to look at them
+//	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
 //	stream:S              string  the last call of a stream and its answer, for 15 minutes
 //
 // # Rules for scripts

@@ -1,4 +1,4 @@
---use records gates followups states actions
+--use records gates followups states actions tasks
 -- Applies messages from another partition's outbox, each given with its payload. This partition
 -- keeps the position, so a message is applied once, and again only if a failover undid it.
 local source, after, through = ARGV[2], ARGV[3], ARGV[4]
@@ -20,6 +20,19 @@ function RECEIVE.spawn(message, payload)
   local job = cjson.decode(message.job)
   if create(message.to, job, payload) then
     tell_parent(job, 'cancelled')
+  end
+end
+
+function RECEIVE.tick(message, payload)
+  local made = not create(message.to, cjson.decode(message.job), payload)
+  post(IN_FIRST_PARTITION, { type = 'ticked', key = message.key, time = message.time, id = made and message.to or nil })
+end
+
+function RECEIVE.ticked(message)
+  local task = load_task(message.key)
+  if task then
+    note_tick(task, message.time, message.id)
+    call('HSET', STATES, message.key, cjson.encode(task))
   end
 end
 

@@ -1,0 +1,131 @@
+package recurring
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// A Tick is one time of one task.
+type Tick struct {
+	Key  string
+	Time time.Time // when the job was meant to start, at the offset of the task's zone
+}
+
+const (
+	keyHeader  = "recurring-key"
+	timeHeader = "recurring-time"
+)
+
+// TickOf returns the tick that a job was made for, or false if no recurring task made it.
+func TickOf(job worker.AnyJob) (Tick, bool) {
+	headers := run.Of(job).Headers()
+	at, err := time.Parse(time.RFC3339, headers[timeHeader])
+	return Tick{headers[keyHeader], at}, err == nil
+}
+
+const (
+	// maxLateness is when a time counts as missed even though schedulers were running, as on a full Redis.
+	maxLateness = 5 * time.Minute
+	// markerLife is how long after its job has ended a tick's marker outlasts a failover elsewhere.
+	markerLife = 5 * time.Minute
+)
+
+func (r *runner) fire(ctx context.Context, due store.DueTasks) error {
+	kinds := map[string]*store.Kind{} // nil for one that no worker has published
+	firings := make([]store.Firing, len(due.Tasks))
+	for i, stored := range due.Tasks {
+		task, schedule, fault := decode(stored)
+		if _, known := kinds[task.Kind]; !known {
+			kind, err := r.store.Kind(ctx, task.Kind)
+			if err != nil && !errors.Is(err, store.ErrUnknownKind) {
+				return err
+			}
+			kinds[task.Kind] = kind
+		}
+		if fault == nil {
+			firings[i], fault = r.plan(task, schedule, kinds[task.Kind], stored, due)
+		}
+		if fault != nil {
+			firings[i] = r.postpone(stored, fault, due.Now)
+		}
+		firings[i].Key, firings[i].Revision = stored.Key, stored.Revision
+	}
+	return r.store.Fire(ctx, firings)
+}
+
+// plan makes the jobs that a task owes, or as many as one script should.
+func (r *runner) plan(task Task, schedule *Schedule, kind *store.Kind, stored store.Task, due store.DueTasks) (store.Firing, error) {
+	through := stored.Through.Time()
+	missedUntil := time.UnixMilli(max(due.Watched.UnixMilli(), int64(stored.Failed), due.Now.Add(-maxLateness).UnixMilli()))
+	var f store.Firing
+	for _, at := range task.owed(schedule, through, missedUntil, due.Now) {
+		spec, err := r.spec(task, kind, at)
+		if err != nil {
+			return f, err
+		}
+		if f.Add(at, spec); f.Full() {
+			f.Through, f.Next = store.MillisAt(at), store.MillisAt(schedule.Next(at))
+			return f, nil
+		}
+	}
+	if first := schedule.Next(through); !first.After(missedUntil) {
+		r.log.Info("a recurring task missed its time", "task", task.Key, "since", first, "policy", cmp.Or(task.Missed, RunLatest))
+	}
+	f.Through = max(stored.Through, store.MillisAt(due.Now))
+	f.Next = store.MillisAt(schedule.Next(f.Through.Time()))
+	return f, nil
+}
+
+// owed returns the times after through, and up to now, that get a job. The policy chooses among those
+// up to missedUntil. The rest are only late.
+func (t Task) owed(s *Schedule, through, missedUntil, now time.Time) []time.Time {
+	var times []time.Time
+	switch t.Missed {
+	case RunNone:
+	case RunAll:
+		times = s.latest(cmp.Or(t.MaxMissed, defaultMaxMissed), through, missedUntil)
+	default:
+		times = s.latest(1, through, missedUntil)
+	}
+	if missedUntil.After(through) {
+		through = missedUntil
+	}
+	return append(times, s.between(through, now)...)
+}
+
+func (r *runner) spec(task Task, kind *store.Kind, at time.Time) (store.Spec, error) {
+	if kind == nil {
+		return store.Spec{}, fmt.Errorf("kind %q: %w", task.Kind, store.ErrUnknownKind)
+	}
+	o := store.EnqueueOptions{Queue: task.Queue, Headers: map[string]string{keyHeader: task.Key, timeHeader: at.Format(time.RFC3339)}}
+	switch {
+	case task.NoOverlap: // an idempotency key is held until its job ends
+		o.Once, o.OnceFor = "recurring\t"+task.Key, time.Millisecond
+	case len(r.store.Partitions) > 1: // the task's partition could lose this firing, and the job's keep it
+		o.Once, o.OnceFor = fmt.Sprintf("recurring\t%s\t%d", task.Key, at.Unix()), markerLife
+	}
+	spec, err := kind.SpecFromJSON(task.Args.(json.RawMessage), o)
+	r.store.Place(&spec)
+	return spec, err
+}
+
+// postpone keeps the times of a task that cannot make its job, since a deploy may be about to mend that.
+// The longer it has been failing, the longer it waits.
+func (r *runner) postpone(stored store.Task, fault error, now time.Time) store.Firing {
+	wait := time.Second
+	if stored.Error != "" {
+		wait = min(2*max(stored.Next-stored.Failed, 500).Duration(), time.Minute)
+	}
+	if stored.Error != fault.Error() {
+		r.log.Error("a recurring task cannot make its job", "task", stored.Key, "error", fault)
+	}
+	return store.Firing{Through: stored.Through, Next: store.MillisAt(now.Add(wait)), Error: fault.Error()}
+}

@@ -1,0 +1,146 @@
+package recurring
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// ErrNotFound is wrapped by the error for a key that no task has.
+var ErrNotFound = store.ErrNoTask
+
+// Put adds a task, or replaces the one with its key. A paused task stays paused, and putting the same
+// task again changes nothing. If a worker has published the kind, the arguments may name only its fields.
+//
+// A change to a declared task lasts until its declaration next changes.
+func Put(ctx context.Context, c *worker.Client, task Task) error {
+	s := store.Of(c)
+	definition, args, err := task.encode()
+	if err != nil {
+		return task.fault(err)
+	}
+	kind, err := s.Kind(ctx, task.Kind)
+	if err == nil {
+		_, err = kind.SpecFromJSON(args, store.EnqueueOptions{})
+	}
+	if err == nil || errors.Is(err, store.ErrUnknownKind) {
+		err = s.PutTask(ctx, task.Key, definition)
+	}
+	return task.fault(err)
+}
+
+// Pause stops a task from making jobs until [Resume], whatever is deployed meanwhile.
+func Pause(ctx context.Context, c *worker.Client, key string) error {
+	return Task{Key: key}.fault(store.Of(c).PauseTask(ctx, key))
+}
+
+// Resume lets a paused task carry on from now. The times that it was paused for get no jobs.
+func Resume(ctx context.Context, c *worker.Client, key string) error {
+	return Task{Key: key}.fault(store.Of(c).ResumeTask(ctx, key))
+}
+
+// Remove removes a task, but not the jobs that it has made. A declared task comes back when its
+// declaration next changes, if it is still in it.
+func Remove(ctx context.Context, c *worker.Client, key string) error {
+	_, err := store.Of(c).Task(ctx, key)
+	if err == nil {
+		err = store.Of(c).RemoveTask(ctx, key)
+	}
+	return Task{Key: key}.fault(err)
+}
+
+// A Status is a task and how it is doing. Its times are in the task's zone.
+type Status struct {
+	Task
+	DeclaredBy string        `json:"declared_by,omitempty"` // the Name of a Scheduler; empty if added by Put
+	Paused     bool          `json:"paused"`
+	Next       time.Time     `json:"next,omitzero"`      // zero while paused
+	Overdue    time.Duration `json:"-"`                  // how long ago Next was, by Redis's clock
+	Last       time.Time     `json:"last,omitzero"`      // the latest time that got a job
+	LastJob    string        `json:"last_job,omitempty"` // that job's ID
+	Skipped    int64         `json:"skipped,omitempty"`  // times that met NoOverlap or a duplicate of the job
+	Error      string        `json:"error,omitempty"`    // why the task cannot make its job
+}
+
+// Get returns one task.
+func Get(ctx context.Context, c *worker.Client, key string) (Status, error) {
+	page, err := store.Of(c).Task(ctx, key)
+	if err != nil {
+		return Status{}, Task{Key: key}.fault(err)
+	}
+	return statusOf(page.Tasks[0], page.Now), nil
+}
+
+// A Page is some tasks, in the order of their keys.
+type Page struct {
+	Tasks []Status
+	Total int    // on all pages
+	After string // what to give List for the next page; empty on the last
+}
+
+const maxPage = 1000
+
+// List returns up to limit tasks, at most 1,000, whose keys follow after. Start with "".
+func List(ctx context.Context, c *worker.Client, after string, limit int) (Page, error) {
+	if limit < 1 || limit > maxPage {
+		return Page{}, fmt.Errorf("listing recurring tasks: the limit is %d, and must be from 1 to %d", limit, maxPage)
+	}
+	stored, err := store.Of(c).Tasks(ctx, after, limit+1)
+	if err != nil {
+		return Page{}, fmt.Errorf("listing recurring tasks: %w", err)
+	}
+	page := Page{Total: stored.Total}
+	if len(stored.Tasks) > limit {
+		stored.Tasks, page.After = stored.Tasks[:limit], stored.Tasks[limit-1].Key
+	}
+	for _, task := range stored.Tasks {
+		page.Tasks = append(page.Tasks, statusOf(task, stored.Now))
+	}
+	return page, nil
+}
+
+func statusOf(stored store.Task, now time.Time) Status {
+	status := Status{
+		DeclaredBy: stored.Owner, Paused: stored.Paused,
+		LastJob: stored.LastJob, Skipped: stored.Skipped, Error: stored.Error,
+	}
+	task, schedule, err := decode(stored)
+	if status.Task = task; err != nil {
+		status.Error = err.Error()
+		return status
+	}
+	if stored.Last != 0 {
+		status.Last = stored.Last.Time().In(schedule.zone)
+	}
+	if !stored.Paused {
+		status.Next = schedule.Next(stored.Through.Time())
+		status.Overdue = max(now.Sub(status.Next), 0)
+	}
+	return status
+}
+
+// encode checks a task, and returns it as Redis holds it.
+func (t Task) encode() (definition string, args json.RawMessage, err error) {
+	if args, err = t.check(); err != nil {
+		return "", nil, err
+	}
+	t.Args = args
+	text, err := json.Marshal(t)
+	return string(text), args, err
+}
+
+func decode(stored store.Task) (Task, *Schedule, error) {
+	var args json.RawMessage
+	task := Task{Key: stored.Key, Args: &args}
+	err := json.Unmarshal([]byte(stored.Definition), &task)
+	if task.Args = args; err != nil {
+		return task, nil, err
+	}
+	schedule, err := ParseSchedule(task.Schedule, task.TimeZone)
+	return task, schedule, err
+}

@@ -1,0 +1,134 @@
+package recurring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// A Scheduler is the [worker.Service] that fires recurring tasks: all those in Redis, not only its own.
+// The zero value declares none.
+type Scheduler struct {
+	// Name says whose Tasks these are, such as the program's name, and must outlast deploys. Tasks
+	// declared under it earlier and no longer listed are removed. Those of other names, and those added
+	// by [Put], are left alone.
+	Name string
+
+	// Tasks replace the earlier ones of this Name when the first worker starts with them. Processes of an
+	// earlier deploy do not bring theirs back, even if they restart. A rollback does, 10 s after the last
+	// process of the later deploy has stopped.
+	Tasks []Task
+}
+
+// pollInterval is how soon a scheduler notices a change, and must stay well under the scripts' BREAK.
+const pollInterval = time.Second
+
+// Run implements [worker.Service]. If a declared task is wrong, it returns an error having changed nothing.
+func (s Scheduler) Run(ctx context.Context, w *worker.Worker) error {
+	r, err := s.start(w)
+	if err != nil {
+		return err
+	}
+	for failing := false; ; {
+		pause, err := r.round(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.As(err, new(conflictError)):
+			return err
+		case err != nil && !failing:
+			r.log.Warn("cannot fire recurring tasks; trying again", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// A runner is one call of Run.
+type runner struct {
+	Scheduler
+	store       *store.Store
+	log         *slog.Logger
+	declaration *store.Declaration // nil without a Name
+	held        time.Time          // when Redis last heard of the declaration
+	outranked   bool
+}
+
+func (s Scheduler) start(w *worker.Worker) (*runner, error) {
+	r := &runner{Scheduler: s, store: store.Of(w.Client()), log: w.Logger()}
+	if s.Name == "" && len(s.Tasks) == 0 {
+		return r, nil
+	}
+	faults := []error{store.CheckName("recurring.Scheduler.Name", s.Name)}
+	definitions := make(map[string]string, len(s.Tasks))
+	for _, task := range s.Tasks {
+		definition, args, err := task.encode()
+		if _, duplicate := definitions[task.Key]; duplicate {
+			err = errors.New("an earlier task has the same key")
+		}
+		if err == nil {
+			if err = w.CheckArgs(task.Kind, args); err != nil {
+				err = fmt.Errorf("args do not suit kind %q: %w", task.Kind, err)
+			}
+		}
+		if err != nil && len(faults) <= maxFaults {
+			faults = append(faults, task.fault(err))
+		}
+		definitions[task.Key] = definition
+	}
+	r.declaration = r.store.Declare(s.Name, definitions)
+	return r, errors.Join(faults...)
+}
+
+// round fires one slice of what is due, and returns how long to wait before the next.
+func (r *runner) round(ctx context.Context) (time.Duration, error) {
+	if r.declaration != nil && time.Since(r.held) >= pollInterval/2 {
+		if err := r.hold(ctx); err != nil {
+			return pollInterval, err
+		}
+	}
+	due, err := r.store.DueTasks(ctx)
+	if err == nil && len(due.Tasks) > 0 {
+		err = r.fire(ctx, due)
+	}
+	switch {
+	case err != nil || due.Soonest.IsZero():
+		return pollInterval, err
+	case len(due.Tasks) > 0:
+		return 0, nil
+	default:
+		return min(due.Soonest.Sub(due.Now), pollInterval), nil
+	}
+}
+
+type conflictError struct{ error }
+
+func (r *runner) hold(ctx context.Context) error {
+	if r.held.IsZero() {
+		key, owner, err := r.declaration.Conflict(ctx)
+		if err != nil {
+			return err
+		}
+		if key != "" {
+			return conflictError{Task{Key: key}.fault(fmt.Errorf("%q declares this key already: choose another, or remove that task first", owner))}
+		}
+	}
+	inForce, err := r.declaration.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	if !inForce && !r.outranked {
+		r.log.Info("another deploy's recurring tasks are in force", "name", r.Name)
+	}
+	r.held, r.outranked = time.Now(), !inForce
+	return nil
+}
