@@ -1,0 +1,48 @@
+package iteration
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/csvread"
+	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/jsonlread"
+)
+
+// A JSONLinesCursor is a position in one version of a JSON Lines file.
+type JSONLinesCursor jsonlread.Cursor
+
+// JSONLines gives the value on each line of a file, decoded by encoding/json. A line that does not decode
+// goes in the job's report under its number, and the loop carries on. The file is opened as by [CSV].
+func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOption) Source[T, JSONLinesCursor] {
+	f := newFile(bucket, name, options)
+	return SourceFunc[T, JSONLinesCursor](func(ctx context.Context, after *JSONLinesCursor, yield func(Item[T, JSONLinesCursor]) bool) error {
+		o := csvread.Options{Encoding: f.options.Encoding, MaxRecordSize: f.options.MaxRecordSize}
+		if o != f.options {
+			return f.failed(input.Refuse("JSONLines takes only the options Encoding and MaxRecordSize"))
+		}
+		lines, err := jsonlread.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, (*jsonlread.Cursor)(after))
+		if err != nil {
+			return f.failed(err)
+		}
+		defer lines.Close()
+		for {
+			value, problem, err := lines.Next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return f.failed(err)
+			}
+			item := Item[T, JSONLinesCursor]{Value: value, Cursor: JSONLinesCursor(lines.Cursor), Row: lines.Cursor.Line}
+			item.Position, item.Size = lines.Progress()
+			if problem != nil {
+				item.Problems = rowErrors(*problem)
+			}
+			if !yield(item) {
+				return nil
+			}
+		}
+	})
+}
