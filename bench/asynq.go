@@ -68,13 +68,13 @@ func (a asynqLibrary) work(ctx context.Context, l load, handle func(jobArgs)) er
 	return nil
 }
 
-func (a asynqLibrary) count(context.Context) (unfinished, succeeded int, err error) {
+func (a asynqLibrary) unfinished(context.Context) (int, error) {
 	if queues, err := a.inspector.Queues(); len(queues) == 0 {
-		return 0, 0, err
+		return 0, err
 	}
 	info, err := a.inspector.GetQueueInfo("default")
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	return info.Size, info.ProcessedTotal - info.FailedTotal, nil
+	return info.Size, nil
 }

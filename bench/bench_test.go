@@ -52,22 +52,21 @@ func TestContendersTakeTurnsAndTheBestPeerIsTheOneToBeat(t *testing.T) {
 }
 
 // cheat runs job 0 in place of every job.
-type cheat struct{ succeeded int }
+type cheat struct{}
 
-func (*cheat) add(context.Context, load, []jobArgs) error { return nil }
+func (cheat) add(context.Context, load, []jobArgs) error { return nil }
 
-func (c *cheat) work(_ context.Context, l load, handle func(jobArgs)) error {
-	c.succeeded = l.Jobs
+func (cheat) work(_ context.Context, l load, handle func(jobArgs)) error {
 	for range l.Jobs {
 		handle(jobArgs{})
 	}
 	return nil
 }
 
-func (c *cheat) count(context.Context) (int, int, error) { return 0, c.succeeded, nil }
+func (cheat) unfinished(context.Context) (int, error) { return 0, nil }
 
 func TestWorkThatWasNotDoneIsAnError(t *testing.T) {
-	d, l := goDriver{&cheat{}}, load{Jobs: 3, Callers: 1, Batch: 1}
+	d, l := goDriver{cheat{}}, load{Jobs: 3, Callers: 1, Batch: 1}
 	if _, err := d.enqueue(t.Context(), l); err == nil || !strings.Contains(err.Error(), "gained 0") {
 		t.Errorf("dropping every job: got %v", err)
 	}

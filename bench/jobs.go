@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	onRedis := []system{asynqSystem, bullmqSystem}
+	onRedis := []system{batonSystem, asynqSystem, bullmqSystem}
 	all := append(slices.Clone(onRedis), riverSystem)
 	register(
 		comparison{
@@ -34,7 +34,7 @@ func init() {
 		},
 		comparison{
 			name: "drain-limited", work: "jobs limited to one at once for each of 1,000 keys; asynq's are unlimited", unit: "jobs/s", target: 4,
-			contenders: among([]system{asynqSystem}, drainRate(load{Concurrency: 50, Keys: 1000})),
+			contenders: among([]system{batonSystem, asynqSystem}, drainRate(load{Concurrency: 50, Keys: 1000})),
 		},
 		comparison{
 			name: "enqueue", work: "50 callers, a job a call", unit: "jobs/s", target: 2.5,

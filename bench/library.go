@@ -19,8 +19,8 @@ type library interface {
 	// work runs a worker until ctx ends, and then stops it gracefully. With a concurrency of 0 it
 	// leaves every setting at its default.
 	work(ctx context.Context, l load, handle func(jobArgs)) error
-	// count asks the server how many jobs have yet to finish, and how many have succeeded.
-	count(ctx context.Context) (unfinished, succeeded int, err error)
+	// unfinished asks the server how many jobs have not succeeded, including any that failed.
+	unfinished(ctx context.Context) (int, error)
 }
 
 // goSystem describes a library that runs in this process.
@@ -50,7 +50,7 @@ func goSystem(name string, serve func(*trial) (string, error), connect func(*tri
 type goDriver struct{ library }
 
 func (d goDriver) enqueue(ctx context.Context, l load) (time.Duration, error) {
-	before, _, err := d.count(ctx)
+	before, err := d.unfinished(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -79,7 +79,7 @@ func (d goDriver) enqueue(ctx context.Context, l load) (time.Duration, error) {
 		return 0, err
 	}
 	took := time.Since(start)
-	after, _, err := d.count(ctx)
+	after, err := d.unfinished(ctx)
 	if err == nil && after-before != l.Jobs {
 		err = fmt.Errorf("enqueued %d jobs, but the server gained %d", l.Jobs, after-before)
 	}
@@ -91,10 +91,6 @@ func (d goDriver) drain(ctx context.Context, l load) (took time.Duration, err er
 		if err := lib.prepare(ctx); err != nil {
 			return 0, err
 		}
-	}
-	_, before, err := d.count(ctx)
-	if err != nil {
-		return 0, err
 	}
 	runs := make([]atomic.Int32, l.Jobs)
 	var handled atomic.Int64
@@ -118,8 +114,8 @@ func (d goDriver) drain(ctx context.Context, l load) (took time.Duration, err er
 	defer cancel()
 	err = await(recording, "the server to record every finish", time.Millisecond, func() (bool, error) {
 		took = time.Since(start) // what counting costs is not the worker's doing
-		unfinished, succeeded, err := d.count(ctx)
-		return unfinished == 0 && succeeded-before == l.Jobs, err
+		left, err := d.unfinished(ctx)
+		return left == 0, err
 	})
 	if err := errors.Join(err, wait()); err != nil {
 		return 0, err

@@ -93,8 +93,7 @@ func (r riverLibrary) work(ctx context.Context, l load, handle func(jobArgs)) er
 	return client.Stop(context.WithoutCancel(ctx))
 }
 
-func (r riverLibrary) count(ctx context.Context) (unfinished, succeeded int, err error) {
-	const query = "SELECT count(*) FILTER (WHERE state <> 'completed'), count(*) FILTER (WHERE state = 'completed') FROM river_job"
-	err = r.pool.QueryRow(ctx, query).Scan(&unfinished, &succeeded)
-	return unfinished, succeeded, err
+func (r riverLibrary) unfinished(ctx context.Context) (n int, err error) {
+	err = r.pool.QueryRow(ctx, "SELECT count(*) FROM river_job WHERE state <> 'completed'").Scan(&n)
+	return n, err
 }
