@@ -44,6 +44,7 @@
 //	recurring:definitions, :states  hash  key → a recurring task, and its [Task] state; first partition only
 //	recurring:keys, :due  zset    the tasks by key, and by when to look at them
 //	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
+//	scaling:…             in the first partition: each autoscaled pool's turn, memory and history
 //	stream:S              string  the last call of a stream and its answer, for 15 minutes
 //
 // # Rules for scripts

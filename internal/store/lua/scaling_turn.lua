@@ -1,0 +1,6 @@
+-- Gives a pool's turn to a token, unless another holds it. Replies with whether this one does.
+local key, token, length = base .. 'scaling:turn:' .. ARGV[2], ARGV[3], ARGV[4]
+
+run_even_if_full() -- more workers are what empties a full Redis
+call('SET', key, token, 'NX', 'PX', length)
+return call('GET', key) == token and 1 or 0
