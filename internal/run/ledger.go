@@ -47,6 +47,8 @@ type ledger struct {
 	touched  bool
 	weight   int
 
+	done, failed int64 // as of the last commit
+
 	steps   []*Step
 	visited int   // how many of the ordered steps this run has begun
 	current *Step // the one that is running
@@ -161,13 +163,28 @@ func (r *Run) Submit() {
 		}
 	}
 	r.saveSteps(c)
+	l.done, l.failed = c.Done, c.Failed
 	l.committer.submit(c)
+}
+
+// Aside commits only what fill adds, and waits as Flush does. What has been applied since the last
+// commit stays for the next. It must follow some Submit of this run.
+func (r *Run) Aside(fill func(*Commit)) error {
+	l, c := r.ledger(), new(Commit)
+	c.Done, c.Failed = l.done, l.failed
+	fill(c)
+	r.startCommitter().submit(c)
+	return r.awaitCommits()
 }
 
 // Flush commits, and waits until Redis has everything. It is not bound to the handler's context, since
 // what finished before a timeout must still be saved.
 func (r *Run) Flush() error {
 	r.Submit()
+	return r.awaitCommits()
+}
+
+func (r *Run) awaitCommits() error {
 	if c := r.lazyLedger.committer; c != nil && !c.wait() {
 		if err := r.Failure(); err != nil {
 			return err

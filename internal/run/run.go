@@ -187,6 +187,13 @@ func (r *Run) Abandon() {
 	}
 }
 
+// Abandoned reports whether Abandon was called.
+func (r *Run) Abandoned() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.abandoned
+}
+
 // A Handle lets Baton's other packages reach the Run inside a public job.
 type Handle struct{ run *Run }
 
