@@ -51,7 +51,7 @@ func TestGzipEncodedUploadIsReadAsStored(t *testing.T) {
 	zw := gzip.NewWriter(&stored)
 	_, _ = io.WriteString(zw, "name\nAda\n")
 	check(t, zw.Close())
-	w := server.Client.Bucket(gcstest.BucketName).Object("some/prefix/f.csv").NewWriter(t.Context())
+	w := server.Client.Bucket(gcstest.BucketName).Object(strings.TrimPrefix(server.Bucket.URL(), "gs://test/") + "/f.csv").NewWriter(t.Context())
 	w.ContentEncoding = "gzip"
 	_, _ = w.Write(stored.Bytes())
 	check(t, w.Close())
@@ -73,7 +73,7 @@ func TestRefusedAccessIsAPermissionError(t *testing.T) {
 	server := gcstest.Start(t)
 	server.Fail(func(*http.Request) int { return http.StatusForbidden })
 	_, err := server.Bucket.Stat(t.Context(), "f")
-	if !errors.Is(err, fs.ErrPermission) || !strings.Contains(err.Error(), "gs://test/some/prefix/f") {
+	if !errors.Is(err, fs.ErrPermission) || !strings.Contains(err.Error(), server.Bucket.URL()+"/f") {
 		t.Error(err)
 	}
 }

@@ -5,6 +5,7 @@ package gcstest
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
@@ -62,7 +63,8 @@ func Start(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Client.Close() })
-	if s.Bucket, err = gcs.New(s.Client, "gs://"+BucketName+"/some/prefix"); err != nil {
+	// No two servers share a URL, since workers remember buckets by it.
+	if s.Bucket, err = gcs.New(s.Client, "gs://"+BucketName+"/prefix/"+rand.Text()); err != nil {
 		t.Fatal(err)
 	}
 	return s

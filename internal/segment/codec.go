@@ -43,7 +43,9 @@ func hasExt(name string) bool {
 	return strings.Trim(path.Ext(name), ".0123456789") != ""
 }
 
-const deflateLevel = 4
+// deflateLevel is the fastest that keeps CSV within about a tenth of the size
+// that gzip's default gives.
+const deflateLevel = 5
 
 // Compressors are large, so they are held only while they work on a piece.
 var (

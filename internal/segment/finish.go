@@ -14,33 +14,25 @@ import (
 // maxOffered is how many crashed attempts at a small file are remembered.
 const maxOffered = 4
 
-// Finish ends the file, puts it at its name and returns its size. The segments
-// are left for [Clear].
+// Publish puts the file at its name and returns its size. It comes after End,
+// with no Upload outstanding. The segments are left for [Clear].
 //
 // It calls save before the name is touched, and goes on only if save proves
-// that this Writer still owns the File. If the State is Sealed, the store holds
-// the whole input, and the next Writer has only to call Finish. Otherwise the
-// file is small enough for one upload, and the next Writer starts it again.
-//
-// Between the steps of a long join it calls pause, whose error stops it.
-func (w *Writer) Finish(ctx context.Context, save func(State) error, pause func() error) (int64, error) {
-	seg, err := w.take()
-	if err != nil {
-		return 0, err
-	}
+// that this Writer still owns the File. Between the steps of a long join it
+// calls pause, whose error stops it.
+func (w *Writer) Publish(ctx context.Context, save func(State) error, pause func() error) (int64, error) {
 	f := w.file
-	if w.state.Segments == 0 {
-		body, whole := w.assemble(seg, true)
-		return w.publish(ctx, whole.Stored, save, func(opts checkpoint.WriteOptions) error {
+	if !w.segmented {
+		body, whole := w.assemble(w.settle(true))
+		size, err := w.offer(ctx, whole.Stored, save, func(opts checkpoint.WriteOptions) error {
 			return f.write(ctx, f.Name, body, opts)
 		})
-	}
-	if !w.state.Sealed {
-		if err := w.store(ctx, seg, true); err != nil {
-			return 0, err
+		if err == nil { // otherwise the next Cut can still save the work
+			w.filling = new(segment)
 		}
+		return size, err
 	}
-	return w.publish(ctx, w.state.Stored, save, func(opts checkpoint.WriteOptions) error {
+	return w.offer(ctx, w.state.Stored, save, func(opts checkpoint.WriteOptions) error {
 		parts, err := f.reduce(ctx, w.state, pause)
 		if err != nil {
 			return err
@@ -54,12 +46,12 @@ func (w *Writer) Finish(ctx context.Context, save func(State) error, pause func(
 	})
 }
 
-// publish has put store the content that sum describes at the name.
+// offer has put store the content that sum describes at the name.
 //
 // It looks, then saves, then writes on condition that nothing has changed since
 // it looked. So a stale Writer either fails to save, or looked before its
 // successor wrote and fails the condition.
-func (w *Writer) publish(ctx context.Context, sum checkpoint.Checksum, save func(State) error, put func(checkpoint.WriteOptions) error) (int64, error) {
+func (w *Writer) offer(ctx context.Context, sum checkpoint.Checksum, save func(State) error, put func(checkpoint.WriteOptions) error) (int64, error) {
 	f, state, size := w.file, &w.state, sum.Size
 	if !slices.Contains(state.Offered, sum) {
 		state.Offered = append(slices.Clone(state.Offered[max(0, len(state.Offered)-maxOffered+1):]), sum)

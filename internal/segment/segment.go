@@ -2,8 +2,8 @@
 // of processes.
 //
 // A [Writer] compresses its input in independent pieces and, at each Cut,
-// uploads them as an immutable segment. The [State] after a segment is all that
-// the next Writer needs: a resume reads nothing from the store. Finish joins
+// makes them an immutable segment. The [State] after a segment is all that
+// the next Writer needs: a resume reads nothing from the store. Publish joins
 // the segments inside the store.
 //
 // A segment's name holds its number, its Writer's random token, and the token
@@ -55,7 +55,7 @@ var (
 	ErrExists = errors.New("the destination already exists")
 
 	// ErrDamaged reports a segment that is missing or not as it was written.
-	ErrDamaged = errors.New("part of the export was removed or changed in the store")
+	ErrDamaged = errors.New("part of the export was removed or changed in the store, so restart the job")
 )
 
 // Begin returns the first State, or refuses a name that is taken.

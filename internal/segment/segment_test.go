@@ -76,18 +76,31 @@ func (e *export) add(texts ...string) {
 	w := e.resume()
 	for _, text := range texts {
 		w.Append([]byte(text))
-		e.want(w.Cut(e.Context(), e.save), nil)
+		e.cut(w)
 	}
-	_, err := w.Wait()
-	e.want(err, nil)
+}
+
+func (e *export) cut(w *segment.Writer) {
+	e.Helper()
+	if upload := w.Cut(); upload != nil {
+		state, err := upload(e.Context())
+		e.want(errors.Join(err, e.save(state)), nil)
+	}
 }
 
 func carryOn() error { return nil }
 
+func (e *export) end(w *segment.Writer) {
+	if !bytes.Contains(e.saved, []byte("sealed")) && w.End() {
+		e.cut(w)
+	}
+}
+
 func (e *export) finish(text string) error {
 	w := e.resume()
 	w.Append([]byte(text))
-	_, err := w.Finish(e.Context(), e.save, carryOn)
+	e.end(w)
+	_, err := w.Publish(e.Context(), e.save, carryOn)
 	return err
 }
 
@@ -209,12 +222,13 @@ func TestLongJoinResumesWithoutRepeatingItself(t *testing.T) {
 	if len(e.saved) > 200 {
 		t.Errorf("the state has grown to %s", e.saved)
 	}
+	e.end(e.resume())
 	stop := errors.New("stop")
 	for err := stop; err != nil; {
 		e.want(err, stop)
 		_, statErr := e.Bucket.Stat(t.Context(), e.Name)
 		e.want(statErr, fs.ErrNotExist)
-		_, err = e.resume().Finish(t.Context(), e.save, func() error { return stop })
+		_, err = e.resume().Publish(t.Context(), e.save, func() error { return stop })
 	}
 	if e.holds(want); composes != 35+2+1 {
 		t.Errorf("%d composes", composes)
@@ -292,7 +306,7 @@ func TestStaleWriterCannotReplaceItsSuccessorsFile(t *testing.T) {
 		e := begin(t, bucket, "f")
 		stale, lost, saves := e.resume(), errors.New("lease lost"), 0
 		stale.Append([]byte("stale"))
-		_, err := stale.Finish(t.Context(), func(state segment.State) error {
+		_, err := stale.Publish(t.Context(), func(state segment.State) error {
 			if saves++; saves > 1 {
 				return lost
 			}
@@ -316,28 +330,5 @@ func TestLostRepliesChangeNothing(t *testing.T) {
 		e.add(strings.Split(want, "")...)
 		e.want(e.finish(""), nil)
 		e.holds(want)
-	})
-}
-
-func TestSlowStoreHoldsTheWriterBack(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		down, release := errors.New("down"), make(chan struct{})
-		e := begin(t, faulty(checkpoint.Dir(t.TempDir()), "Write", func(string) error { <-release; return down }), "f")
-		w, first, cuts, result := e.resume(), e.saved, 0, make(chan error)
-		go func() {
-			for {
-				w.Append([]byte("x"))
-				if err := w.Cut(t.Context(), e.save); err != nil {
-					result <- err
-					return
-				}
-				cuts++
-			}
-		}()
-		synctest.Wait()
-		close(release)
-		if e.want(<-result, down); cuts != 1 || !bytes.Equal(e.saved, first) {
-			t.Errorf("%d cuts, state %s", cuts, e.saved)
-		}
 	})
 }

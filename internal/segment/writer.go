@@ -20,6 +20,11 @@ const (
 	// pieceSize is large enough that compressing pieces apart costs under 1%.
 	pieceSize = 1 << 20
 
+	// segmentSize keeps the three segments that a slow store can back up well
+	// under 64 MiB, and quick to upload within a grace period. It is above the
+	// smallest part that S3 can join.
+	segmentSize = 6 << 20
+
 	// maxCompressing bounds the raw pieces that one Writer holds.
 	maxCompressing = 4
 
@@ -32,8 +37,8 @@ var cores = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 var rawPieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
 
-// A Writer adds to a File. It holds two segments at most, one filling and one
-// uploading, so a slow store makes Cut wait. It is not safe for concurrent use.
+// A Writer adds to a File. It is not safe for concurrent use, but its Uploads
+// may run on another goroutine.
 type Writer struct {
 	file  File
 	codec codec
@@ -44,12 +49,15 @@ type Writer struct {
 	compressing chan struct{}
 	rawSize     int64
 	rawCRC      uint32
+	segmented   bool // some segment has been cut, by this Writer or an earlier one
+	ending      bool // the next Cut is the last
 
-	// The upload, while there is one, owns state and err.
-	upload sync.WaitGroup
-	state  State
-	err    error
+	state State // belongs to the Uploads while any is outstanding
 }
+
+// An Upload stores one segment and returns the State that includes it. Uploads
+// must run in the order of their Cuts, and none after one that failed.
+type Upload func(context.Context) (State, error)
 
 type segment struct {
 	pieces     []*[]byte
@@ -57,6 +65,7 @@ type segment struct {
 	size       atomic.Int64 // of the pieces compressed so far
 	rawSize    int64        // of the whole file, to the end of this segment
 	rawCRC     uint32
+	last       bool
 }
 
 // Resume returns a Writer that carries on from state. The caller closes it.
@@ -64,7 +73,7 @@ func (f File) Resume(state State) *Writer {
 	return &Writer{
 		file: f, codec: f.codec(), token: rand.Text()[:12],
 		filling: new(segment), compressing: make(chan struct{}, maxCompressing),
-		state: state, rawSize: state.RawSize, rawCRC: state.RawCRC,
+		state: state, rawSize: state.RawSize, rawCRC: state.RawCRC, segmented: state.Segments > 0,
 	}
 }
 
@@ -79,9 +88,8 @@ func (w *Writer) Append(p []byte) {
 	w.raw = append(w.raw, p...)
 }
 
-// Size returns the stored size of the segment that is filling, but for the last
-// few pieces.
-func (w *Writer) Size() int64 { return w.filling.size.Load() }
+// Full reports whether it is time to Cut.
+func (w *Writer) Full() bool { return w.filling.size.Load() >= segmentSize }
 
 func (w *Writer) endPiece() {
 	piece, seg := w.raw, w.filling
@@ -110,51 +118,41 @@ func (w *Writer) endPiece() {
 	})
 }
 
-// take ends the segment that is filling, once the one before it is uploaded.
-func (w *Writer) take() (*segment, error) {
+// settle puts all that was appended into the segment that is filling.
+func (w *Writer) settle(last bool) *segment {
 	w.endPiece()
-	if _, err := w.Wait(); err != nil {
-		return nil, err
-	}
 	seg := w.filling
-	seg.rawSize, seg.rawCRC = w.rawSize, w.rawCRC
-	w.filling = new(segment)
-	return seg, nil
+	seg.rawSize, seg.rawCRC, seg.last = w.rawSize, w.rawCRC, last
+	return seg
 }
 
-// Cut ends the segment and uploads it in the background. Once it is stored,
-// commit is called with the State that includes it, and always before the next
-// Cut's. If either fails, the next Cut or Wait returns the error.
-func (w *Writer) Cut(ctx context.Context, commit func(State) error) error {
-	seg, err := w.take()
-	if err != nil {
-		return err
+// Cut ends the segment that is filling. It returns nil if that is empty.
+func (w *Writer) Cut() Upload {
+	seg := w.settle(w.ending)
+	if len(seg.pieces) == 0 && !seg.last {
+		return nil
 	}
-	w.upload.Go(func() {
-		if len(seg.pieces) > 0 {
-			w.err = w.store(ctx, seg, false)
-		}
-		if w.err == nil {
-			w.err = commit(w.state)
-		}
-	})
-	return nil
+	w.filling, w.segmented, w.ending = new(segment), true, false
+	return func(ctx context.Context) (State, error) { return w.store(ctx, seg) }
 }
 
-// Wait waits for the last Cut and returns the State after it.
-func (w *Writer) Wait() (State, error) {
-	w.upload.Wait()
-	return w.state, w.err
+// End marks the end of the input, in a File that is not yet Sealed. It reports
+// whether a last Cut must be uploaded before Publish. If not, the file is small,
+// and Publish uploads it whole.
+func (w *Writer) End() bool {
+	w.ending = w.segmented
+	return w.ending
 }
 
-// Close waits for the Writer's goroutines. What was not cut is dropped.
+// Close waits for the pieces that are being compressed.
 func (w *Writer) Close() {
-	w.upload.Wait()
-	w.filling.compressed.Wait()
+	for range maxCompressing {
+		w.compressing <- struct{}{}
+	}
 }
 
-func (w *Writer) store(ctx context.Context, seg *segment, last bool) error {
-	body, next := w.assemble(seg, last)
+func (w *Writer) store(ctx context.Context, seg *segment) (State, error) {
+	body, next := w.assemble(seg)
 	name := w.file.Prefix + segmentKey(w.state.Segments, w.token) + after + w.state.Last
 	err := retry(ctx, func() error {
 		err := w.file.write(ctx, name, body, checkpoint.WriteOptions{IfVersion: checkpoint.Absent})
@@ -166,11 +164,11 @@ func (w *Writer) store(ctx context.Context, seg *segment, last bool) error {
 	if err == nil {
 		w.state = next
 	}
-	return err
+	return w.state, err
 }
 
 // assemble returns the bytes of seg and the State that follows them.
-func (w *Writer) assemble(seg *segment, last bool) (body [][]byte, next State) {
+func (w *Writer) assemble(seg *segment) (body [][]byte, next State) {
 	next = w.state
 	next.RawSize, next.RawCRC = seg.rawSize, seg.rawCRC
 	add := func(p []byte) {
@@ -184,10 +182,10 @@ func (w *Writer) assemble(seg *segment, last bool) (body [][]byte, next State) {
 	for _, piece := range seg.pieces {
 		add(*piece)
 	}
-	if last {
+	if seg.last {
 		add(w.codec.tail(next))
 	}
-	next.Segments, next.Last, next.Sealed = next.Segments+1, w.token, last
+	next.Segments, next.Last, next.Sealed = next.Segments+1, w.token, seg.last
 	return body, next
 }
 
