@@ -22,6 +22,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	addSharedFlags(root)
 	root.AddCommand(
 		recurringCommand(),
 		scaleCommand(),
@@ -43,7 +44,9 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "baton:", err)
+	for line := range strings.SplitSeq("baton: "+err.Error(), "\n") {
+		fmt.Fprintln(stderr, plain(line))
+	}
 	if started && !errors.As(err, new(usageError)) {
 		return exitFailure
 	}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+// show prints value as JSON under --json, and otherwise the table that fill makes.
+func show[T any](cmd *cobra.Command, value T, fill func(t *table)) error {
+	if wantsJSON(cmd) {
+		return printJSON(cmd.OutOrStdout(), value)
+	}
+	t := &table{tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)}
+	fill(t)
+	return t.out.Flush()
+}
+
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json") // addSharedFlags has defined it
+	return wanted
+}
+
+// printJSON writes one line. JSON allows some control characters as they are, and a terminal obeys them.
+func printJSON[T any](w io.Writer, value T) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var line bytes.Buffer
+	for _, r := range string(text) {
+		if !steersTerminal(r) {
+			line.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Fprintln(w, &line)
+	return err
+}
+
+// A table aligns rows of cells, which may hold anyone's text.
+type table struct{ out *tabwriter.Writer }
+
+// row adds a line. With no cells it is blank, and the columns start afresh.
+func (t *table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = cmp.Or(plain(spell(cell)), "-")
+	}
+	fmt.Fprintln(t.out, strings.Join(texts, "\t"))
+}
+
+func spell(cell any) string {
+	switch cell := cell.(type) {
+	case time.Time:
+		if cell.IsZero() {
+			return ""
+		}
+		return humanize.Time(cell)
+	case time.Duration:
+		return brief(cell)
+	case []string:
+		return strings.Join(cell, ", ")
+	}
+	return fmt.Sprint(cell)
+}
+
+// brief keeps about three digits of a duration.
+func brief(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	unit := time.Microsecond
+	for unit < time.Second && d >= 1000*unit {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+// plain spells out what a terminal would obey rather than show, line ends included.
+func plain(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if steersTerminal(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func steersTerminal(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
