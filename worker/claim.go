@@ -23,6 +23,7 @@ type claim struct {
 	handler *handler
 	ctx     context.Context
 	started time.Time
+	ran     time.Duration
 
 	// These belong to the heartbeat.
 	cancelSeen, overdueSeen time.Time
@@ -38,6 +39,7 @@ func (s *session) start(jobs []store.Record, token string, claimedAt time.Time) 
 	for i, job := range jobs {
 		claims[i], suspect = s.newClaim(job, token, now), suspect || job.Suspect()
 	}
+	s.stats.Started(jobs, now)
 	s.mu.Lock()
 	s.renew(claimedAt)
 	for _, c := range claims {
@@ -116,7 +118,8 @@ func (c *claim) callHandler() error {
 // outcome makes the last commit, and says what the handler's return means.
 func (c *claim) outcome(err error) store.Outcome {
 	summary := c.Close(err == nil)
-	o := store.Outcome{Held: c.Held(), By: c.session.info.Name, Ran: store.Millis(time.Since(c.started).Milliseconds()), Commits: summary.Commits}
+	c.ran = time.Since(c.started)
+	o := store.Outcome{Held: c.Held(), By: c.session.info.Name, Ran: store.Millis(c.ran.Milliseconds()), Commits: summary.Commits}
 	if summary.Failure != nil && !errors.Is(err, summary.Failure) {
 		err = summary.Failure
 	}
@@ -157,6 +160,7 @@ func (c *claim) secrets() []string { return slices.Concat(c.handler.data.Secret,
 // release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
 func (c *claim) release(o store.Outcome) {
 	s := c.session
+	c.count(&o)
 	plain := o.Ending == store.EndCompleted && o.Commits == 0 && o.Result == "" && c.Plain() && c.handler.data.Finally == nil
 	s.mu.Lock()
 	if _, held := s.held[c]; held && plain {

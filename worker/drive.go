@@ -30,10 +30,11 @@ func (s *shift) runForTest(ctx context.Context) error {
 	for _, session := range s.sessions {
 		// A crashed job's claim is still there, so this lets the real recovery find it.
 		err = errors.Join(err, session.partition.Retire(ctx, s.info.ID, true))
-		_, recoverErr := session.partition.Recover(ctx)
+		recovered, recoverErr := session.partition.Recover(ctx)
+		s.stats.Recovered(recovered)
 		err = errors.Join(err, recoverErr)
 	}
-	return err
+	return errors.Join(err, s.stats.Flush(ctx))
 }
 
 // step runs at most one job, and does the chores.
@@ -43,6 +44,7 @@ func (e *exchanger) step(ctx context.Context) (worked, proceed bool, err error) 
 		return false, false, err
 	}
 	proceed = true
+	e.stats.Started(answer.Jobs, time.Now())
 	for _, job := range answer.Jobs {
 		c := e.newClaim(job, answer.Claim, time.Now())
 		e.held[c] = struct{}{}

@@ -17,6 +17,7 @@ func (s *session) heartbeatLoop(ctx context.Context) {
 		pause := s.config.beat()
 		if err := s.heartbeat(ctx); err == nil {
 			failingSince = time.Time{}
+			s.flushStats(ctx)
 		} else {
 			if failingSince.IsZero() {
 				failingSince = time.Now()
@@ -31,7 +32,7 @@ func (s *session) heartbeatLoop(ctx context.Context) {
 func (s *session) heartbeat(ctx context.Context) error {
 	claims := s.claims()
 	info := s.info
-	info.Stopping, info.Stuck = s.stopping.Load(), s.watch(claims)
+	info.Stopping, info.Stuck, info.Began = s.stopping.Load(), s.watch(claims), began(claims)
 
 	sent := time.Now()
 	s.beating.Lock()
@@ -125,6 +126,7 @@ func (s *session) watch(claims []*claim) (stuck []string) {
 
 func (s *session) recoverOrphans(ctx context.Context) error {
 	recovered, err := s.partition.Recover(ctx)
+	s.stats.Recovered(recovered)
 	for _, job := range recovered {
 		s.config.Logger.Warn("recovered a job from a worker that is gone", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "outcome", job.Detail)
 	}

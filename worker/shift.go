@@ -23,11 +23,13 @@ type shift struct {
 	hooks    *run.Hooks
 	sessions []*session
 	slots    slots
+	stats    *store.Recorder
 	stopping atomic.Bool
 }
 
 func newShift(ctx context.Context, w *Worker) *shift {
 	s := &shift{Worker: w, queues: w.queues(), jobCtx: signals.Detach(ctx), hooks: run.HooksIn(ctx)}
+	s.stats = store.Of(w.client).NewRecorder()
 	s.slots.free = w.config.Concurrency
 	s.info = store.WorkerInfo{
 		ID: store.NewStreamID(), Name: w.config.Name, Version: w.config.Version,
@@ -118,6 +120,7 @@ func (s *shift) shutDown(forced, handedBack <-chan struct{}, endSessions func() 
 	for _, session := range s.sessions {
 		retiring.Go(func() { session.retire(ctx) })
 	}
+	retiring.Go(func() { s.flushLastStats(ctx) })
 	await(whenDone(&retiring), ctx.Done(), grace)
 	await(ended, ctx.Done(), grace)
 }

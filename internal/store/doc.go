@@ -45,6 +45,7 @@
 //	recurring:keys, :due  zset    the tasks by key, and by when to look at them
 //	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
 //	scaling:…             in the first partition: each autoscaled pool's turn, memory and history
+//	stats:STEP:N          hash    queue and kind → [Tally] of the Nth period of STEP ms; first partition only
 //	stream:S              string  the last call of a stream and its answer, for 15 minutes
 //
 // # Rules for scripts

@@ -23,6 +23,8 @@ type WorkerInfo struct {
 	Kinds       []string `json:"kinds"`
 	Stopping    bool     `json:"stopping,omitzero"`
 	Stuck       []string `json:"stuck,omitempty"` // jobs of this partition that ignore their context
+
+	Began map[string]Millis `json:"began,omitempty"` // when each job of this partition began its run
 }
 
 // A Beat is the answer to a heartbeat.

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// gateSample is how many of a gate's jobs are named.
+const gateSample = 10
+
+// A Gate is one key of a concurrency limit that is in use, or of a rate limit that has a line.
+type Gate struct {
+	Rate             bool
+	Owner            string   // a kind or a limit group
+	Values           []string // as Kind.gate spelled them
+	Held, Waiting    int64
+	Holders, Waiters []string // a few of each; the waiters are the first in line
+}
+
+// Gates returns a page of the gates, by partition and name, and how many there are. A sorted set finds
+// an offset without walking to it.
+func (s *Store) Gates(ctx context.Context, offset, limit int64) (gates []Gate, total int64, err error) {
+	sizes, err := pipelined(ctx, s, s.Partitions, func(pipe redis.Pipeliner, p *Partition) *redis.IntCmd {
+		return pipe.ZCard(ctx, p.key("gates"))
+	})
+	for i, size := range sizes {
+		from, room := max(offset-total, 0), limit-int64(len(gates))
+		if total += size.Val(); from < size.Val() && room > 0 {
+			page, err := s.Partitions[i].gates(ctx, from, room)
+			if err != nil {
+				return nil, 0, err
+			}
+			gates = append(gates, page...)
+		}
+	}
+	return gates, total, err
+}
+
+func (p *Partition) gates(ctx context.Context, offset, limit int64) ([]Gate, error) {
+	names, err := p.store.Redis.ZRange(ctx, p.key("gates"), offset, offset+limit-1).Result()
+	if err != nil {
+		return nil, err
+	}
+	pipe := p.store.Redis.Pipeline()
+	reads := make([]func() Gate, len(names))
+	for i, name := range names {
+		holders, waiters := p.key("holders:"+name), p.key("waiters:"+name)
+		held, waiting := pipe.SCard(ctx, holders), pipe.ZCard(ctx, waiters)
+		some, first := pipe.SRandMemberN(ctx, holders, gateSample), pipe.ZRange(ctx, waiters, 0, gateSample-1)
+		reads[i] = func() Gate {
+			parts := strings.Split(name, "\t")
+			return Gate{parts[0] == "rate", parts[1], parts[2:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), first.Val()}
+		}
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	gates := make([]Gate, len(names))
+	for i, read := range reads {
+		gates[i] = read()
+	}
+	return gates, nil
+}
