@@ -3,7 +3,6 @@ package worker_test
 import (
 	"context"
 	"log/slog"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -17,12 +16,7 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv(childRedis) != "" {
-		childMain()
-	}
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const patience = 30 * time.Second
 

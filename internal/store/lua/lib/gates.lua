@@ -55,6 +55,7 @@ local function open_limit(gate)
     end
     openings, held = openings - 1, held + 1
     take_slot(job)
+    job.ready = now() -- it joins the back of its queue, so that a long line cannot hold up other keys
     let_through(job, gate)
     job = held < limit and first_waiter(gate)
   end
