@@ -42,6 +42,7 @@ func (f *CSVFile[T]) Scan(ctx context.Context, after *CSVCursor, yield func(Item
 		return err
 	}
 	defer rows.Close()
+	recordVersion(ctx, rows.Layout.File.Version)
 	for {
 		cells, problems, err := rows.Next()
 		if errors.Is(err, io.EOF) {

@@ -199,9 +199,11 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 	var after *C
 	if l.moved {
 		after = new(l.cursor)
+	} else {
+		l.step.Version = ""
 	}
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
-	reading, stopReading := context.WithCancel(ctx)
+	reading, stopReading := context.WithCancel(context.WithValue(ctx, versionKey{}, &l.step.Version))
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer stopReading()

@@ -3,7 +3,6 @@ package csvread
 import (
 	"bytes"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,17 +27,6 @@ type Layout struct {
 	Report bool `json:"report,omitempty"`
 
 	Spellings map[int]Spelling `json:"spellings,omitempty"` // by column
-}
-
-// ReportColumns lead each row in a report of failed rows. They also mark the
-// file as one, and are left out when it is read.
-var ReportColumns = []string{"import_row", "import_errors"}
-
-func (l *Layout) skipped() int {
-	if l.Report {
-		return len(ReportColumns)
-	}
-	return 0
 }
 
 const (
@@ -76,6 +64,9 @@ func (c cutShort) Read(p []byte) (int, error) {
 
 // settle returns the cursor before the first row.
 func settle(s sample, schema *Schema) (Cursor, error) {
+	if bytes.HasPrefix(bytes.TrimPrefix(s.text, []byte(`"`)), []byte(reportColumns[0])) {
+		s.options.HeaderRow = 0 // a report leaves the titles out
+	}
 	t, err := s.findTable(schema)
 	if err != nil {
 		return Cursor{}, err
@@ -103,10 +94,6 @@ func settle(s sample, schema *Schema) (Cursor, error) {
 		layout.Spellings = settleSpellings(newReader(s.stream, s.from(start.Mark), start, s.options, schema), bound)
 	}
 	return start, nil
-}
-
-func isReportHeader(cells []string) bool {
-	return len(cells) >= len(ReportColumns) && slices.Equal(cells[:len(ReportColumns)], ReportColumns)
 }
 
 func (l *Layout) setHeader(header row, stream *input.Stream) error {
@@ -138,6 +125,9 @@ func (l *Layout) setWidth(body []row) {
 	for l.Columns = written; l.Columns > 0 && l.Header[l.Columns-1] == ""; {
 		l.Columns--
 	}
+	if l.Report {
+		body = nil // every row of it failed, so what is usual there proves nothing
+	}
 	widest := 0 // among rows of the usual width
 	for _, r := range body {
 		if len(r.cells)-l.skipped() == written {
@@ -151,7 +141,6 @@ func (l *Layout) setWidth(body []row) {
 	if written > l.Columns {
 		l.Padded = append(l.Padded, written)
 	}
-	// Every row of a report failed, so what is usual there proves nothing.
 	if usual > l.Columns && usual != written && widest <= l.Columns && !l.Report {
 		l.Padded = append(l.Padded, usual)
 	}

@@ -169,6 +169,21 @@ func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 	return cells[:layout.Columns:layout.Columns], nil, nil
 }
 
+// SkipTo moves on to a row and returns its cells, and whether there is one for
+// each column. It returns io.EOF if the file has no such row.
+func (r *Reader) SkipTo(row int64) (cells []string, whole bool, err error) {
+	for r.scanner.Row < row-1 {
+		if err := r.scanner.next(); err != nil {
+			return nil, false, err
+		}
+	}
+	cells, problems, err := r.Next()
+	if err == nil && r.scanner.Row != row {
+		err = io.EOF
+	}
+	return cells, problems == nil, err
+}
+
 // garbled includes text that was garbled when it went into a report.
 func (r *Reader) garbled(text string) bool {
 	return r.stream.Garbled(text) || r.Layout.Report && strings.Contains(text, "\uFFFD")

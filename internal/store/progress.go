@@ -28,6 +28,7 @@ type Step struct {
 	Began    Millis          `json:"began,omitzero"`
 	Saved    Millis          `json:"saved,omitzero"`
 	Result   json.RawMessage `json:"result,omitzero"`
+	Version  string          `json:"version,omitzero"` // of the file that the report's row numbers refer to
 }
 
 // The sorts of step that readers treat apart.
