@@ -4,29 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/redisurl"
 	"github.com/baton/baton/internal/store"
 )
 
-// Connect opens the Redis at a URL such as redis://localhost:6379, and checks that it answers. The
-// caller closes the client.
+// Connect opens the Redis at a URL, and checks that it answers. The caller closes the client. The scheme
+// gives the topology, and rediss in place of redis turns TLS on:
+//
+//	redis://user:password@host:6379/0
+//	redis+sentinel://user:password@host1:26379,host2:26379/mymaster/0
+//	redis+cluster://user:password@host1:6379,host2:6379
+//
+// The query takes go-redis's options, and also tls_ca_file, tls_cert_file, tls_key_file,
+// tls_server_name, sentinel_username and sentinel_password. No error quotes a password.
 func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Client, error) {
-	parsed, err := redis.ParseURL(redisURL)
-	if invalid, ok := errors.AsType[*url.Error](err); ok {
-		err = invalid.Err // the whole error would quote the password
-	}
+	rdb, addresses, err := redisurl.Open(redisURL)
 	if err != nil {
 		return nil, fmt.Errorf("worker: bad Redis URL: %w", err)
 	}
-	parsed.ContextTimeoutEnabled = true
-	rdb := redis.NewClient(parsed)
 	c, err := NewClient(rdb, options...)
 	if err == nil {
 		if err = store.Of(c).Open(ctx); err != nil {
-			err = fmt.Errorf("worker: connecting to Redis at %s: %w", parsed.Addr, err)
+			err = fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err))
 		}
 	}
 	if err != nil {
@@ -34,4 +36,15 @@ func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Cl
 	}
 	c.owned = rdb
 	return c, nil
+}
+
+// wrongScheme explains the errors of a URL that takes a node or a Sentinel for a lone server.
+func wrongScheme(rdb redis.UniversalClient, err error) error {
+	if _, single := rdb.(*redis.Client); single && redis.HasErrorPrefix(err, "MOVED") {
+		return fmt.Errorf("it is a node of a cluster, so start the URL with redis+cluster:// (%w)", err)
+	}
+	if redis.HasErrorPrefix(err, "unknown command") {
+		return errors.New("it runs no scripts: if it is a Sentinel, start the URL with redis+sentinel://")
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -104,6 +105,12 @@ func (c *Cluster) awaitAll(want string, args ...any) error {
 
 // Addrs returns the address of every node.
 func (c *Cluster) Addrs() []string { return c.nodes.addrs() }
+
+// Nodes returns every node.
+func (c *Cluster) Nodes() []*Server { return c.nodes }
+
+// URL returns the cluster's redis+cluster:// URL.
+func (c *Cluster) URL() string { return "redis+cluster://" + strings.Join(c.Addrs(), ",") }
 
 // Client returns a new client, which is closed when the test ends.
 func (c *Cluster) Client(t testing.TB) *redis.ClusterClient {

@@ -28,7 +28,9 @@ func (ss servers) close() {
 
 // call sends one command on a connection of its own, and gives up soon on a dead or frozen server.
 func (s *Server) call(args ...any) *redis.Cmd {
-	rdb := redis.NewClient(&redis.Options{Addr: s.Addr(), Protocol: 2, MaxRetries: -1, DialerRetries: 1, ReadTimeout: 2 * time.Second})
+	rdb := redis.NewClient(&redis.Options{
+		Addr: s.Addr(), TLSConfig: s.tlsConfig(), Protocol: 2, MaxRetries: -1, DialerRetries: 1, ReadTimeout: 2 * time.Second,
+	})
 	defer rdb.Close()
 	return rdb.Do(context.Background(), args...)
 }

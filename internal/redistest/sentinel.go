@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -63,7 +64,7 @@ func (s *Sentinel) start(args []string) error {
 
 	config := fmt.Sprintf(sentinelConfig, MasterName, host, primary.port)
 	for range 3 {
-		watcher, err := start(config, "+monitor", []string{"--sentinel"})
+		watcher, err := start(config, "+monitor", append([]string{"--sentinel"}, tlsArgs(tlsFile(args))...))
 		if err != nil {
 			return err
 		}
@@ -78,6 +79,17 @@ func (s *Sentinel) allSay(want string) bool {
 
 // Addrs returns the Sentinels' addresses.
 func (s *Sentinel) Addrs() []string { return s.watchers.addrs() }
+
+// Watchers returns the Sentinels.
+func (s *Sentinel) Watchers() []*Server { return s.watchers }
+
+// Nodes returns the primary and the replica, in no fixed roles.
+func (s *Sentinel) Nodes() []*Server { return s.data }
+
+// URL returns the group's redis+sentinel:// URL.
+func (s *Sentinel) URL() string {
+	return "redis+sentinel://" + strings.Join(s.Addrs(), ",") + "/" + MasterName
+}
 
 // Client returns a new client that follows the primary, which is closed when the test ends.
 func (s *Sentinel) Client(t testing.TB) *redis.Client {

@@ -98,6 +98,9 @@ func (s *Server) Restart() error {
 		return err
 	}
 	args := []string{s.configFile(), "--bind", host, "--port", s.port, "--dir", s.dir}
+	if tlsFile(s.args) != "" {
+		args = append(args, "--port", "0", "--tls-port", s.port)
+	}
 	proc, err := testenv.Start(exec.Command(path, append(args, s.args...)...), s.ready)
 	if err != nil {
 		return err
@@ -112,4 +115,6 @@ func (s *Server) Close() {
 	_ = os.RemoveAll(s.dir) // at worst a temporary directory stays
 }
 
-func (s *Server) dial() *redis.Client { return redis.NewClient(&redis.Options{Addr: s.Addr()}) }
+func (s *Server) dial() *redis.Client {
+	return redis.NewClient(&redis.Options{Addr: s.Addr(), TLSConfig: s.tlsConfig()})
+}
