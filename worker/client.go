@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -38,6 +39,21 @@ func Prefix(prefix string) ClientOption {
 func Partitions(n int) ClientOption {
 	return func(c *clientConfig) { c.Partitions = n }
 }
+
+// WaitForReplicas makes each enqueue and each commit of progress wait until n replicas have it, so that
+// a failover to one of them cannot lose it. An enqueue that too few confirm within the timeout returns
+// [ErrNotReplicated], and its job may still run. A commit is tried again for a minute, and then fails
+// the attempt. Keep the timeout under the Redis client's read timeout, which is 5 s by default.
+func WaitForReplicas(n int, timeout time.Duration) ClientOption {
+	return func(c *clientConfig) { c.Replicas, c.ReplicaTimeout = n, timeout }
+}
+
+var (
+	// ErrNotReplicated means that too few replicas confirmed an enqueue: see [WaitForReplicas].
+	ErrNotReplicated = store.ErrNotReplicated
+	// ErrFull means that Redis refused an enqueue because it has reached maxmemory. Workers carry on.
+	ErrFull = store.ErrFull
+)
 
 // OnEnqueue adds a function that may set headers on every job as it is enqueued, for example to carry
 // a trace or a tenant from the context to a [Middleware].

@@ -52,6 +52,9 @@ func (s *shift) run(ctx context.Context) error {
 	if s.hooks != nil {
 		return s.runForTest(ctx)
 	}
+	if err := s.checkEviction(ctx); err != nil {
+		return err
+	}
 
 	// The sessions outlive ctx, since they hand the jobs back.
 	sessionCtx, endSessions := context.WithCancel(s.jobCtx)
@@ -81,6 +84,22 @@ func (s *shift) run(ctx context.Context) error {
 	})
 	if failed, ok := errors.AsType[serviceError](context.Cause(serviceCtx)); ok {
 		return failed.error
+	}
+	return nil
+}
+
+// checkEviction passes a server that does not answer, or refuses INFO.
+func (s *shift) checkEviction(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	for _, server := range store.Of(s.client).Servers(ctx) {
+		if err := server.CheckPolicy(); err != nil {
+			return err
+		}
+		if server.EvictsExpiring() {
+			s.config.Logger.Warn("when memory is short Redis will forget rate limits, idempotency keys and which calls it has answered: set maxmemory-policy to noeviction",
+				"server", server.Addr, "policy", server.Policy)
+		}
 	}
 	return nil
 }

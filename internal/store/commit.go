@@ -64,7 +64,7 @@ var commitScript = link("commit")
 // Commit applies the seq-th commit of a claim, counting from 1. After an error it can be sent again.
 func (p *Partition) Commit(ctx context.Context, held Held, seq int64, c *Commit) (Committed, error) {
 	args := append([]any{held.ID, held.Claim, seq, c.Advanced, c.Done, c.Failed}, c.writes...)
-	r, err := replyOf(p.run(ctx, commitScript, args...))
+	r, err := replyOf(p.runDurably(ctx, commitScript, args...))
 	if err != nil {
 		return Committed{}, err
 	}

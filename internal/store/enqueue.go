@@ -190,7 +190,7 @@ func (p *Partition) sendBatch(ctx context.Context, batch []*request, weight int)
 			args = append(args, spec.ID, spec.Meta, spec.Payload)
 		}
 	}
-	answer, err := p.run(ctx, script, args...).Text()
+	answer, err := p.runDurably(ctx, script, args...).Text()
 	if answer == "" {
 		return nil, err
 	}

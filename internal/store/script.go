@@ -44,19 +44,39 @@ func source(name string) string {
 // run calls a script. Its own arguments start at ARGV[2].
 func (p *Partition) run(ctx context.Context, script *redis.Script, args ...any) *redis.Cmd {
 	if err := p.open(ctx); err != nil {
-		cmd := redis.NewCmd(ctx)
-		cmd.SetErr(err)
-		return cmd
+		return failed(ctx, err)
 	}
 	return p.send(ctx, script, args)
 }
 
+func failed(ctx context.Context, err error) *redis.Cmd {
+	cmd := redis.NewCmd(ctx)
+	cmd.SetErr(err)
+	return cmd
+}
+
 func (p *Partition) send(ctx context.Context, script *redis.Script, args []any) *redis.Cmd {
-	cmd := script.Run(ctx, p.store.Redis, p.scriptKeys, append([]any{p.store.skew.Load()}, args...)...)
-	if err := cmd.Err(); err != nil && ctx.Err() == nil {
-		p.failedAt.Store(time.Now().UnixMilli())
-		cmd.SetErr(fmt.Errorf("redis: %w", err))
+	return p.checked(ctx, script.Run(ctx, p.store.Redis, p.scriptKeys, p.store.withClock(args)...))
+}
+
+func (s *Store) withClock(args []any) []any { return append([]any{s.skew.Load()}, args...) }
+
+// ErrFull means that Redis refused a write because it has reached maxmemory.
+var ErrFull = errors.New("memory is full: let the workers drain it, or raise maxmemory")
+
+// checked notes that a call failed, so that work which can go anywhere avoids this partition.
+func (p *Partition) checked(ctx context.Context, cmd *redis.Cmd) *redis.Cmd {
+	err := cmd.Err()
+	if err == nil || ctx.Err() != nil {
+		return cmd
 	}
+	p.failedAt.Store(time.Now().UnixMilli())
+	if redis.IsOOMError(err) {
+		err = ErrFull
+	} else if cluster, ok := p.store.Redis.(*redis.ClusterClient); ok {
+		cluster.ReloadState(ctx) // by itself it asks only after a redirection or a refused connection
+	}
+	cmd.SetErr(fmt.Errorf("redis: %w", err))
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
@@ -29,12 +30,19 @@ const (
 type Options struct {
 	Prefix     string
 	Partitions int
+
+	// Replicas is how many must confirm each enqueue and commit, within ReplicaTimeout.
+	Replicas       int
+	ReplicaTimeout time.Duration
 }
 
 // A Store is one prefix of one Redis. It is safe for concurrent use.
 type Store struct {
 	Redis      redis.UniversalClient
 	Partitions []*Partition
+
+	replicas       int
+	replicaTimeout time.Duration
 
 	skew atomic.Int64 // milliseconds that tests have moved the clock
 }
@@ -71,7 +79,13 @@ func New(rdb redis.UniversalClient, o Options) (*Store, error) {
 	if o.Partitions < 1 || o.Partitions > MaxPartitions {
 		return nil, fmt.Errorf("Partitions is %d: it must be from 1 to %d", o.Partitions, MaxPartitions) //nolint:staticcheck // names an option
 	}
-	s := &Store{Redis: rdb}
+	if o.Replicas < 0 || o.Replicas > 0 && o.ReplicaTimeout <= 0 {
+		return nil, fmt.Errorf("WaitForReplicas is %d within %v: both must be above zero", o.Replicas, o.ReplicaTimeout)
+	}
+	if err := checkClient(rdb); err != nil {
+		return nil, err
+	}
+	s := &Store{Redis: rdb, replicas: o.Replicas, replicaTimeout: o.ReplicaTimeout}
 	for i := range o.Partitions {
 		base := "{" + hashTag(o.Prefix, i, o.Partitions) + "}:"
 		// No key is ever named base. While a slot migrates, a cluster refuses a script that declares
@@ -79,6 +93,19 @@ func New(rdb redis.UniversalClient, o Options) (*Store, error) {
 		s.Partitions = append(s.Partitions, &Partition{Index: i, store: s, base: base, scriptKeys: []string{base, base + "meta"}})
 	}
 	return s, nil
+}
+
+// checkClient refuses the clients that may answer from a server other than a key's one primary.
+func checkClient(rdb redis.UniversalClient) error {
+	switch rdb := rdb.(type) {
+	case *redis.Ring:
+		return errors.New("a redis.Ring moves keys to another server when one is down, which strands jobs: use Redis Cluster")
+	case *redis.ClusterClient:
+		if rdb.Options().ReadOnly {
+			return errors.New("the client reads from replicas, where a job could find an old cursor: turn off ReadOnly, RouteByLatency and RouteRandomly")
+		}
+	}
+	return nil
 }
 
 // Open checks that Redis answers and holds data that this release can read. Every script does so for

@@ -44,7 +44,7 @@ if seq > last then
     job.told = now()
     tell_parent(job)
   end
-  touch(job)
-  flush()
 end
+touch(job) -- a repeat writes too, so that a WAIT after it covers the first copy
+flush()
 return { stop, chores }
