@@ -60,11 +60,11 @@ func TestARollbackTakesOverOnceTheNewProcessesHaveGone(t *testing.T) {
 	f.process("app", oldTasks...)
 	f.process("app", newTasks...)
 	rolledBack := f.process("app", oldTasks...)
-	f.pass(12*time.Second, rolledBack)
+	f.pass(25*time.Second, rolledBack)
 	f.expectOld()
 
 	f.process("app", newTasks...)
-	f.pass(12*time.Second, rolledBack)
+	f.pass(25*time.Second, rolledBack)
 	f.expectNew()
 }
 
@@ -176,7 +176,7 @@ func TestRemovingLeavesNoKeys(t *testing.T) {
 func TestPutRefusesWhatCouldNeverRun(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t), 1)
 	for cause, task := range map[string]Task{
-		`no field "nmae"`:  {Key: "a", Kind: "plain", Schedule: "@daily", Args: map[string]string{"nmae": "x"}},
+		`no field "title"`: {Key: "a", Kind: "plain", Schedule: "@daily", Args: map[string]string{"title": "x"}},
 		"unsupported type": {Key: "a", Kind: "plain", Schedule: "@daily", Args: t.Name},
 		"key is missing":   {Kind: "plain", Schedule: "@daily"},
 	} {

@@ -403,7 +403,7 @@ func TestABadDeclarationStopsTheWorkerAndChangesNothing(t *testing.T) {
 	}
 	for cause, s := range map[string]Scheduler{
 		`f.yml:2: task "b": args do not suit kind "plain"`: {"app", load("b: {kind: plain, schedule: every day, args: {name: 7}}")},
-		`no field "nmae"`:         {"app", load("b: {kind: plain, schedule: every day, args: {nmae: x}}")},
+		`no field "title"`:        {"app", load("b: {kind: plain, schedule: every day, args: {title: x}}")},
 		"same key":                {"app", []Task{hourly("b"), hourly("b")}},
 		"never comes":             {"app", []Task{{Key: "b", Kind: "plain", Schedule: "0 0 30 2 *"}}},
 		"Name is empty":           {"", []Task{hourly("b")}},

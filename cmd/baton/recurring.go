@@ -1,7 +1,9 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,13 +11,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/recurring"
+	"github.com/baton/baton/worker"
 )
 
 func recurringCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "recurring", Short: "Try schedules and manage recurring tasks"}
-	cmd.AddCommand(recurringNextCommand(), recurringCheckCommand())
+	cmd.AddCommand(
+		recurringNextCommand(), recurringCheckCommand(), recurringListCommand(),
+		recurringActionCommand("pause", "paused", "Stop tasks from making jobs, through deploys too", recurring.Pause),
+		recurringActionCommand("resume", "resumed", "Let paused tasks carry on from now", recurring.Resume),
+		recurringActionCommand("remove", "removed", "Remove tasks; a declared one returns when its declaration next changes", recurring.Remove),
+	)
 	return cmd
 }
+
+const maxTimes = 1_000_000
 
 func recurringNextCommand() *cobra.Command {
 	var (
@@ -34,8 +44,8 @@ func recurringNextCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if count < 1 {
-				return usagef("-n is %d: it must be at least 1", count)
+			if count < 1 || count > maxTimes {
+				return usagef("-n is %d: it must be from 1 to %d", count, maxTimes)
 			}
 			at := time.Now()
 			if from != "" && at.UnmarshalText([]byte(from)) != nil {
@@ -45,16 +55,16 @@ func recurringNextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out := bufio.NewWriter(cmd.OutOrStdout())
-			for i := 0; i < count && err == nil; i++ {
+			times := make([]string, count)
+			for i := range times {
 				at = schedule.Next(at)
-				fmt.Fprintln(out, at.Format(time.RFC3339))
-				err = cmd.Context().Err()
+				times[i] = at.Format(time.RFC3339)
 			}
-			if err != nil {
-				return err
-			}
-			return out.Flush()
+			return show(cmd, times, func(t *table) {
+				for _, at := range times {
+					t.row(at)
+				}
+			})
 		},
 	}
 	cmd.Flags().StringVar(&zone, "tz", "UTC", "IANA time `zone`, such as Europe/Paris")
@@ -73,8 +83,71 @@ func recurringCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: ok, %s\n", args[0], english.Plural(len(tasks), "task", ""))
-			return err
+			return show(cmd, map[string]int{"tasks": len(tasks)}, func(t *table) {
+				t.row(args[0] + ": ok, " + english.Plural(len(tasks), "task", ""))
+			})
 		},
+	}
+}
+
+func recurringListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the recurring tasks in Redis",
+		Args:  cobra.NoArgs,
+		RunE: connected(func(cmd *cobra.Command, client *worker.Client, _ []string) error {
+			tasks, err := allTasks(cmd.Context(), client)
+			if err != nil {
+				return err
+			}
+			return show(cmd, tasks, func(t *table) {
+				t.row("KEY", "KIND", "SCHEDULE", "ZONE", "DECLARED BY", "NEXT", "LAST", "LAST JOB", "ERROR")
+				for _, task := range tasks {
+					next := "paused"
+					if !task.Paused {
+						next = task.Next.Format(time.RFC3339)
+					}
+					t.row(task.Key, task.Kind, task.Schedule, cmp.Or(task.TimeZone, "UTC"), task.DeclaredBy, next, task.Last, task.LastJob, task.Error)
+				}
+			})
+		}),
+	}
+}
+
+func allTasks(ctx context.Context, client *worker.Client) ([]recurring.Status, error) {
+	tasks := []recurring.Status{}
+	for after := ""; ; {
+		page, err := recurring.List(ctx, client, after, 1000)
+		for _, task := range page.Tasks {
+			task.Args = nil // they may hold secrets
+			tasks = append(tasks, task)
+		}
+		if after = page.After; after == "" {
+			return tasks, err
+		}
+	}
+}
+
+func recurringActionCommand(verb, past, short string, act func(context.Context, *worker.Client, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:   verb + " KEY...",
+		Short: short,
+		Args:  cobra.MinimumNArgs(1),
+		RunE: connected(func(cmd *cobra.Command, client *worker.Client, keys []string) error {
+			done := []string{}
+			var failures error
+			for _, key := range keys {
+				if err := act(cmd.Context(), client, key); err != nil {
+					failures = errors.Join(failures, err)
+				} else {
+					done = append(done, key)
+				}
+			}
+			return errors.Join(failures, show(cmd, map[string][]string{past: done}, func(t *table) {
+				for _, key := range done {
+					t.row(past + " " + key)
+				}
+			}))
+		}),
 	}
 }

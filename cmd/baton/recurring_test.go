@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/recurring"
+	"github.com/baton/baton/worker"
 )
 
 func TestRecurringNextPrintsTimesStrictlyAfterFrom(t *testing.T) {
@@ -27,5 +31,35 @@ func TestRecurringCheckReportsTheLineAtFault(t *testing.T) {
 	}
 	if got := baton(t, "recurring", "check", path); got.code != exitFailure || !strings.Contains(got.stderr, path+":3:") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRecurringTasksAreListedPausedResumedAndRemoved(t *testing.T) {
+	rdb := redistest.Mini(t)
+	t.Setenv("REDIS_URL", "redis://"+rdb.Options().Addr)
+	client, err := worker.NewClient(rdb)
+	if err == nil {
+		err = recurring.Put(t.Context(), client, recurring.Task{Key: "a", Kind: "k", Args: "hunter2", Schedule: "every day at noon"})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct {
+		line   string
+		code   int
+		stdout string
+	}{
+		{"list", 0, "T12:00:00Z"},
+		{"pause missing a", exitFailure, "paused a\n"},
+		{"list --json", 0, `"paused":true`},
+		{"resume a --json", 0, `{"resumed":["a"]}`},
+		{"list --json", 0, `"paused":false`},
+		{"remove a", 0, "removed a\n"},
+		{"list --json", 0, "[]\n"},
+	} {
+		got := baton(t, strings.Fields("recurring "+step.line)...)
+		if got.code != step.code || !strings.Contains(got.stdout, step.stdout) || strings.Contains(got.stdout, "hunter2") {
+			t.Fatalf("recurring %s = %+v, want %+v", step.line, got, step)
+		}
 	}
 }

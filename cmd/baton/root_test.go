@@ -23,7 +23,7 @@ func TestExitCodeTellsUsageFromFailure(t *testing.T) {
 		code  int
 		cause string
 	}{
-		"recuring":                    {exitUsage, "did you mean recurring?"},
+		"recurrin":                    {exitUsage, "did you mean recurring?"},
 		"recurring nope":              {exitUsage, `unknown command "nope"`},
 		"recurring next":              {exitUsage, "baton recurring next --help"},
 		"recurring next --no @daily":  {exitUsage, "unknown flag: --no"},
