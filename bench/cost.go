@@ -47,15 +47,23 @@ type meter struct {
 
 // perJob returns how far step moves the meter for each job.
 func (m meter) perJob(t *trial, l load, step func(context.Context, load) (time.Duration, error)) (float64, error) {
-	before, err := m.read(t.ctx)
+	moved, err := m.during(t.ctx, func() error {
+		_, err := step(t.ctx, l)
+		return err
+	})
+	return moved / float64(l.Jobs), err
+}
+
+func (m meter) during(ctx context.Context, work func() error) (float64, error) {
+	before, err := m.read(ctx)
+	if err == nil {
+		err = work()
+	}
 	if err != nil {
 		return 0, err
 	}
-	if _, err := step(t.ctx, l); err != nil {
-		return 0, err
-	}
-	after, err := m.read(t.ctx)
-	return (after - before) / float64(l.Jobs), err
+	after, err := m.read(ctx)
+	return after - before, err
 }
 
 func (m meter) read(ctx context.Context) (sum float64, err error) {
