@@ -81,7 +81,7 @@ type Meta struct {
 	Rules      *Rules   `json:"rules,omitzero"`
 	Parent     string   `json:"parent,omitzero"`
 	Above      []string `json:"above,omitempty"`  // the gates that its ancestors hold
-	Secret     []string `json:"secret,omitempty"` // for a finaliser, the secret fields of the kind that ended
+	Secret     []string `json:"secret,omitempty"` // its kind's, which may be unpublished; for a finaliser, the ended kind's
 
 	// Kept by scripts.
 	Large         bool   `json:"large,omitzero"`

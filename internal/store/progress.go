@@ -54,11 +54,13 @@ type RowError struct {
 type Progress struct {
 	redis redis.UniversalClient
 	base  string
+
+	secrets func(context.Context) (*Secrets, error) // set for readers outside the job
 }
 
 // Progress returns the reader for a job of this partition.
 func (p *Partition) Progress(job *Record) Progress {
-	return Progress{p.store.Redis, p.key("job:" + job.ID + ":" + strconv.Itoa(job.Generation) + ":")}
+	return Progress{redis: p.store.Redis, base: p.key("job:" + job.ID + ":" + strconv.Itoa(job.Generation) + ":")}
 }
 
 // Progress reads a job, and returns it with the reader for its progress.
@@ -68,7 +70,12 @@ func (s *Store) Progress(ctx context.Context, id string) (Job, Progress, error) 
 		return Job{}, Progress{}, err
 	}
 	p, _ := s.PartitionOf(id) // Job has checked the ID
-	return job, p.Progress(&job.Record), nil
+	reader := p.Progress(&job.Record)
+	reader.secrets = func(ctx context.Context) (*Secrets, error) {
+		kinds, err := s.Catalog(ctx)
+		return kinds.Secrets(&job.Record), err
+	}
+	return job, reader, nil
 }
 
 // Steps returns the steps in the order that they began.
@@ -87,9 +94,20 @@ func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
 	return state, err
 }
 
-// RowErrors returns a page of a step's errors, in order.
+// RowErrors returns a page of a step's errors, in order, without the job's secrets.
 func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int64) ([]RowError, error) {
-	return decodeEach[RowError](p.redis.ZRange(ctx, p.base+"errors:"+step, offset, offset+limit-1).Result())
+	errs, err := decodeEach[RowError](p.redis.ZRange(ctx, p.base+"errors:"+step, offset, offset+limit-1).Result())
+	if err != nil || len(errs) == 0 || p.secrets == nil {
+		return errs, err
+	}
+	secrets, err := p.secrets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, e := range errs {
+		errs[i] = RowError{e.Row, e.Index, secrets.Text(e.Code), secrets.Text(e.Column), secrets.Text(e.Value), secrets.Text(e.Message)}
+	}
+	return errs, nil
 }
 
 // Joined counts a step's children by how they ended.

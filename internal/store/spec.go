@@ -80,7 +80,7 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 			m.Above = append(slices.Clone(m.Above), parent.Gate)
 		}
 	}
-	m.UntilStart = k.UntilStart
+	m.UntilStart, m.Secret = k.UntilStart, k.Secret
 	if len(o.Headers) > 0 {
 		t.headers = string(encode(o.Headers))
 	}

@@ -65,20 +65,15 @@ func (p *Partition) running(ctx context.Context, reports []WorkerInfo) (running 
 	for _, report := range reports {
 		maps.Copy(began, report.Began)
 	}
-	for chunk := range slices.Chunk(claims, 200) {
-		ids := make([]string, len(chunk))
-		for i, held := range chunk {
-			ids[i] = held.ID
-		}
-		jobs, err := p.Jobs(ctx, ids, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, job := range jobs {
-			if job.State == Running {
-				running = append(running, RunningJob{job, began[job.ID].Time()})
-			}
+	ids := make([]string, len(claims))
+	for i, held := range claims {
+		ids[i] = held.ID
+	}
+	jobs, err := p.someJobs(ctx, ids)
+	for _, job := range jobs {
+		if job.State == Running {
+			running = append(running, RunningJob{job, began[job.ID].Time()})
 		}
 	}
-	return running, nil
+	return running, err
 }
