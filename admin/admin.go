@@ -1,0 +1,188 @@
+// Package admin looks at and acts on a whole fleet. The dashboard and the command line are built on it.
+//
+// No call scans the keyspace or holds Redis for more than a few milliseconds, and none costs more as the
+// backlog grows. Counts are exact, though a job that moves during a call may show in both its states or
+// in neither. A call fails if any partition does, rather than pass a part off as the whole.
+//
+// The values of arguments marked with worker.Secret never leave this package: not in arguments, results,
+// errors, timelines, row errors, tags or limit keys, and no search finds them. Everything else is users'
+// text, which the caller must escape for wherever it goes.
+package admin
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+// An Admin is a view of one fleet. It keeps no state, and is safe for concurrent use.
+type Admin struct {
+	client *worker.Client
+	store  *store.Store
+}
+
+// New returns the Admin of a client's fleet.
+func New(client *worker.Client) *Admin { return &Admin{client, store.Of(client)} }
+
+// Client returns the client that the Admin was made with, which enqueues jobs and pauses queues.
+func (a *Admin) Client() *worker.Client { return a.client }
+
+// States returns every state, in the order of a job's life.
+func States() []worker.State {
+	return []worker.State{
+		worker.Scheduled, worker.Retrying, worker.Blocked, worker.Throttled, worker.Ready, worker.Running,
+		worker.Waiting, worker.Paused, worker.Dead, worker.Completed, worker.Cancelled,
+	}
+}
+
+// A Load is how many jobs there are somewhere, and who serves them.
+type Load struct {
+	// Jobs leaves out the states that have none. Completed counts only the jobs that were kept.
+	Jobs    map[worker.State]int64 `json:"jobs"`
+	Oldest  time.Duration          `json:"oldest"`  // the longest that a ready job has waited
+	Workers int                    `json:"workers"` // those that take such jobs, and are not stopping
+}
+
+func (l *Load) add(count store.LaneCount) {
+	l.Oldest = max(l.Oldest, count.Oldest)
+	for state, n := range count.Jobs {
+		l.Jobs[state] += n
+	}
+}
+
+// An Overview is a fleet at one moment.
+type Overview struct {
+	Load
+	Queues []Queue `json:"queues"` // by name: those that have jobs, have workers or are paused
+}
+
+// A Queue is one queue's part of an [Overview].
+type Queue struct {
+	Name   string `json:"name"`
+	Paused bool   `json:"paused"`
+	Load
+	Kinds []QueueKind `json:"kinds"` // by name: those that have jobs in it
+}
+
+// A QueueKind is one kind's part of a [Queue].
+type QueueKind struct {
+	Name string `json:"name"`
+	Load
+}
+
+// Overview counts every job, by state, queue and kind.
+func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
+	census, err := a.store.Census(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	newLoad := func() Load { return Load{Jobs: map[worker.State]int64{}} }
+	queues := map[string]*Queue{}
+	queue := func(name string) *Queue {
+		if queues[name] == nil {
+			queues[name] = &Queue{Name: name, Load: newLoad(), Kinds: []QueueKind{}}
+		}
+		return queues[name]
+	}
+	serving := slices.DeleteFunc(census.Workers, func(w store.WorkerInfo) bool { return w.Stopping })
+	o := &Overview{Load: newLoad(), Queues: []Queue{}}
+	o.Workers = len(serving)
+	for _, w := range serving {
+		for _, name := range w.Queues {
+			queue(name).Workers++
+		}
+	}
+	for _, name := range census.Paused {
+		queue(name).Paused = true
+	}
+	for _, lane := range census.Lanes {
+		q, kind := queue(lane.Queue), QueueKind{lane.Kind, newLoad()}
+		for _, w := range serving {
+			if _, handles := slices.BinarySearch(w.Kinds, lane.Kind); handles && slices.Contains(w.Queues, lane.Queue) {
+				kind.Workers++
+			}
+		}
+		o.add(lane)
+		q.add(lane)
+		kind.add(lane)
+		q.Kinds = append(q.Kinds, kind)
+	}
+	for _, name := range slices.Sorted(maps.Keys(queues)) {
+		o.Queues = append(o.Queues, *queues[name])
+	}
+	return o, nil
+}
+
+// A Worker is a running worker, as of its last heartbeat.
+type Worker struct {
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	Version     string    `json:"version"`
+	Started     time.Time `json:"started"`
+	Concurrency int       `json:"concurrency"`
+	Queues      []string  `json:"queues"`
+	Kinds       []string  `json:"kinds"`
+	Stopping    bool      `json:"stopping"`
+	Jobs        []Run     `json:"jobs"` // the longest-running first
+}
+
+// A Run is a job on a worker.
+type Run struct {
+	Job
+	Began time.Time `json:"began,omitzero"` // zero until the worker's next heartbeat
+	Stuck bool      `json:"stuck,omitzero"` // its context has ended, and its handler has not returned
+}
+
+// Workers returns the workers that hold a lease, by name.
+func (a *Admin) Workers(ctx context.Context) ([]Worker, error) {
+	infos, running, err := a.store.Workers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v, err := a.newViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	slices.SortStableFunc(running, func(a, b store.RunningJob) int { return cmp.Or(a.Began, now).Compare(cmp.Or(b.Began, now)) })
+	held := map[string][]store.RunningJob{}
+	for _, job := range running {
+		held[job.Worker()] = append(held[job.Worker()], job)
+	}
+	workers := make([]Worker, len(infos))
+	for i, w := range infos {
+		workers[i] = Worker{w.ID, w.Name, w.Version, w.Started.Time(), w.Concurrency, w.Queues, w.Kinds, w.Stopping, []Run{}}
+		for _, stored := range held[w.ID] {
+			job, err := v.summary(ctx, stored.Job, false)
+			if err != nil {
+				return nil, err
+			}
+			workers[i].Jobs = append(workers[i].Jobs, Run{job, stored.Began, slices.Contains(w.Stuck, job.ID)})
+		}
+	}
+	return workers, nil
+}
+
+// A Kind is a kind as a worker has published it.
+type Kind struct {
+	Name   string   `json:"name"`
+	Queue  string   `json:"queue"`
+	Fields []string `json:"fields,omitempty"` // nil unless the arguments are a struct
+	Secret []string `json:"secret,omitempty"`
+}
+
+// Kinds returns every kind that a worker has ever handled, by name.
+func (a *Admin) Kinds(ctx context.Context) ([]Kind, error) {
+	catalog, err := a.store.Catalog(ctx)
+	kinds := []Kind{}
+	for _, name := range slices.Sorted(maps.Keys(catalog.Kinds)) {
+		k := catalog.Kinds[name]
+		kinds = append(kinds, Kind{name, k.Queue, k.Fields, k.Secret})
+	}
+	return kinds, err
+}

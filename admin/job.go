@@ -1,0 +1,180 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
+)
+
+// Redacted stands for a secret value.
+const Redacted = store.Redacted
+
+// A Job is a job as an operator sees it. In a list it has no Result, and may lack Args of over 2 KiB.
+type Job struct {
+	worker.Status
+	Args json.RawMessage `json:"args,omitzero"`
+
+	Worker    string `json:"worker,omitzero"`    // the ID of the one that runs it
+	Requested Action `json:"requested,omitzero"` // what a running job will do at its next boundary
+
+	Runs   int           `json:"runs"` // that have ended
+	Ran    time.Duration `json:"ran"`  // over those runs
+	Done   int64         `json:"done"` // rows, over all steps and children
+	Failed int64         `json:"failed"`
+}
+
+// A viewer is the only way from a stored job to a shown one, so that none skips its redaction.
+type viewer struct {
+	store   *store.Store
+	catalog store.Catalog
+}
+
+func (a *Admin) newViewer(ctx context.Context) (viewer, error) {
+	catalog, err := a.store.Catalog(ctx)
+	return viewer{a.store, catalog}, err
+}
+
+// summary shows a job that was read without its large payload. It fetches that if the arguments are
+// wanted, or if they hold secrets that other texts may repeat.
+func (v viewer) summary(ctx context.Context, stored store.Job, wantArgs bool) (Job, error) {
+	hasText := stored.Error != "" || stored.Tags != nil || stored.Unit != nil
+	if stored.Large && (wantArgs || hasText && len(v.catalog.SecretFields(stored.Meta)) > 0) {
+		whole, err := v.store.Job(ctx, stored.ID)
+		if errors.Is(err, worker.ErrNotFound) {
+			stored.Error, stored.Tags, stored.Unit = "", nil, nil
+		} else if err != nil {
+			return Job{}, err
+		}
+		stored.Payload = whole.Payload
+	}
+	return view(stored, v.catalog.Secrets(&stored.Record)), nil
+}
+
+func view(stored store.Job, secrets *store.Secrets) Job {
+	job := Job{
+		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
+		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: stored.Done + stored.ChildDone, Failed: stored.Failed + stored.ChildFailed,
+	}
+	s := &job.Status
+	s.ID, s.Kind, s.Queue, s.Priority, s.Parent, s.State = stored.ID, stored.Kind, stored.Queue, stored.Priority, stored.Parent, stored.State
+	s.Enqueued, s.Due, s.Ended = store.CreatedAt(stored.ID), stored.Due.Time(), stored.Ended.Time()
+	s.Attempts, s.Errors, s.Interruptions, s.Crashes = stored.Attempts, stored.Errors, stored.Interruptions, stored.Crashes
+	s.Error, s.Result = secrets.Text(stored.Error), secrets.JSON(stored.Result)
+	if stored.Unit != nil {
+		s.FailedUnit = secrets.Text(stored.Unit.Label)
+	}
+	for _, tag := range stored.Tags {
+		s.Tags = append(s.Tags, secrets.Text(tag))
+	}
+	return job
+}
+
+// A Detail is all that is shown of one job.
+type Detail struct {
+	Job
+	Progress *progress.Report `json:"progress"`
+	Timeline []Event          `json:"timeline"` // the last hundred events, oldest first
+	Children []Child          `json:"children"` // up to 50 that have not ended, then the first 50 of each step that have
+}
+
+// An Event is the end of a run, or someone's action.
+type Event struct {
+	At time.Time `json:"at"`
+	// What is how a run ended (completed, failed, dead, interrupted, crashed, snoozed, yielded or
+	// waiting), or an [Action], among which [RunNow] is "reschedule".
+	What   string        `json:"what"`
+	By     string        `json:"by,omitzero"` // the worker, or the name given to worker.WithActor
+	Ran    time.Duration `json:"ran,omitzero"`
+	Detail string        `json:"detail,omitzero"` // the error, or why the run was interrupted
+}
+
+// A Child is one job of a fan-out. One that has completed may no longer exist.
+type Child struct {
+	ID    string       `json:"id"`
+	State worker.State `json:"state"`
+	Error string       `json:"error,omitzero"`
+}
+
+const childSample = 50
+
+// Job returns a job's detail, or an error that wraps worker.ErrNotFound.
+func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
+	stored, steps, err := a.store.Progress(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	v, err := a.newViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secrets := v.catalog.Secrets(&stored.Record)
+	d := &Detail{Job: view(stored, secrets), Timeline: []Event{}}
+	if d.Progress, err = progress.Read(ctx, a.client, id); err != nil {
+		return nil, err
+	}
+	if d.Children, err = v.children(ctx, steps, d.Progress); err != nil {
+		return nil, err
+	}
+	for i := range d.Children {
+		d.Children[i].Error = secrets.Text(d.Children[i].Error)
+	}
+	p, _ := a.store.PartitionOf(id) // the job was found
+	events, err := p.Events(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range events {
+		d.Timeline = append(d.Timeline, Event{e.At.Time(), e.What, e.By, e.Ran.Duration(), secrets.Text(e.Detail)})
+	}
+	return d, nil
+}
+
+func (v viewer) children(ctx context.Context, stored store.Progress, report *progress.Report) ([]Child, error) {
+	ids, err := stored.SomeChildren(ctx, childSample)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := v.store.Jobs(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	children := []Child{}
+	for _, id := range ids {
+		if child, exists := jobs[id]; exists {
+			job, err := v.summary(ctx, child, false)
+			if err != nil {
+				return nil, err
+			}
+			children = append(children, Child{id, job.State, job.Error})
+		}
+	}
+	for _, step := range report.Steps {
+		if step.Children == nil {
+			continue
+		}
+		ended, err := stored.Children(ctx, step.Name, 0, childSample)
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range ended {
+			children = append(children, Child{child.ID, child.State, child.Error})
+		}
+	}
+	return children, nil
+}
+
+// RowErrors returns a page of a step's row errors, as [progress.Errors] does.
+func (a *Admin) RowErrors(ctx context.Context, id, step string, offset, limit int) ([]progress.RowError, error) {
+	return progress.Errors(ctx, a.client, id, step, offset, limit)
+}
+
+// WriteReport writes all of a job's row errors as CSV, as [progress.WriteReport] does.
+func (a *Admin) WriteReport(ctx context.Context, w io.Writer, id string) error {
+	return progress.WriteReport(ctx, w, a.client, id)
+}

@@ -1,0 +1,223 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const (
+	// MaxPage is the most that a list returns at once.
+	MaxPage = 1000
+	// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
+	searchSlice = 2000
+	maxSearch   = 1000
+)
+
+// ErrInvalid is wrapped by the error for a filter, cursor, limit or action that makes no sense.
+var ErrInvalid = errors.New("invalid request")
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+}
+
+func checkLimit(limit int) error {
+	if limit < 1 || limit > MaxPage {
+		return invalid("the limit is %d: it must be from 1 to %d", limit, MaxPage)
+	}
+	return nil
+}
+
+// A Filter chooses the jobs that match all of its fields. The zero value matches every job.
+type Filter struct {
+	State worker.State
+	Queue string
+	Kind  string
+	Tag   string
+	// Search is a job's whole ID, or else text in its last error or its arguments, in any case.
+	Search string
+}
+
+func (f Filter) check() error {
+	if f.State != "" && !slices.Contains(States(), f.State) {
+		return invalid("there is no state %q: the states are %v", f.State, States())
+	}
+	if len(f.Search) > maxSearch {
+		return invalid("the search is %d bytes long, and the limit is %d", len(f.Search), maxSearch)
+	}
+	return nil
+}
+
+// A Page is part of a list of jobs.
+type Page struct {
+	Jobs []Job `json:"jobs"`
+	// Next is the cursor of the next page, and empty after the last. A page may be short or empty and
+	// still have one, because a call looks at no more than a few thousand jobs.
+	Next string `json:"next,omitzero"`
+}
+
+// Jobs returns up to limit jobs from a cursor, which is "" at first and then a page's Next. Any page
+// costs as little as the first, and jobs that come or go do not shift the others.
+//
+// Jobs that are yet to run come in the order that they will, and others latest first. With no State the
+// running jobs come first, then each other state's. With a Tag the order is always newest first.
+func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (Page, error) {
+	if err := checkLimit(limit); err != nil {
+		return Page{}, err
+	}
+	w, err := a.newWalk(ctx, f, []worker.State{
+		worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled,
+		worker.Ready, worker.Scheduled, worker.Completed, worker.Cancelled,
+	})
+	if err == nil && cursor != "" {
+		err = w.seek(cursor)
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	jobs, err := w.next(ctx, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	return Page{jobs, w.cursor()}, nil
+}
+
+// A walk goes through the lists that may hold a filter's jobs.
+type walk struct {
+	viewer
+	filter  Filter
+	needles []string     // the search in lower case, as it is and as JSON spells it
+	byID    *store.Job   // the job that the search names
+	lists   []store.List // those not yet finished
+	at      store.Position
+}
+
+func (a *Admin) newWalk(ctx context.Context, f Filter, states []worker.State) (*walk, error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	v, err := a.newViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &walk{viewer: v, filter: f}
+	if search := strings.ToLower(strings.TrimSpace(f.Search)); search != "" {
+		if job, err := a.store.Job(ctx, search); err == nil {
+			job.Result, w.byID = "", &job
+			return w, nil
+		} else if !errors.Is(err, worker.ErrNotFound) {
+			return nil, err
+		}
+		spelled, _ := json.Marshal(search) // a string always encodes
+		w.needles = []string{search, string(spelled[1 : len(spelled)-1])}
+	}
+	switch {
+	case f.Tag != "":
+		w.lists = []store.List{{Tag: f.Tag}}
+		return w, nil
+	case f.State != "":
+		states = []worker.State{f.State}
+	}
+	for _, state := range states {
+		w.lists = append(w.lists, store.List{State: state, Lanes: store.LaneName{Queue: f.Queue, Kind: f.Kind}})
+	}
+	return w, nil
+}
+
+func (w *walk) cursor() string {
+	if len(w.lists) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s.%d.%s", w.lists[0].State, w.at.Score, w.at.ID)
+}
+
+func (w *walk) seek(cursor string) (err error) {
+	state, rest, _ := strings.Cut(cursor, ".")
+	score, id, _ := strings.Cut(rest, ".")
+	i := slices.IndexFunc(w.lists, func(l store.List) bool { return string(l.State) == state })
+	if w.at.Score, err = strconv.ParseInt(score, 10, 64); err != nil || i < 0 || len(id) > store.MaxName {
+		return invalid("the cursor %.100q is not from a page of this list: start again without one", cursor)
+	}
+	w.lists, w.at.ID = w.lists[i:], id
+	return nil
+}
+
+// next stops before the first match that it has no room for, so that a last page has no cursor.
+func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
+	jobs := []Job{}
+	if stored := w.byID; stored != nil && w.admits(stored) {
+		jobs = append(jobs, view(*stored, w.catalog.Secrets(&stored.Record)))
+	}
+	for budget, batch := searchSlice, limit+1; len(w.lists) > 0 && budget > 0; {
+		positions, stored, err := w.read(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, position := range positions {
+			if budget--; budget < 0 {
+				return jobs, nil
+			}
+			if s, exists := stored[position.ID]; exists && w.admits(&s) {
+				job, err := w.summary(ctx, s, w.needles != nil)
+				if err != nil {
+					return nil, err
+				}
+				if s.Large && job.Args != nil {
+					budget -= 5 + len(job.Args)/2048
+				}
+				if w.finds(&job) {
+					if len(jobs) == limit {
+						return jobs, nil
+					}
+					jobs = append(jobs, job)
+				}
+			}
+			w.at = position
+		}
+		if len(positions) < batch {
+			w.lists, w.at = w.lists[1:], store.Position{}
+		} else {
+			batch = max(min(budget, MaxPage), 1)
+		}
+	}
+	return jobs, nil
+}
+
+func (w *walk) read(ctx context.Context, count int) ([]store.Position, map[string]store.Job, error) {
+	positions, err := w.store.Page(ctx, w.lists[0], w.at, count)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids := make([]string, len(positions))
+	for i, position := range positions {
+		ids[i] = position.ID
+	}
+	jobs, err := w.store.Jobs(ctx, ids)
+	return positions, jobs, err
+}
+
+// admits also turns away a job that has left its list since that was read.
+func (w *walk) admits(job *store.Job) bool {
+	f := w.filter
+	if len(w.lists) > 0 && w.lists[0].State != "" {
+		f.State = w.lists[0].State
+	}
+	return (f.State == "" || f.State == job.State) && (f.Tag == "" || slices.Contains(job.Tags, f.Tag)) &&
+		store.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(job.Name())
+}
+
+// finds searches what is shown rather than what is stored, or a secret could be guessed letter by letter.
+func (w *walk) finds(job *Job) bool {
+	if w.needles == nil {
+		return true
+	}
+	text := strings.ToLower(job.Error + "\n" + string(job.Args))
+	return slices.ContainsFunc(w.needles, func(needle string) bool { return strings.Contains(text, needle) })
+}
