@@ -2,8 +2,6 @@ package iteration
 
 import (
 	"context"
-	"errors"
-	"io"
 	"reflect"
 
 	"github.com/baton/baton/checkpoint"
@@ -43,21 +41,22 @@ func (f *CSVFile[T]) Scan(ctx context.Context, after *CSVCursor, yield func(Item
 	}
 	defer rows.Close()
 	recordVersion(ctx, rows.Layout.File.Version)
+	var item Item[T, CSVCursor]
+	asCells, _ := any(&item.Value).(*[]string)
 	for {
 		cells, problems, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return f.failed(err)
+		if err != nil {
+			return f.ended(err)
 		}
-		var item Item[T, CSVCursor]
-		if decoder == nil {
-			*any(&item.Value).(*[]string) = cells
+		if asCells != nil {
+			*asCells = cells
 		} else if problems == nil {
-			item.Value, problems = decoder.Decode(cells)
+			var value *T
+			value, problems = decoder.Decode(cells)
+			item.Value = *value
 		}
-		item.Cursor, item.Problems = CSVCursor(rows.Cursor()), rowErrors(problems...)
-		item.Row = item.Cursor.Row
+		cursor := rows.Cursor()
+		item.Cursor, item.Row, item.Problems = CSVCursor(cursor), cursor.Row, rowErrors(problems...)
 		item.Position, item.Size = rows.Progress()
 		if !yield(item) {
 			return nil

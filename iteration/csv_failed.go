@@ -54,7 +54,7 @@ func (f *CSVFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client *w
 			return err
 		}
 		cells, whole, err := rows.SkipTo(failure.row)
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 			return changed
 		} else if err != nil {
 			return f.failed(err)

@@ -2,7 +2,6 @@ package iteration_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -160,7 +159,7 @@ func brokenOnce(bucket checkpoint.Bucket, n int64, offsets *[]int64) checkpoint.
 		if *offsets = append(*offsets, offset); len(*offsets) > 1 {
 			return body
 		}
-		return io.MultiReader(io.LimitReader(body, n), iotest.ErrReader(errors.New("connection reset")))
+		return io.MultiReader(io.LimitReader(body, n), iotest.ErrReader(fmt.Errorf("connection closed: %w", io.EOF)))
 	}}
 }
 

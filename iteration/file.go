@@ -3,6 +3,7 @@ package iteration
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"time"
 
@@ -77,6 +78,14 @@ func newFile(bucket checkpoint.Bucket, name string, options []FileOption) file {
 		option(&f.options)
 	}
 	return f
+}
+
+// ended takes only io.EOF itself for the end. One wrapped in a store's error is a broken connection.
+func (f file) ended(err error) error {
+	if err == io.EOF { //nolint:errorlint // see above
+		return nil
+	}
+	return f.failed(err)
 }
 
 // failed names the file, and leaves only trouble with the store to be retried.

@@ -2,8 +2,6 @@ package iteration
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/csvread"
@@ -30,10 +28,8 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 		defer lines.Close()
 		for {
 			value, problem, err := lines.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return f.failed(err)
+			if err != nil {
+				return f.ended(err)
 			}
 			item := Item[T, JSONLinesCursor]{Value: value, Cursor: JSONLinesCursor(lines.Cursor), Row: lines.Cursor.Line}
 			item.Position, item.Size = lines.Progress()

@@ -13,7 +13,7 @@ import (
 
 // A Decoder turns the rows of one file into structs.
 type Decoder[T any] struct {
-	value   *T // every row is decoded here, then copied out
+	value   *T // every row is decoded here
 	columns []column
 	layout  *Layout
 	options Options
@@ -43,8 +43,10 @@ func NewDecoder[T any](r *Reader, schema *Schema) (*Decoder[T], error) {
 }
 
 // Decode returns the struct for a row's cells, and a problem for each bad one.
-func (d *Decoder[T]) Decode(cells []string) (value T, problems []input.Problem) {
-	*d.value = value
+// The next call overwrites the struct.
+func (d *Decoder[T]) Decode(cells []string) (_ *T, problems []input.Problem) {
+	var zero T
+	*d.value = zero
 	for i := range d.columns {
 		c := &d.columns[i]
 		if f := c.decode(cells[c.column], &d.options); f != nil {
@@ -56,7 +58,7 @@ func (d *Decoder[T]) Decode(cells []string) (value T, problems []input.Problem) 
 			problems = append(problems, input.Problem{Code: f.code, Column: d.layout.name(c.column), Value: cell, Message: message})
 		}
 	}
-	return *d.value, problems
+	return d.value, problems
 }
 
 var (

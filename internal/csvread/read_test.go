@@ -57,7 +57,10 @@ func readFrom[T any](t testing.TB, bucket checkpoint.Bucket, o Options, after *C
 		if err != nil {
 			return got, err
 		}
-		decode = d.Decode
+		decode = func(cells []string) (T, []input.Problem) {
+			value, problems := d.Decode(cells)
+			return *value, problems
+		}
 	}
 	got.Header = r.Layout.Header
 	for {

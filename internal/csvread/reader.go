@@ -70,11 +70,12 @@ type Cursor struct {
 type Reader struct {
 	Layout *Layout
 
-	options Options
-	stream  *input.Stream
-	scanner *scanner
-	spare   []string // room for the next cells
-	reuse   bool     // cells are decoded and dropped, so one slice serves all rows
+	options    Options
+	stream     *input.Stream
+	scanner    *scanner
+	soundUntil int64    // no text is garbled up to this offset
+	spare      []string // room for the next cells
+	reuse      bool     // cells are decoded and dropped, so one slice serves all rows
 }
 
 // spareCells is how many cells narrow rows share an allocation for.
@@ -134,8 +135,7 @@ func (r *Reader) Progress() (position, size int64) {
 // If the reader has a schema, the slice is valid only until the next call.
 func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 	s, layout := r.scanner, r.Layout
-	filled := 0
-	for filled == 0 {
+	for blank := true; blank; {
 		if err := s.next(); err != nil {
 			return nil, nil, err
 		}
@@ -144,7 +144,7 @@ func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 		}
 		cells = s.cells(r.spare)
 		cells = cells[min(layout.skipped(), len(cells)):len(cells):len(cells)]
-		filled = extent(cells)
+		blank = allBlank(cells)
 	}
 	if !r.reuse {
 		r.spare = r.spare[len(s.spans):]
@@ -158,12 +158,12 @@ func (r *Reader) Next() (cells []string, problems []input.Problem, err error) {
 	switch {
 	case s.malformed != "":
 		return cells, []input.Problem{{Code: input.Malformed, Value: input.Excerpt(s.text), Message: s.malformed}}, nil
-	case r.garbled(s.text):
+	case s.Offset > r.soundUntil && r.checkAhead():
 		if problems := r.garbledCells(cells); problems != nil {
 			return cells, problems, nil
 		}
 	}
-	if filled > layout.Columns || len(cells) != layout.Columns && !slices.Contains(layout.Padded, len(cells)) {
+	if len(cells) != layout.Columns && (!slices.Contains(layout.Padded, len(cells)) || !allBlank(cells[layout.Columns:])) {
 		return cells, []input.Problem{r.ragged(len(cells))}, nil
 	}
 	return cells[:layout.Columns:layout.Columns], nil, nil
@@ -182,6 +182,28 @@ func (r *Reader) SkipTo(row int64) (cells []string, whole bool, err error) {
 		err = io.EOF
 	}
 	return cells, problems == nil, err
+}
+
+// checkAhead reports whether the current row is garbled. It is faster to check
+// many rows at once, so it goes on to the whole lines that are at hand.
+func (r *Reader) checkAhead() bool {
+	s := r.scanner
+	if r.garbled(s.text) {
+		return true
+	}
+	if ahead := s.block[:strings.LastIndexByte(s.block, '\n')+1]; !r.garbled(ahead) {
+		r.soundUntil = s.Offset + int64(len(ahead))
+	}
+	return false
+}
+
+func allBlank(cells []string) bool {
+	for _, cell := range cells {
+		if trim(cell) != "" {
+			return false
+		}
+	}
+	return true
 }
 
 // garbled includes text that was garbled when it went into a report.

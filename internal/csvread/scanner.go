@@ -151,12 +151,3 @@ func (s *scanner) cells(buffer []string) []string {
 	}
 	return cells
 }
-
-// extent returns the number of cells up to the last one that is not blank.
-func extent(cells []string) int {
-	n := len(cells)
-	for n > 0 && trim(cells[n-1]) == "" {
-		n--
-	}
-	return n
-}

@@ -140,7 +140,7 @@ func kindOf(t reflect.Type) (_ kind, supported bool) {
 // key makes "Hired On", "hired_on", "HIRED-ON*" and HiredOn the same name.
 func key(name string) string {
 	return strings.Map(func(r rune) rune {
-		if isBlank(r) || strings.ContainsRune("_-.:*", r) {
+		if strings.ContainsRune(blanks+"_-.:*", r) {
 			return -1
 		}
 		return unicode.ToLower(unicode.ToUpper(r))

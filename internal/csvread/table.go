@@ -82,15 +82,14 @@ func (s sample) split(separator byte, start Mark, schema *Schema) table {
 			break
 		}
 		r := row{Mark: rows.Mark, cells: rows.cells(nil), malformed: rows.malformed}
-		if r.extent = extent(r.cells); r.extent == 0 || r.Row < int64(s.options.HeaderRow) {
-			continue
-		}
-		for _, cell := range r.cells {
+		for i, cell := range r.cells {
 			if trim(cell) != "" {
-				r.filled++
+				r.extent, r.filled = i+1, r.filled+1
 			}
 		}
-		t.rows = append(t.rows, r)
+		if r.filled > 0 && r.Row >= int64(s.options.HeaderRow) {
+			t.rows = append(t.rows, r)
+		}
 	}
 	if len(t.rows) == 0 {
 		return t

@@ -2,7 +2,6 @@ package csvread
 
 import (
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -10,20 +9,24 @@ import (
 	"golang.org/x/text/width"
 )
 
-// trim removes what shows as nothing from both ends of a cell.
+// blanks show as nothing: Unicode's spaces, the zero-width space, a stray BOM,
+// the NULs that pad fixed-width exports and the end-of-file mark of DOS.
+const blanks = " \t\n\v\f\r\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a" +
+	"\u2028\u2029\u202f\u205f\u3000\u200b\uFEFF\x00\x1a"
+
+// beginsBlank and endsBlank mark the first and last bytes of the blanks.
+var beginsBlank, endsBlank = func() (first, last [256]bool) {
+	for blank := range strings.SplitSeq(blanks, "") {
+		first[blank[0]], last[blank[len(blank)-1]] = true, true
+	}
+	return first, last
+}()
+
 func trim(s string) string {
-	if s == "" || isVisibleASCII(s[0]) && isVisibleASCII(s[len(s)-1]) {
+	if s == "" || !beginsBlank[s[0]] && !endsBlank[s[len(s)-1]] {
 		return s
 	}
-	return strings.TrimFunc(s, isBlank)
-}
-
-func isVisibleASCII(c byte) bool { return c-'!' <= '~'-'!' }
-
-// isBlank includes the NULs that pad fixed-width exports, the end-of-file mark
-// of DOS, the zero-width space and a stray BOM.
-func isBlank(r rune) bool {
-	return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\uFEFF'
+	return strings.Trim(s, blanks)
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
