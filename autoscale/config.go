@@ -20,8 +20,11 @@ type Config struct {
 	Pool string
 
 	// Queues maps each queue that the pool serves to the longest that a job
-	// should wait in it. The default is every queue, at [DefaultWithin].
+	// should wait in it. The default is every queue, at Within.
 	Queues map[string]time.Duration
+
+	// Within is the target of every queue if Queues is empty. The default is [DefaultWithin].
+	Within time.Duration
 
 	// Min and Max bound the number of replicas. They default to 1 and 100.
 	Min, Max int
@@ -40,7 +43,7 @@ type Config struct {
 	Boot time.Duration
 
 	// Window is how long the need must stay low before replicas are removed.
-	// A longer one means fewer boots and more idle time. The default is 45 s.
+	// A longer one means fewer boots and more idle time. The default is 30 s.
 	Window time.Duration
 
 	// Interval is the time between two decisions of [Controller.Run]. The
@@ -82,8 +85,9 @@ func (c Config) withDefaults() Config {
 	}
 	c.Max = cmp.Or(c.Max, 100)
 	c.Pool = cmp.Or(c.Pool, "default")
+	c.Within = cmp.Or(c.Within, DefaultWithin)
 	c.Boot = cmp.Or(c.Boot, 30*time.Second)
-	c.Window = cmp.Or(c.Window, 45*time.Second)
+	c.Window = cmp.Or(c.Window, 30*time.Second)
 	c.Interval = cmp.Or(c.Interval, 5*time.Second)
 	c.Assume = cmp.Or(c.Assume, time.Second)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
@@ -96,8 +100,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the minimum (%d), maximum (%d) and slots (%d) cannot be negative", c.Min, c.Max, c.Slots)
 	case c.Min > c.Max:
 		return fmt.Errorf("the minimum of %d replicas is above the maximum of %d: lower one or raise the other", c.Min, c.Max)
-	case min(c.Boot, c.Window, c.Interval, c.Assume) < 0:
-		return errors.New("the boot time, window, interval and assumed run time cannot be negative")
+	case min(c.Within, c.Boot, c.Window, c.Interval, c.Assume) < 0:
+		return errors.New("the target, boot time, window, interval and assumed run time cannot be negative")
 	}
 	for name, within := range c.Queues {
 		if within <= 0 {

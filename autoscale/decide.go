@@ -23,16 +23,22 @@ const (
 
 // Decision is one answer of the controller.
 type Decision struct {
-	At time.Time
+	At time.Time `json:"at"`
 
 	// From is the number of replicas before the decision, and Replicas after it.
-	From, Replicas int
+	From     int `json:"from"`
+	Replicas int `json:"replicas"`
 
 	// Needed is the estimate, before the bounds and the steady window.
-	Needed int
+	Needed int `json:"needed"`
+
+	// Live counts the replicas that were taking jobs. Waiting and Running count jobs.
+	Live    int `json:"live"`
+	Waiting int `json:"waiting"`
+	Running int `json:"running"`
 
 	// Reason explains the decision in one line.
-	Reason string
+	Reason string `json:"reason"`
 }
 
 // String returns a line such as "2 -> 8: 7500 waiting ...".
@@ -52,20 +58,19 @@ func (c Config) Decide(m Memory, now time.Time, d Demand) (Decision, Memory) {
 		past.Replicas = d.Live
 		past.Peaks = []peak{{Replicas: d.Live}}
 	}
-	next := state{Slots: d.Slots, Flows: make(map[string]flow, len(d.Queues))}
+	next := state{Applied: past.Applied, Slots: d.Slots, Flows: make(map[string]flow, len(d.Queues))}
 	for _, q := range d.Queues {
 		next.Flows[q.Name] = past.Flows[q.Name].observe(now, sum(q))
 	}
 	need := Estimate(c.plan(d, next.Flows))
 
 	// Running jobs keep their replicas, so a backlog is never slowed as it nears
-	// its deadline. But they bring back none that is already on its way out, and
-	// their number is too noisy to be remembered as a peak.
+	// its deadline. But they bring back none that is already on its way out.
 	wanted := need.Replicas
 	if wanted <= d.Live {
 		wanted = max(need.lasting, min(wanted, past.Replicas))
 	}
-	next.Peaks = past.Peaks.observe(now, need.lasting).since(now.Add(-c.Window))
+	next.Peaks = past.Peaks.observe(now, need.keep).since(now.Add(-c.Window))
 	held := min(next.Peaks[0].Replicas, past.Replicas)
 	next.Replicas = min(max(wanted, held, c.Min), c.Max)
 
@@ -82,7 +87,11 @@ func (c Config) Decide(m Memory, now time.Time, d Demand) (Decision, Memory) {
 	case wanted > d.Live && wanted == past.Replicas:
 		reason += fmt.Sprintf("; %d still booting", wanted-d.Live)
 	}
-	return Decision{At: now, From: past.Replicas, Replicas: next.Replicas, Needed: need.Replicas, Reason: reason}, Memory{next}
+	total := sum(d.Queues...)
+	return Decision{
+		At: now, From: past.Replicas, Replicas: next.Replicas, Needed: need.Replicas,
+		Live: d.Live, Waiting: total.waiting, Running: total.running, Reason: reason,
+	}, Memory{next}
 }
 
 // plan adds to a demand what the controller knows, and its margins.

@@ -47,6 +47,14 @@ func TestScalesDownOnlyAfterASteadyWindow(t *testing.T) {
 	expect(t, r.after(time.Second, 0, 0), 1, "the minimum is 1")
 }
 
+func TestRunningJobsAloneHoldTheWindow(t *testing.T) {
+	r := replay{live: 3}
+	expect(t, r.after(time.Second, 0, 25), 3, "25 running")
+	expect(t, r.after(50*time.Second, 0, 25), 3, "25 running")
+	expect(t, r.after(50*time.Second, 0, 0), 3, "keeping 3")
+	expect(t, r.after(50*time.Second, 0, 0), 1, "")
+}
+
 func TestNeitherAFirstLookNorAGapCountsAsAQuietWindow(t *testing.T) {
 	r := replay{live: 8}
 	expect(t, r.after(time.Hour, 0, 0), 8, "keeping 8")
@@ -61,14 +69,12 @@ func TestASwingingBacklogCausesNoScaleIn(t *testing.T) {
 		var d Decision
 		for at := time.Duration(0); at < time.Hour; at += interval {
 			k := Kind{Waiting: int(at/(10*time.Second)) % 2 * 1000, Mean: 5 * time.Second}
-			// Replicas that boot at once keep the need the same at every peak.
-			cfg := Config{Boot: time.Nanosecond}
-			d, m = cfg.Decide(m, time.Unix(0, 0).Add(at), Demand{Queues: queue(DefaultWithin, k), Live: d.Replicas})
+			d, m = Config{}.Decide(m, time.Unix(0, 0).Add(at), Demand{Queues: queue(DefaultWithin, k), Live: d.Replicas})
 			if d.Replicas < d.From {
 				t.Fatalf("deciding every %v, at %v: %v", interval, at, d)
 			}
 		}
-		expect(t, d, 20, "")
+		expect(t, d, 23, "")
 	}
 }
 

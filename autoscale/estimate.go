@@ -59,6 +59,9 @@ type Need struct {
 
 	// lasting is Replicas without the jobs that merely happen to be running.
 	lasting int
+
+	// keep is how many replicas this moment is a reason not to remove.
+	keep int
 }
 
 // Estimate says how many replicas start every job within its queue's target.
@@ -86,10 +89,19 @@ func Estimate(d Demand) Need {
 
 	lasting := roundUp(slots / float64(perReplica))
 	slots = max(slots, float64(total.running))
+
+	// Keep any replica that the same work would ask for again. The number running
+	// is seldom a reason: under a backlog it is whatever the fleet can hold, and
+	// near the arrival rate its peaks are noise.
+	keep := slotsAfterBoot
+	if total.waiting == 0 && float64(total.running-perReplica) > 3*arriving {
+		keep = max(keep, slots)
+	}
 	return Need{
 		Replicas: roundUp(slots / float64(perReplica)),
 		Reason:   fmt.Sprintf("%s: %d slots needed, at %d a replica", total.describe(arriving), roundUp(slots), perReplica),
 		lasting:  lasting,
+		keep:     roundUp(keep / float64(perReplica)),
 	}
 }
 

@@ -14,6 +14,9 @@ type state struct {
 	Slots    int             `json:"slots"`
 	Peaks    peaks           `json:"peaks"`
 	Flows    map[string]flow `json:"flows"`
+
+	// Applied is when a target was last called.
+	Applied time.Time `json:"applied,omitzero"`
 }
 
 // peaks holds the past needs that no later one has matched, so the first is the

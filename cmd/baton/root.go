@@ -26,6 +26,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		recurringCommand(),
 		scaleCommand(),
+		superviseCommand(),
 	)
 	return root
 }

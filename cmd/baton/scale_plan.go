@@ -9,32 +9,6 @@ import (
 	"github.com/baton/baton/autoscale"
 )
 
-func scaleCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "scale", Short: "Work out how many workers are needed, and act on it"}
-	cmd.AddCommand(scalePlanCommand())
-	return cmd
-}
-
-// bounds are the --min and --max flags.
-type bounds struct{ min, max int }
-
-func (b *bounds) register(cmd *cobra.Command, defaultMax int) {
-	cmd.Flags().IntVar(&b.min, "min", 1, "fewest replicas; 0 is allowed")
-	cmd.Flags().IntVar(&b.max, "max", defaultMax, "most replicas")
-}
-
-func (b bounds) check() error {
-	switch {
-	case b.min < 0:
-		return usagef("--min is %d: it cannot be negative", b.min)
-	case b.min > b.max:
-		return usagef("--min %d is above --max %d: lower one or raise the other", b.min, b.max)
-	case b.max == 0:
-		return usagef("--max is 0, so no job would ever run: it must be at least 1")
-	}
-	return nil
-}
-
 func scalePlanCommand() *cobra.Command {
 	var (
 		kind   autoscale.Kind

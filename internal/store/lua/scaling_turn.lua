@@ -2,5 +2,8 @@
 local key, token, length = base .. 'scaling:turn:' .. ARGV[2], ARGV[3], ARGV[4]
 
 run_even_if_full() -- more workers are what empties a full Redis
-call('SET', key, token, 'NX', 'PX', length)
-return call('GET', key) == token and 1 or 0
+if (call('GET', key) or token) ~= token then
+  return 0
+end
+call('SET', key, token, 'PX', length)
+return 1

@@ -1,0 +1,206 @@
+package autoscale
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const (
+	// turnLength is how long a controller that dies mid-decision holds the others up.
+	turnLength = time.Minute
+	// decisionTimeout ends a decision, with its call to the target, well within its turn.
+	decisionTimeout = 45 * time.Second
+)
+
+// ErrBusy means that another controller of the pool is deciding at this moment.
+var ErrBusy = errors.New("another controller of this pool is deciding")
+
+// A Controller sizes one pool of workers. Any number may run for the same
+// pool: one acts at a time, on a memory that they share in Redis. It is safe
+// for concurrent use.
+type Controller struct {
+	store  *store.Store
+	target Target
+	config Config
+
+	mu       sync.Mutex
+	token    string // of a turn that may still be ours, because it could not be ended
+	decided  bool   // whether this controller has completed a decision
+	rehearse *state // the memory of a dry run
+}
+
+// New returns a controller. With a nil target it only records its decisions,
+// for [Controller.Desired] and the dashboard.
+func New(client *worker.Client, target Target, config Config) (*Controller, error) {
+	config = config.withDefaults()
+	config.Queues = maps.Clone(config.Queues)
+	if err := errors.Join(config.validate(), store.CheckName("the pool's name", config.Pool)); err != nil {
+		return nil, fmt.Errorf("autoscale: %w", err)
+	}
+	if client == nil {
+		return nil, errors.New("autoscale: the client is nil")
+	}
+	return &Controller{store: store.Of(client), target: target, config: config}, nil
+}
+
+// Run decides every Config.Interval until ctx ends, and then returns nil. It
+// logs an error and carries on, except for [ErrUnknownQueue], which it returns.
+func (c *Controller) Run(ctx context.Context) error {
+	ticker := time.NewTicker(c.config.Interval)
+	defer ticker.Stop()
+	log := c.config.Logger.With("pool", c.config.Pool)
+	if c.config.DryRun {
+		log = log.With("dry_run", true)
+	}
+	for steady := false; ; {
+		d, err := c.Once(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, ErrUnknownQueue):
+			return err
+		case errors.Is(err, ErrBusy):
+		case err != nil:
+			log.ErrorContext(ctx, "autoscale: decision failed", "error", err)
+			steady = false
+		case !steady || d.Replicas != d.From:
+			log.InfoContext(ctx, "autoscale: decided", "from", d.From, "replicas", d.Replicas, "reason", d.Reason)
+			steady = true
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+	}
+}
+
+// Once makes one decision and acts on it, as from cron. If it cannot read the
+// demand, it does not call the target.
+func (c *Controller) Once(ctx context.Context) (d Decision, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, decisionTimeout)
+	defer cancel()
+	if c.config.DryRun {
+		d, err = c.dryRun(ctx)
+	} else {
+		d, err = c.takeTurn(ctx)
+	}
+	if err != nil {
+		return Decision{}, fmt.Errorf("autoscale: pool %q: %w", c.config.Pool, err)
+	}
+	c.decided = true
+	return d, nil
+}
+
+func (c *Controller) dryRun(ctx context.Context) (Decision, error) {
+	if c.rehearse == nil {
+		pool, err := c.store.ScalingPool(ctx, c.config.Pool)
+		if err != nil {
+			return Decision{}, err
+		}
+		c.rehearse = new(recall(pool))
+	}
+	d, next, err := c.decide(ctx, *c.rehearse)
+	if err == nil {
+		*c.rehearse = next
+	}
+	return d, err
+}
+
+func (c *Controller) takeTurn(ctx context.Context) (d Decision, err error) {
+	c.token = cmp.Or(c.token, store.NewStreamID())
+	ours, err := c.store.TakeScalingTurn(ctx, c.config.Pool, c.token, turnLength)
+	if err == nil && !ours {
+		return d, ErrBusy
+	}
+	// After an error the turn may be ours all the same, if only the reply was lost.
+	outcome, notable := store.ScalingPool{Name: c.config.Pool}, false
+	if err == nil {
+		d, notable, err = c.act(ctx, &outcome)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if unrecorded := c.store.EndScalingTurn(ctx, outcome, c.token, notable); unrecorded == nil {
+		c.token = ""
+	} else if err == nil {
+		err = fmt.Errorf("recording the decision for %d replicas: %w", d.Replicas, unrecorded)
+	}
+	return d, err
+}
+
+// act decides, calls the target, and fills in what is to be stored.
+func (c *Controller) act(ctx context.Context, outcome *store.ScalingPool) (d Decision, notable bool, err error) {
+	pool, err := c.store.ScalingPool(ctx, c.config.Pool)
+	if err != nil {
+		return d, false, err
+	}
+	d, next, err := c.decide(ctx, recall(pool))
+	if err != nil {
+		return d, false, err
+	}
+	outcome.Latest, outcome.Memory = d.record(), pool.Memory
+	if c.mustApply(d, next) {
+		// A process that was frozen may have slept through its turn.
+		if err = ctx.Err(); err == nil {
+			err = c.target.Scale(ctx, d.Replicas)
+		}
+		if err != nil {
+			err = fmt.Errorf("scaling from %d to %d replicas: %w", d.From, d.Replicas, err)
+			outcome.Latest.Replicas, outcome.Latest.Error = d.From, err.Error()
+			return d, pool.Latest.Error == "", err
+		}
+		next.Applied = d.At
+	}
+	memory, err := json.Marshal(next)
+	outcome.Memory = string(memory)
+	return d, d.Replicas != d.From || pool.Latest.Error != "", err
+}
+
+// mustApply is true of a change, and also if the fleet has had time to reach
+// the count and has not: a deploy or a person may have set another.
+func (c *Controller) mustApply(d Decision, s state) bool {
+	overdue := !c.decided || d.At.Sub(s.Applied) > c.config.Boot+c.config.Window
+	return c.target != nil && (d.Replicas != d.From || d.Live != d.Replicas && overdue)
+}
+
+func (c *Controller) decide(ctx context.Context, past state) (Decision, state, error) {
+	s, err := c.survey(ctx)
+	if err != nil {
+		return Decision{}, past, err
+	}
+	demand, unhandled, err := s.demand(ctx, past)
+	if err != nil {
+		return Decision{}, past, err
+	}
+	d, next := c.config.Decide(Memory{past}, s.now, demand)
+	if unhandled > 0 {
+		d.Reason += fmt.Sprintf("; %d left out, whose kind or queue no worker takes", unhandled)
+	}
+	return d, next.state, nil
+}
+
+// recall starts afresh if the memory cannot be read, which only delays a scale-in.
+func recall(pool store.ScalingPool) (s state) {
+	if json.Unmarshal([]byte(pool.Memory), &s) != nil {
+		return state{}
+	}
+	return s
+}
+
+func (d Decision) record() store.ScalingDecision {
+	return store.ScalingDecision{
+		At: store.MillisAt(d.At), From: d.From, Replicas: d.Replicas, Needed: d.Needed,
+		Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
+	}
+}

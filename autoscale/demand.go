@@ -1,0 +1,165 @@
+package autoscale
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// ErrUnknownQueue means that Config.Queues names a queue that no job, worker or kind has used.
+var ErrUnknownQueue = errors.New("unknown queue")
+
+// assumedSlots is a worker's default concurrency, for a pool none of whose workers has been seen.
+const assumedSlots = 10
+
+// A survey is one look at Redis. Its cost grows with the number of kinds and
+// slots, and not with the backlog.
+type survey struct {
+	Config
+	store.Census
+	now   time.Time
+	kinds []*store.Kind
+	means *means
+
+	partitions int
+}
+
+func (c *Controller) survey(ctx context.Context) (s survey, err error) {
+	s = survey{Config: c.config, means: &means{Config: c.config, store: c.store}, partitions: len(c.store.Partitions)}
+	if s.now, err = c.store.ScalingTime(ctx); err != nil {
+		return s, err
+	}
+	if s.Census, err = c.store.Census(ctx, s.Boot+s.Interval); err != nil {
+		return s, err
+	}
+	s.kinds, err = c.store.Kinds(ctx)
+	return s, err
+}
+
+// targets returns the pool's queues. Those that it remembers are known to
+// exist, although an idle queue with no workers leaves no other trace.
+func (s survey) targets(past state) (map[string]time.Duration, error) {
+	known := map[string]time.Duration{}
+	for _, lane := range s.Lanes {
+		known[lane.Queue] = s.Within
+	}
+	for _, kind := range s.kinds {
+		known[kind.Queue] = s.Within
+	}
+	for _, w := range s.Workers {
+		for _, queue := range w.Queues {
+			known[queue] = s.Within
+		}
+	}
+	if len(s.Queues) == 0 {
+		return known, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
+		if _, remembered := past.Flows[name]; !remembered && known[name] == 0 {
+			return nil, fmt.Errorf("%w %q: Redis knows of %q; check the name, or start a worker that serves it",
+				ErrUnknownQueue, name, slices.Sorted(maps.Keys(known)))
+		}
+	}
+	return s.Queues, nil
+}
+
+// demand also counts the jobs that it leaves out because no worker would take them.
+func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int64, err error) {
+	targets, err := s.targets(past)
+	if err != nil {
+		return d, 0, err
+	}
+	live := slices.DeleteFunc(slices.Clone(s.Workers), func(w store.WorkerInfo) bool {
+		return w.Stopping || !slices.ContainsFunc(w.Queues, func(queue string) bool { return targets[queue] > 0 })
+	})
+	var slots int
+	for _, w := range live {
+		slots += w.Concurrency
+	}
+	d.Live, d.Slots = len(live), cmp.Or(s.Slots, slots/max(len(live), 1), past.Slots, assumedSlots)
+
+	kinds := s.runningJobs()
+	for _, name := range slices.Sorted(maps.Keys(targets)) {
+		q := Queue{Name: name, Within: targets[name]}
+		for _, lane := range s.Lanes {
+			if lane.Queue != name {
+				continue
+			}
+			k := kinds[lane.LaneName]
+			switch {
+			case slices.Contains(s.Paused, name):
+				k.Waiting = 0
+			case len(live) > 0 && !handles(live, lane.LaneName):
+				unhandled += lane.Jobs[store.Ready]
+			default:
+				waiting, oldest := s.startable(lane, q.Within)
+				k.Waiting, q.Oldest = k.Waiting+waiting, max(q.Oldest, oldest)
+			}
+			if k.Waiting+len(k.Running) == 0 {
+				continue
+			}
+			if k.Mean, err = s.means.of(ctx, lane.Kind, k.Running); err != nil {
+				return d, 0, err
+			}
+			q.Kinds = append(q.Kinds, k)
+		}
+		d.Queues = append(d.Queues, q)
+	}
+	return d, unhandled, nil
+}
+
+func handles(workers []store.WorkerInfo, lane store.LaneName) bool {
+	return slices.ContainsFunc(workers, func(w store.WorkerInfo) bool {
+		return slices.Contains(w.Queues, lane.Queue) && slices.Contains(w.Kinds, lane.Kind)
+	})
+}
+
+// runningJobs counts a job on a stopping worker as waiting, which it is about to be.
+func (s survey) runningJobs() map[store.LaneName]Kind {
+	stopping := map[string]bool{}
+	for _, w := range s.Workers {
+		stopping[w.ID] = w.Stopping
+	}
+	kinds := map[store.LaneName]Kind{}
+	for _, job := range s.Running {
+		k := kinds[job.Name()]
+		switch {
+		case stopping[job.Worker()]:
+			k.Waiting++
+		case job.Began.IsZero():
+			k.Running = append(k.Running, job.Ran.Duration())
+		default:
+			k.Running = append(k.Running, job.Ran.Duration()+max(s.now.Sub(job.Began), 0))
+		}
+		kinds[job.Name()] = k
+	}
+	return kinds
+}
+
+// startable returns how many of a lane's jobs more slots would start, and how
+// long the oldest has waited for one.
+func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time.Duration) {
+	ready, due := int(lane.Jobs[store.Ready]), int(lane.Due)
+	i := slices.IndexFunc(s.kinds, func(k *store.Kind) bool { return k.Kind == lane.Kind })
+	if i < 0 || s.kinds[i].Limit == 0 && s.kinds[i].Rate == 0 {
+		return ready + due, lane.Oldest
+	}
+	// A job meets its limit only when it comes due, and its rate only when it is claimed.
+	kind := s.kinds[i]
+	if kind.Limit > 0 && len(kind.LimitBy) == 0 {
+		due = min(due, max(kind.Limit-ready-int(lane.Jobs[store.Running]), 0))
+	}
+	waiting := ready + due
+	if kind.Rate > 0 && len(kind.RateBy) == 0 {
+		// The published rate may be one partition's share.
+		waiting = min(waiting, kind.Rate*s.partitions*int(1+within/kind.Per.Duration()))
+	}
+	// The age of such a job includes its time behind the limit, which was no lack of slots.
+	return waiting, 0
+}
