@@ -160,6 +160,9 @@ func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time
 		// The published rate may be one partition's share.
 		waiting = min(waiting, kind.Rate*s.partitions*int(1+within/kind.Per.Duration()))
 	}
+	if lane.Jobs[store.Throttled] > 0 {
+		waiting = max(waiting, 1) // only a worker can let them through, so the pool cannot be empty
+	}
 	// The age of such a job includes its time behind the limit, which was no lack of slots.
 	return waiting, 0
 }

@@ -57,6 +57,15 @@ func TestJobsThatMoreSlotsWouldNotStartNeedNone(t *testing.T) {
 	}
 }
 
+func TestThrottledJobsKeepOneWorkerToLetThemThrough(t *testing.T) {
+	each(t, func(t *testing.T, f *fleet) {
+		rated := worker.Define[task]("rated", worker.RatePer(3, 30*24*time.Hour))
+		f.enqueue(rated, 100)
+		f.publish(rated)
+		f.expect(autoscale.Config{Slots: 1, ScaleToZero: true}, 1, "1 waiting")
+	})
+}
+
 func TestJobsThatNoWorkerHandlesAreLeftOut(t *testing.T) {
 	each(t, func(t *testing.T, f *fleet) {
 		started := make(chan struct{}, 1)
