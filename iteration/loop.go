@@ -9,6 +9,7 @@ import (
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
 
@@ -18,8 +19,9 @@ type loop[T, C, R any] struct {
 	sort      string
 	source    Source[T, C]
 	work      func(context.Context, *Item[T, C]) (R, error)
-	apply     func(R)   // may be nil
-	extension extension // may be nil
+	apply     func(R)          // may be nil
+	extension extension        // may be nil
+	journal   journal[T, C, R] // may be nil
 	// admit may hold back or refuse the next unit. It may be nil.
 	admit func(context.Context) error
 
@@ -44,6 +46,14 @@ type extension interface {
 	// finish is called after the last unit, in every run until it succeeds. The commit that says that
 	// the source is exhausted may still be to come: it can Flush first.
 	finish(ctx context.Context) error
+}
+
+// A journal is a record of a loop's progress outside Redis, which outranks the one in Redis.
+type journal[T, C, R any] interface {
+	// recall brings the step up to date, and returns the cursor as JSON, or nil at the start.
+	recall(ctx context.Context) (cursor []byte, err error)
+	// seal records a unit that has succeeded or been rejected, before it counts. An error fails the unit.
+	seal(u *unit[T, C, R], problems []progress.RowError) error
 }
 
 type position[C any] struct {
@@ -89,17 +99,15 @@ func (l *loop[T, C, R]) tally() Tally {
 }
 
 // begin restores the cursor.
-func (l *loop[T, C, R]) begin(ctx context.Context) (err error) {
+func (l *loop[T, C, R]) begin(ctx context.Context) error {
 	l.step.MaxRowErrors, l.step.MaxFailedRows = l.maxRowErrors, l.maxFailedRows
+	saved, err := l.savedPosition(ctx)
+	if err != nil {
+		return err
+	}
 	skip := l.run.Skip
 	l.skipping = skip != nil && skip.Step == l.step.Name && skip.Number > l.step.Units
 
-	var saved []byte
-	if l.step.Resumed {
-		if saved, err = l.run.Progress().State(ctx, "cursor:"+l.step.Name); err != nil {
-			return err
-		}
-	}
 	callback := l.callbacks.Start
 	if saved != nil {
 		at, err := codec.Restore[position[C]](saved)
@@ -116,6 +124,18 @@ func (l *loop[T, C, R]) begin(ctx context.Context) (err error) {
 		return nil
 	}
 	return callback(ctx)
+}
+
+func (l *loop[T, C, R]) savedPosition(ctx context.Context) ([]byte, error) {
+	if l.journal != nil {
+		if cursor, err := l.journal.recall(ctx); err != nil || cursor != nil {
+			return fmt.Appendf(nil, `{"cursor":%s}`, cursor), err
+		}
+	}
+	if !l.step.Resumed {
+		return nil, nil
+	}
+	return l.run.Progress().State(ctx, "cursor:"+l.step.Name)
 }
 
 // Save implements run.Part.
@@ -203,17 +223,8 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 		l.step.Version = ""
 	}
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
-	reading, stopReading := context.WithCancel(context.WithValue(ctx, versionKey{}, &l.step.Version))
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	defer stopReading()
-	watcher.Go(func() {
-		select {
-		case <-l.run.Stopping():
-			stopReading()
-		case <-reading.Done():
-		}
-	})
+	reading, done := l.untilStopped(context.WithValue(ctx, versionKey{}, &l.step.Version))
+	defer done()
 
 	var stop error
 	err := l.source.Scan(reading, after, func(item Item[T, C]) bool {
@@ -226,6 +237,20 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 		return l.run.Check(ctx) // even a source that ended quietly has not given everything
 	}
 	return cmp.Or(stop, err)
+}
+
+// untilStopped returns a context that ends when the job is asked to stop. The caller must call done.
+func (l *loop[T, C, R]) untilStopped(ctx context.Context) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case <-l.run.Stopping():
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() { cancel(); watcher.Wait() }
 }
 
 func (l *loop[T, C, R]) pass(ctx context.Context) error {

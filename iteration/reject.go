@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -58,26 +59,37 @@ func hasReadable(members []member) bool {
 
 // report counts the rows of a unit that has problems, or is a batch.
 func (l *loop[T, C, R]) report(item *Item[T, C], ofUnit []progress.RowError) (err error) {
-	members := item.members
-	if members == nil {
-		members = []member{{row: item.Row}}
-	}
-	for _, m := range members {
-		problems := m.problems
-		if len(problems) == 0 {
-			problems = slices.Concat(m.rejected, ofUnit)
-		}
-		if len(problems) == 0 {
+	for row, errs := range l.rowsOf(item, ofUnit) {
+		if errs == nil {
 			l.step.Done++
-			continue
+		} else {
+			err = cmp.Or(err, l.step.Reject(row, errs))
 		}
-		records := make([]store.RowError, len(problems))
-		for i, problem := range problems {
-			records[i] = store.RowError(problem)
-		}
-		err = cmp.Or(err, l.step.Reject(cmp.Or(m.row, l.step.Done+l.step.Failed+1), records))
 	}
 	return err
+}
+
+// rowsOf gives the number and errors of each row of the next unit.
+func (l *loop[T, C, R]) rowsOf(item *Item[T, C], ofUnit []progress.RowError) iter.Seq2[int64, []store.RowError] {
+	return func(yield func(int64, []store.RowError) bool) {
+		members, first := item.members, l.step.Done+l.step.Failed+1
+		if members == nil {
+			members = []member{{row: item.Row}}
+		}
+		for i, m := range members {
+			problems := m.problems
+			if len(problems) == 0 {
+				problems = slices.Concat(m.rejected, ofUnit)
+			}
+			var errs []store.RowError
+			for _, problem := range problems {
+				errs = append(errs, store.RowError(problem))
+			}
+			if !yield(cmp.Or(m.row, first+int64(i)), errs) {
+				return
+			}
+		}
+	}
 }
 
 func firstLine(text string) string {

@@ -125,6 +125,11 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	} else if u.ran && u.ctx.Err() != nil {
 		return l.run.Check(u.ctx) // it may have given up quietly
 	}
+	if l.journal != nil {
+		if err := l.journal.seal(u, problems); err != nil {
+			return l.failed(u, err)
+		}
+	}
 
 	l.applying = true
 	if item.finished != nil {

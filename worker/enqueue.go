@@ -53,7 +53,7 @@ func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []En
 	if err != nil {
 		return nil, err
 	}
-	results, err := store.Of(c).Enqueue(ctx, specs)
+	results, err := store.EnqueuerOf(c)(ctx, specs)
 	return results, enqueueError(k.Name(), err)
 }
 
@@ -97,7 +97,7 @@ func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options 
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}
-	results, err := s.Enqueue(ctx, []store.Spec{spec})
+	results, err := store.EnqueuerOf(c)(ctx, []store.Spec{spec})
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}

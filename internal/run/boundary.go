@@ -30,6 +30,9 @@ func (s *Stage) Add(effect func()) {
 	s.effects = append(s.effects, effect)
 }
 
+// Empty reports whether the unit, which has returned, staged nothing.
+func (s *Stage) Empty() bool { return len(s.effects) == 0 }
+
 // Apply runs the effects, in order, once the unit has returned.
 func (s *Stage) Apply() {
 	if len(s.effects) > 0 {

@@ -174,20 +174,28 @@ func (r *Run) finishManualSteps() {
 	}
 }
 
-// Reject counts a row as failed and adds its errors to the report. It returns a permanent error once
-// the job has more failed rows than it may.
-func (s *Step) Reject(row int64, errs []store.RowError) error {
+// Lines returns a row's errors as the report keeps them.
+func (s *Step) Lines(row int64, errs []store.RowError) []store.RowError {
 	if over := len(errs) - s.MaxRowErrors; over > 0 {
 		errs = append(errs[:s.MaxRowErrors:s.MaxRowErrors], store.RowError{
 			Code: "more_errors", Value: fmt.Sprint(over), Message: fmt.Sprintf("and %d more in this row", over),
 		})
 	}
+	lines := make([]store.RowError, len(errs))
 	for i, e := range errs {
-		s.errors = append(s.errors, store.RowError{
+		lines[i] = store.RowError{
 			Row: row, Index: i, Code: Clip(e.Code, maxErrorText), Column: Clip(e.Column, maxErrorText),
 			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText),
-		})
+		}
 	}
+	return lines
+}
+
+// Reject counts a row as failed and adds its errors to the report. It returns a permanent error once
+// the job has more failed rows than it may.
+func (s *Step) Reject(row int64, errs []store.RowError) error {
+	errs = s.Lines(row, errs)
+	s.errors = append(s.errors, errs...)
 	s.Failed++
 	s.Errors += int64(len(errs))
 	s.run.Weigh(rowErrorWeight * len(errs))

@@ -39,6 +39,11 @@ func (c *Commit) AddRowErrors(step string, errs []RowError) {
 	c.write("ZADD", untilExpiry, "errors:"+step, values...)
 }
 
+// ClearRowErrors empties a step's report.
+func (c *Commit) ClearRowErrors(step string) {
+	c.write("ZREMRANGEBYRANK", "", "errors:"+step, 0, -1)
+}
+
 // AddLeftover names something outside Redis that must be removed once the job no longer needs it.
 func (c *Commit) AddLeftover(leftover string) {
 	c.write("SADD", "", "leftovers", leftover)

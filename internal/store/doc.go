@@ -40,6 +40,7 @@
 //	job:ID:events, job:ID:result  the timeline and the result
 //	job:ID:GEN:…          progress; the sets "work" and "report" list what goes at the end and at expiry
 //	outbox:P, outboxes, inbox  follow-ups for partition P, and how far each source was applied here
+//	receipts              set     jobs created from a SQL outbox that may still offer them again
 //	cascades, trash, leftovers  chores: children to tell, keys to remove, outside objects to remove
 //	recurring:definitions, :states  hash  key → a recurring task, and its [Task] state; first partition only
 //	recurring:keys, :due  zset    the tasks by key, and by when to look at them

@@ -39,6 +39,7 @@ type Options struct {
 // A Store is one prefix of one Redis. It is safe for concurrent use.
 type Store struct {
 	Redis      redis.UniversalClient
+	Prefix     string
 	Partitions []*Partition
 
 	replicas       int
@@ -85,7 +86,7 @@ func New(rdb redis.UniversalClient, o Options) (*Store, error) {
 	if err := checkClient(rdb); err != nil {
 		return nil, err
 	}
-	s := &Store{Redis: rdb, replicas: o.Replicas, replicaTimeout: o.ReplicaTimeout}
+	s := &Store{Redis: rdb, Prefix: o.Prefix, replicas: o.Replicas, replicaTimeout: o.ReplicaTimeout}
 	for i := range o.Partitions {
 		base := "{" + hashTag(o.Prefix, i, o.Partitions) + "}:"
 		// No key is ever named base. While a slot migrates, a cluster refuses a script that declares
@@ -162,12 +163,28 @@ func (p *Partition) key(name string) string { return p.base + name }
 
 // A Handle lets Baton's other packages reach the Store inside a public type that embeds it, without
 // that type exporting anything.
-type Handle struct{ store *Store }
+type Handle struct {
+	store   *Store
+	enqueue Enqueuer
+}
+
+// An Enqueuer takes jobs, as [Store.Enqueue] does.
+type Enqueuer func(context.Context, []Spec) ([]Enqueued, error)
 
 // NewHandle wraps a Store.
-func NewHandle(s *Store) Handle { return Handle{s} }
+func NewHandle(s *Store) Handle { return Handle{s, s.Enqueue} }
 
 func (h Handle) unwrap() *Store { return h.store }
 
 // Of returns the Store inside a value that embeds a Handle, such as a *worker.Client.
 func Of(holder interface{ unwrap() *Store }) *Store { return holder.unwrap() }
+
+func (h *Handle) enqueuer() *Enqueuer { return &h.enqueue }
+
+type enqueuing interface{ enqueuer() *Enqueuer }
+
+// EnqueuerOf returns where the enqueues of a value that embeds a Handle go.
+func EnqueuerOf(holder enqueuing) Enqueuer { return *holder.enqueuer() }
+
+// Divert sends them elsewhere than to its Store.
+func Divert(holder enqueuing, to Enqueuer) { *holder.enqueuer() = to }

@@ -1,0 +1,165 @@
+package iteration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/sqlstore"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/sqldb"
+	"github.com/baton/baton/worker"
+)
+
+// EachTx is [Each] with a transaction for every unit, which is usually one of [Batches]. The loop's
+// cursor, counts and row errors commit in that transaction, so what do writes through tx happens exactly
+// once, whatever kills or freezes a worker. An error or [Reject] rolls back all of the unit's writes, and
+// [TryRow] those of one row.
+//
+// The function must neither commit nor roll back tx. The loop cannot be [Parallel], nor record IDs or
+// counts with package progress, since those would not be part of the transaction.
+func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, db *sqldb.DB[Tx], source Source[T, C],
+	do func(ctx context.Context, tx Tx, item T) error, options ...Option,
+) (Tally, error) {
+	l := &txLoop[T, C, Tx]{db: sqlstore.Of(db), do: do}
+	l.sort, l.work, l.journal = "sql loop", l.transact, l
+	l.source = SourceFunc[T, C](func(ctx context.Context, after *C, yield func(Item[T, C]) bool) error {
+		defer l.row.Rollback() // a unit can still fail once its work has returned
+		return source.Scan(ctx, after, yield)
+	})
+	l.ctx = ctx
+	return l.execute(ctx, job, name, options)
+}
+
+// TryRow calls do for element i of a batch of [EachTx], within a savepoint. If the database refuses the
+// row's values, as for a broken constraint, or do returns [Reject], what do wrote is undone and the row
+// goes in the report while the rest of the batch stands. The unit must return any error that TryRow does.
+func TryRow(ctx context.Context, i int, do func() error) error {
+	try, ok := ctx.Value(tryRowKey{}).(func(context.Context, int, func() error) error)
+	if !ok {
+		return worker.Permanent(errors.New("iteration.TryRow was called outside a unit of EachTx"))
+	}
+	return try(ctx, i, do)
+}
+
+type tryRowKey struct{}
+
+// A txLoop keeps its truth in a row of the user's database. Redis follows, and is never ahead.
+type txLoop[T, C, Tx any] struct {
+	loop[T, C, struct{}]
+	db  *sqlstore.DB[Tx]
+	row *sqlstore.Loop[Tx]
+	do  func(context.Context, Tx, T) error
+	ctx context.Context // for transactions, which outlive the context that Around gives a unit
+}
+
+func (l *txLoop[T, C, Tx]) transact(ctx context.Context, item *Item[T, C]) (struct{}, error) {
+	tx, err := l.row.Begin(l.ctx)
+	if err == nil {
+		err = l.do(context.WithValue(ctx, tryRowKey{}, l.tryRow), tx, item.Value)
+	}
+	return struct{}{}, err
+}
+
+func (l *txLoop[T, C, Tx]) tryRow(ctx context.Context, i int, do func() error) error {
+	failure, err := l.row.Try(ctx, do)
+	if failure == nil || err != nil {
+		return err
+	}
+	if rejected, ok := errors.AsType[rejection](failure); ok {
+		for _, problem := range rejected {
+			RejectAt(ctx, i, problem)
+		}
+		return nil
+	}
+	if !l.db.Dialect.IsRefusal(failure) {
+		return failure
+	}
+	RejectAt(ctx, i, progress.RowError{Code: "refused", Message: failure.Error()})
+	return nil
+}
+
+// seal implements journal.
+func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.RowError) error {
+	if u.item.finished != nil || !u.stage.Empty() {
+		return worker.Permanent(errors.New("IDs and counts of package progress cannot be part of a transaction, so a crash could lose them: keep them in the database, or use Each"))
+	}
+	cursor, err := codec.Save(u.item.Cursor)
+	if err != nil {
+		return badCursor(err)
+	}
+	if !u.ran || u.err != nil { // only the report is to be kept
+		if _, err := l.row.Begin(l.ctx); err != nil {
+			return err
+		}
+	}
+	state := sqlstore.State{
+		Cursor: cursor, Units: l.step.Units + 1, Done: l.step.Done, Failed: l.step.Failed,
+		Position: u.item.Position, Size: u.item.Size,
+	}
+	var lines []store.RowError
+	for row, errs := range l.rowsOf(&u.item, problems) {
+		if errs == nil {
+			state.Done++
+		} else {
+			state.Failed++
+			lines = append(lines, l.step.Lines(row, errs)...)
+		}
+	}
+	state.Errors = l.step.Errors + int64(len(lines))
+	return l.row.Commit(l.ctx, state, lines)
+}
+
+// recall implements journal.
+func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (cursor []byte, err error) {
+	if l.parallel > 1 {
+		return nil, worker.Permanent(errors.New("EachTx cannot be Parallel, since its transactions commit in order: use FanOut"))
+	}
+	// A frozen worker may hold the row's lock for a while, and a stop need not wait for that.
+	waiting, done := l.untilStopped(ctx)
+	defer done()
+	var state sqlstore.State
+	confirm := func() error { return l.run.Aside(func(*run.Commit) {}) }
+	if l.row, state, err = l.db.Acquire(waiting, l.run, unitKey(l.run, l.step.Name, nil), confirm); err == nil {
+		err = l.mirror(waiting, state)
+	}
+	if err != nil && waiting.Err() != nil {
+		return nil, l.run.Check(ctx)
+	}
+	return state.Cursor, err
+}
+
+// mirror brings Redis into line with the row. The counts go last, so it can be cut short and repeated.
+func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) error {
+	step, known := l.step, l.step.Units
+	switch {
+	case state.Units == known:
+		return nil
+	case state.Units == 0:
+		return fmt.Errorf("%d units are done, and this database has no record of them: give the job the database that it began with, or restart it", known)
+	case state.Units < known: // the database has lost commits, and with them the work
+		known = 0
+		if err := l.run.Aside(func(c *run.Commit) { c.ClearRowErrors(step.Name) }); err != nil {
+			return err
+		}
+	}
+	err := l.row.RowErrors(ctx, known, state.Units, func(errs []store.RowError) error {
+		for some := range slices.Chunk(errs, progress.MaxPage) {
+			if err := l.run.Aside(func(c *run.Commit) { c.AddRowErrors(step.Name, some) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	step.Units, step.Done, step.Failed, step.Errors = state.Units, state.Done, state.Failed, state.Errors
+	step.Position, step.Size = state.Position, state.Size
+	l.run.Advance()
+	return l.run.Flush()
+}
