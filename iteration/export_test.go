@@ -13,12 +13,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -324,18 +326,24 @@ func TestStaleWorkersLateSegmentIsRemoved(t *testing.T) {
 
 	frozen := *to
 	frozen.Bucket = deafBucket{to.Bucket}
-	beforeEach(&frozen, "Write", func(string) error {
-		// While the upload hangs, the lease lapses, and another worker does the whole job.
-		fresh.Advance(time.Hour)
-		for range 20 {
-			fresh.Drain()
-			fresh.Advance(time.Second)
-		}
-		return nil
-	})
+	uploading, thaw := make(chan struct{}), make(chan struct{})
+	beforeEach(&frozen, "Write", func(string) error { close(uploading); <-thaw; return nil })
 	id := submit(t, stale, exportOf(3, &frozen, writeSquare, iteration.CommitEveryUnit()))
-	stale.Drain()
+	var staleWorker sync.WaitGroup
+	staleWorker.Go(stale.Drain)
+
+	// While the upload hangs, the lease goes, and another worker does the whole job and its sweep.
+	<-uploading
+	s := store.Of(fresh.Client)
+	job, err := s.Job(t.Context(), id)
+	must(t, errors.Join(err, s.Partitions[0].Retire(t.Context(), job.Worker(), true)))
+	_, err = s.Partitions[0].Recover(t.Context())
+	must(t, err)
+	fresh.Drain()
 	fresh.Expect(id, worker.Completed, 3, 0)
+
+	close(thaw)
+	staleWorker.Wait()
 	wantExport(t, to, squaresOf(upTo(3)))
 }
 

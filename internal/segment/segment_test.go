@@ -213,7 +213,7 @@ func TestSmallOrEmptyFileIsOneUpload(t *testing.T) {
 
 func TestLongJoinResumesWithoutRepeatingItself(t *testing.T) {
 	composes := 0
-	e := begin(t, faulty(gcstest.Start(t).Bucket, "Compose", func(string) error { composes++; return nil }), "f.gz")
+	e := begin(t, faulty(checkpoint.Dir(t.TempDir()), "Compose", func(string) error { composes++; return nil }), "f.gz")
 	want := ""
 	for i := range 1100 {
 		e.add(fmt.Sprintln(i))
@@ -228,7 +228,12 @@ func TestLongJoinResumesWithoutRepeatingItself(t *testing.T) {
 		e.want(err, stop)
 		_, statErr := e.Bucket.Stat(t.Context(), e.Name)
 		e.want(statErr, fs.ErrNotExist)
-		_, err = e.resume().Publish(t.Context(), e.save, func() error { return stop })
+		_, err = e.resume().Publish(t.Context(), e.save, func() error {
+			if composes%12 == 0 {
+				return stop
+			}
+			return nil
+		})
 	}
 	if e.holds(want); composes != 35+2+1 {
 		t.Errorf("%d composes", composes)
