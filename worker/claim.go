@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/internal/run"
@@ -47,13 +49,29 @@ func (s *session) start(jobs []store.Record, token string, claimedAt time.Time) 
 	}
 	s.mu.Unlock()
 	stopping := s.stopping.Load() // shutDown may have looked before they were held
+	var begun sync.WaitGroup
+	begun.Add(len(claims))
 	for _, c := range claims {
 		if stopping {
 			c.Stop(run.Shutdown)
 		}
-		go c.execute()
+		go func() {
+			growStack()
+			begun.Done()
+			c.execute()
+		}()
 	}
+	begun.Wait() // so that short jobs share the next exchange
 	return suspect
+}
+
+// growStack makes a new goroutine's stack grow while there is nothing on it to copy. Growing in steps
+// under the decoder and the handler would be a third of a short job's cost.
+//
+//go:noinline
+func growStack() {
+	var room [4 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (s *session) newClaim(job store.Record, token string, now time.Time) *claim {

@@ -51,7 +51,7 @@ func (s *session) exchangeLoop(ctx context.Context) {
 		req, announced, drained := e.nextRequest()
 		if req != nil {
 			e.exchange(ctx, req, announced)
-			runtime.Gosched() // let the jobs just started run, so that short ones share the next exchange
+			runtime.Gosched() // let the last job to begin finish too, if it is short
 			continue
 		}
 		if drained {
