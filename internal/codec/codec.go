@@ -7,13 +7,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	gojson "github.com/goccy/go-json"
 )
 
 // Marshal encodes a job's arguments or result.
 func Marshal[T any](value T) ([]byte, error) { return json.Marshal(value) }
 
 // Unmarshal decodes a job's arguments or result. It ignores unknown fields, which a newer program may add.
-func Unmarshal[T any](text string, into *T) error { return json.Unmarshal([]byte(text), into) }
+// go-json gives the results of encoding/json, as FuzzUnmarshal checks, several times as fast.
+func Unmarshal[T any](text string, into *T) error { return gojson.Unmarshal([]byte(text), into) }
 
 // Save encodes a value that a resume depends on, and refuses one that would not come back the same.
 func Save[T any](value T) ([]byte, error) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/baton/baton/internal/codec"
 )
 
 // State is where a job is in its life. The package doc has the table.
@@ -155,7 +157,7 @@ func (r *Record) Headers() map[string]string {
 
 func parseMeta(id, text string) (*Meta, error) {
 	meta := new(Meta)
-	if err := json.Unmarshal([]byte(text), meta); err != nil {
+	if err := codec.Unmarshal(text, meta); err != nil {
 		return nil, fmt.Errorf("job %s has a damaged record: %w", id, err)
 	}
 	return meta, nil
