@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -124,10 +125,10 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 	if len(req.Outcomes) > 0 {
 		outcomes = encode(req.Outcomes)
 	}
-	args := make([]any, 0, 9+2*len(req.Plain))
-	args = append(args, s.worker, s.seq, int64(s.lease), req.Want, plan, s.kinds, s.rated, req.Suspect, outcomes)
+	args := make([]any, 0, 10+len(req.Plain))
+	args = append(args, s.worker, s.seq, int64(s.lease), req.Want, plan, s.kinds, s.rated, req.Suspect, outcomes, claimRuns(req.Plain))
 	for i := range req.Plain {
-		args = append(args, &req.Plain[i].ID, &req.Plain[i].Claim)
+		args = append(args, &req.Plain[i].ID)
 	}
 	r, err := replyOf(s.partition.run(ctx, exchangeScript, args...))
 	if err != nil {
@@ -137,20 +138,32 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 		Claim: s.worker + "." + strconv.FormatInt(s.seq, 10),
 		Gap:   r.bool(0), More: r.bool(1), Chores: r.bool(2), NextDue: Millis(r.int(3)).Duration(),
 	}
-	if answer.Jobs, err = s.records(ctx, r.list(4), r.list(5)); err != nil {
+	if answer.Jobs, err = s.records(ctx, strings.Fields(r.text(4)), r.list(5)); err != nil {
 		return Answer{}, err
 	}
 	s.seq++
 	return answer, nil
 }
 
-func (s *Stream) records(ctx context.Context, ids, texts reply) ([]Record, error) {
+// claimRuns spells the claims on jobs as a line 'count claim' for each run of equal ones. Short jobs
+// mostly share a claim, and each argument costs Redis about as much as a small command.
+func claimRuns(jobs []Held) (runs []byte) {
+	count := 0
+	for i, job := range jobs {
+		if count++; i+1 == len(jobs) || jobs[i+1].Claim != job.Claim {
+			runs, count = fmt.Appendf(runs, "%d %s\n", count, job.Claim), 0
+		}
+	}
+	return runs
+}
+
+func (s *Stream) records(ctx context.Context, ids []string, texts reply) ([]Record, error) {
 	jobs := make([]Record, len(ids))
 	var large []string
 	for i := range ids {
 		job := &jobs[i]
 		var text string
-		job.ID = ids.text(i)
+		job.ID = ids[i]
 		text, job.Payload, _ = strings.Cut(texts.text(i), "\n")
 		if job.Meta = s.lanes[text]; job.Meta == nil {
 			var err error

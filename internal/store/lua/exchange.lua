@@ -2,22 +2,24 @@
 -- One call reports a worker's finished jobs, promotes those that are due, and claims more.
 local id, seq, lease, want, plan, outcomes = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6], ARGV[10]
 local worker = { claim = id .. '.' .. seq, kinds = ARGV[7], rated = ARGV[8], takes_suspect = ARGV[9] == '1' }
-local FIRST_PLAIN = 11 -- from here on: the job and claim of each plain job that completed
+-- The plain jobs that completed come last, after a line 'count claim' for each run that shares a claim.
+local plain_claims, FIRST_PLAIN = ARGV[11], 12
 
 local function complete_plain()
-  local ids, held = {}, {}
-  for i = FIRST_PLAIN, #ARGV, 2 do
-    ids[#ids + 1] = ARGV[i]
-  end
-  local entries = call('HMGET', base .. 'running', unpack(ids))
-  for i = 1, #ids do
-    local claim = ARGV[FIRST_PLAIN + 2 * i - 1]
-    if entries[i] == claim then
-      held[#held + 1] = ids[i]
-    elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
-      local job = load_job(ids[i])
-      end_claim(job, '', function() purge(job) end)
+  local entries = call('HMGET', base .. 'running', unpack(ARGV, FIRST_PLAIN))
+  local held, size, done = {}, 0, 0
+  for count, claim in string.gmatch(plain_claims, '(%d+) (%S+)') do
+    for i = done + 1, done + count do
+      local job_id = ARGV[FIRST_PLAIN + i - 1]
+      if entries[i] == claim then
+        size = size + 1
+        held[size] = job_id
+      elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
+        local job = load_job(job_id)
+        end_claim(job, '', function() purge(job) end)
+      end
     end
+    done = done + count
   end
   variadic('HDEL', base .. 'running', held)
   variadic('HDEL', base .. 'jobs', held)
@@ -123,14 +125,14 @@ end
 
 run_even_if_full()
 local order, memo = sequence(id, seq)
-local claimed, more, due = {}, true, 0
+local claimed, names, more, due = {}, '', true, 0
 if order == 'repeat' then
   for job_id in string.gmatch(memo, '%S+') do
     if split_claim(call('HGET', base .. 'running', job_id)) == worker.claim then
       claimed[#claimed + 1] = job_id
     end
   end
-  chores = 1
+  names, chores = table.concat(claimed, ' '), 1
 elseif order then
   if #ARGV >= FIRST_PLAIN then
     complete_plain()
@@ -155,12 +157,13 @@ elseif order then
     end
     variadic('HSET', base .. 'running', entries)
     call('ZADD', base .. 'leases', int(now() + lease), id)
-    remember(id, seq, table.concat(claimed, ' '))
+    names = table.concat(claimed, ' ')
+    remember(id, seq, names)
   end
   due = due == 0 and next_due() or due
 end
 
 return {
   order == 'gap' and 1 or 0, more and 1 or 0, chores, math.max(0, math.min(due - now(), 3600000)),
-  claimed, #claimed > 0 and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
+  names, #claimed > 0 and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
 }
