@@ -32,6 +32,10 @@ func connect(cmd *cobra.Command) (*worker.Client, error) {
 	url, _ := flags.GetString("redis")
 	prefix, _ := flags.GetString("prefix")
 	partitions, _ := flags.GetInt("partitions")
+	// An unset shell variable must not send a command to another fleet.
+	if flags.Changed("redis") && url == "" || prefix == "" {
+		return nil, usagef("--redis or --prefix is empty: give it a value, or leave it out")
+	}
 	url = cmp.Or(url, os.Getenv("REDIS_URL"), defaultRedis)
 	return worker.Connect(cmd.Context(), url, worker.Prefix(prefix), worker.Partitions(partitions))
 }

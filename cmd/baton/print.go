@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -14,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 )
 
@@ -106,4 +108,36 @@ func plain(text string) string {
 
 func steersTerminal(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// stamp spells a time exactly, in the local zone.
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("2006-01-02 15:04:05 MST")
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd()))
+}
+
+// harmless leaves a file's bytes alone, and keeps whole lines from steering a terminal.
+func harmless(w io.Writer) io.Writer {
+	if isTerminal(w) {
+		return plainLines{w}
+	}
+	return w
+}
+
+type plainLines struct{ io.Writer }
+
+func (w plainLines) Write(p []byte) (int, error) {
+	for line := range strings.Lines(string(p)) {
+		if _, err := fmt.Fprintln(w.Writer, plain(strings.TrimRight(line, "\r\n"))); err != nil {
+			return 0, err
+		}
+	}
+	return len(p), nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/admin"
 )
 
 const (
@@ -23,6 +25,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	addSharedFlags(root)
+	root.AddCommand(queuesCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())
 	root.AddCommand(
 		recurringCommand(),
 		scaleCommand(),
@@ -45,10 +48,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	if err == nil {
 		return 0
 	}
-	for line := range strings.SplitSeq("baton: "+err.Error(), "\n") {
-		fmt.Fprintln(stderr, plain(line))
-	}
-	if started && !errors.As(err, new(usageError)) {
+	fmt.Fprintln(plainLines{stderr}, "baton:", err)
+	if started && !errors.As(err, new(usageError)) && !errors.Is(err, admin.ErrInvalid) {
 		return exitFailure
 	}
 	fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())

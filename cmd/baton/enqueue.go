@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+type enqueueFlags struct {
+	queue, at   string
+	priority    int
+	after, keep time.Duration
+	tags        []string
+	watch       bool
+}
+
+func enqueueCommand() *cobra.Command {
+	var f enqueueFlags
+	cmd := &cobra.Command{
+		Use:   "enqueue KIND [JSON]",
+		Short: "Enqueue a job, and print its ID",
+		Long: `Enqueue a job under the rules that a worker has published for its kind, and print its ID.
+
+JSON is the job's arguments: {} by default, or - to read them from standard input.`,
+		Example:           `  baton enqueue employees.import '{"company": "acme", "file": "staff.csv"}' --watch`,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: firstOnly(completing(kindNames)),
+		RunE:              withAdmin(f.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.queue, "queue", "", "use this `queue` instead of the kind's")
+	flags.IntVar(&f.priority, "priority", 0, "from 99 (first) to -99, instead of the kind's")
+	flags.StringVar(&f.at, "at", "", "run at this RFC 3339 `time`")
+	flags.DurationVar(&f.after, "after", 0, "run after this long, such as 90m")
+	flags.DurationVar(&f.keep, "keep", 0, "keep the job for this long once it has completed")
+	flags.StringArrayVar(&f.tags, "tag", nil, "add a `tag`; may be repeated")
+	flags.BoolVar(&f.watch, "watch", false, "follow the job until it ends, and exit with 0 only if it completes")
+	cmd.MarkFlagsMutuallyExclusive("at", "after")
+	completeFlag(cmd, "queue", completing(queueNames))
+	return cmd
+}
+
+func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) error {
+	options, err := f.options(cmd, a, args[0])
+	if err != nil {
+		return err
+	}
+	arguments, err := readArguments(cmd.InOrStdin(), append(args, "{}")[1])
+	if err != nil {
+		return err
+	}
+	id, err := a.Client().Enqueue(cmd.Context(), args[0], arguments, options...)
+	if id != "" { // which a duplicate has too
+		err = errors.Join(err, show(cmd, map[string]string{"id": id}, func(t *table) { t.row(id) }))
+	}
+	if err != nil || !f.watch {
+		return err
+	}
+	return watch(cmd, a, id)
+}
+
+func (f *enqueueFlags) options(cmd *cobra.Command, a *admin.Admin, kind string) ([]worker.EnqueueOption, error) {
+	options := []worker.EnqueueOption{worker.Queue(f.queue), worker.Tags(f.tags...), worker.After(f.after)}
+	if cmd.Flags().Changed("priority") {
+		options = append(options, worker.Priority(f.priority))
+	}
+	if cmd.Flags().Changed("at") {
+		at, err := time.Parse(time.RFC3339, f.at)
+		if err != nil {
+			return nil, usagef("--at %q is not an RFC 3339 time such as 2025-03-08T09:30:00Z", f.at)
+		}
+		options = append(options, worker.At(at))
+	}
+	if f.watch && f.keep == 0 {
+		k, err := store.Of(a.Client()).Kind(cmd.Context(), kind)
+		if err != nil {
+			return nil, err
+		}
+		if k.Keep == 0 {
+			f.keep = 7 * 24 * time.Hour // a plain job would vanish unseen, and one with a report gets this anyway
+		}
+	}
+	return append(options, worker.Keep(f.keep)), nil
+}
+
+func readArguments(stdin io.Reader, argument string) (text []byte, err error) {
+	const limit = 8 * store.MaxArgs // room for indentation
+	if text = []byte(argument); argument == "-" {
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), limit+1))
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading the arguments: %w", err)
+	case len(text) > limit:
+		return nil, errors.New("the arguments are over the limit of 1 MiB: put the data in a store and pass its name")
+	case !utf8.Valid(text):
+		return nil, errors.New("the arguments are not UTF-8: save them in that encoding")
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, text); err != nil {
+		return nil, fmt.Errorf(`the arguments are not JSON: %w (quote them for the shell, as in '{"name": "value"}')`, err)
+	}
+	return compact.Bytes(), nil
+}

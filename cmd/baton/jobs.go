@@ -1,0 +1,202 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/progress"
+)
+
+func jobsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "jobs", Short: "List, follow and act on jobs"}
+	cmd.AddCommand(jobsListCommand(), jobsShowCommand(), jobsWatchCommand(), jobsErrorsCommand())
+	for _, v := range verbs {
+		cmd.AddCommand(v.command())
+	}
+	return cmd
+}
+
+var filterFlags = []string{"state", "queue", "kind", "tag", "search"}
+
+func addFilterFlags(cmd *cobra.Command) *admin.Filter {
+	var states []string
+	for _, state := range admin.States() {
+		states = append(states, string(state))
+	}
+	f, flags := new(admin.Filter), cmd.Flags()
+	flags.StringVar((*string)(&f.State), "state", "", "only jobs in this `state`: "+strings.Join(states, ", "))
+	flags.StringVar(&f.Queue, "queue", "", "only jobs in this `queue`")
+	flags.StringVar(&f.Kind, "kind", "", "only jobs of this `kind`")
+	flags.StringVar(&f.Tag, "tag", "", "only jobs with this `tag`")
+	flags.StringVar(&f.Search, "search", "", "only jobs with this `text` in their last error or arguments")
+	completeFlag(cmd, "state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "queue", completing(queueNames))
+	completeFlag(cmd, "kind", completing(kindNames))
+	return f
+}
+
+func jobsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List jobs", Args: cobra.NoArgs,
+		Example: "  baton jobs list --state dead --search timeout\n  baton jobs list --tag acme",
+	}
+	filter := addFilterFlags(cmd)
+	limit := cmd.Flags().IntP("limit", "n", 50, "how many jobs to list")
+	cursor := cmd.Flags().String("cursor", "", "carry on from where an earlier list stopped")
+	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, _ []string) error {
+		list := admin.Page{Jobs: []admin.Job{}, Next: *cursor}
+		for more := true; more; more = list.Next != "" && len(list.Jobs) < *limit {
+			page, err := a.Jobs(cmd.Context(), *filter, list.Next, min(*limit-len(list.Jobs), admin.MaxPage))
+			if err != nil {
+				return err
+			}
+			list = admin.Page{Jobs: append(list.Jobs, page.Jobs...), Next: page.Next}
+		}
+		if list.Next != "" && !wantsJSON(cmd) {
+			defer cmd.PrintErrln("For more, add --cursor", list.Next)
+		}
+		return show(cmd, list, func(t *table) {
+			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "ARGS", "ERROR")
+			for _, job := range list.Jobs {
+				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due), clip(string(job.Args), 40), clip(job.Error, 60))
+			}
+		})
+	})
+	return cmd
+}
+
+// clip keeps the start of a text's first line.
+func clip(text string, width int) string {
+	line, _, _ := strings.Cut(text, "\n")
+	if short := fmt.Sprintf("%.*s", width, line); short != text {
+		return short + "…"
+	}
+	return text
+}
+
+func requested(job admin.Job) string {
+	if job.Requested == "" {
+		return ""
+	}
+	return "asked to " + string(job.Requested)
+}
+
+func oneJobCommand(verb, short string) *cobra.Command {
+	return &cobra.Command{Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: firstOnly(completing(someJobs))}
+}
+
+func jobsShowCommand() *cobra.Command {
+	cmd := oneJobCommand("show", "Show a job's arguments, progress, children and timeline")
+	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, args []string) error {
+		job, err := a.Job(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return show(cmd, job, func(t *table) {
+			factRows(t, job.Job)
+			section(t, job.Progress.Steps, []any{"STEP", "PROGRESS", "DONE", "FAILED", "ELAPSED", "LEFT"}, func(s progress.Step) []any {
+				return []any{s.Name, percent(s), s.Done, s.Failed, s.Elapsed, s.TimeLeft}
+			})
+			section(t, job.Children, []any{"CHILD", "STATE", "ERROR"}, func(c admin.Child) []any {
+				return []any{c.ID, c.State, clip(c.Error, 80)}
+			})
+			section(t, job.Timeline, []any{"WHEN", "WHAT", "BY", "RAN", "DETAIL"}, func(e admin.Event) []any {
+				return []any{stamp(e.At), e.What, e.By, e.Ran, clip(e.Detail, 80)}
+			})
+		})
+	})
+	return cmd
+}
+
+func factRows(t *table, job admin.Job) {
+	fact := func(name string, value any) {
+		if text := spell(value); text != "" && text != "0" {
+			for line := range strings.Lines(text) {
+				t.row(name, cmp.Or(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "), " "))
+				name = " "
+			}
+		}
+	}
+	fact("ID", job.ID)
+	fact("Kind", job.Kind)
+	fact("Queue", job.Queue)
+	fact("Priority", job.Priority)
+	fact("State", job.State)
+	fact("Stopping", requested(job))
+	fact("Worker", job.Worker)
+	fact("Tags", job.Tags)
+	fact("Parent", job.Parent)
+	fact("Enqueued", stamp(job.Enqueued))
+	fact("Due", stamp(job.Due))
+	fact("Ended", stamp(job.Ended))
+	if job.Runs > 0 {
+		fact("Runs", fmt.Sprintf("%d (%d failed, %d interrupted, %d crashed)", job.Runs, job.Errors, job.Interruptions, job.Crashes))
+	}
+	fact("Run time", job.Ran)
+	fact("Args", string(job.Args))
+	fact("Result", string(job.Result))
+	fact("Failed unit", job.FailedUnit)
+	fact("Last error", job.Error)
+}
+
+func section[T any](t *table, items []T, header []any, cells func(T) []any) {
+	if len(items) > 0 {
+		t.row()
+		t.row(header...)
+	}
+	for _, item := range items {
+		t.row(cells(item)...)
+	}
+}
+
+func jobsErrorsCommand() *cobra.Command {
+	type rowError struct {
+		Step string `json:"step"`
+		progress.RowError
+	}
+	cmd := oneJobCommand("errors", "List the rows that a job rejected")
+	limit := cmd.Flags().IntP("limit", "n", 100, "how many errors to list")
+	csv := cmd.Flags().Bool("csv", false, "write the whole report as CSV")
+	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, args []string) error {
+		ctx, id := cmd.Context(), args[0]
+		switch {
+		case *csv && (wantsJSON(cmd) || cmd.Flags().Changed("limit")):
+			return usagef("--csv writes the whole report, so it goes with neither --json nor --limit")
+		case *csv:
+			return a.WriteReport(ctx, harmless(cmd.OutOrStdout()), id)
+		case *limit < 1:
+			return usagef("--limit is %d: it must be at least 1", *limit)
+		}
+		job, err := a.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		errs, total := []rowError{}, 0
+		for _, step := range job.Progress.Steps {
+			total += int(step.Errors)
+			for offset := 0; offset < int(step.Errors) && len(errs) < *limit; offset += progress.MaxPage {
+				page, err := a.RowErrors(ctx, id, step.Name, offset, min(*limit-len(errs), progress.MaxPage))
+				if err != nil {
+					return err
+				}
+				for _, e := range page {
+					errs = append(errs, rowError{step.Name, e})
+				}
+			}
+		}
+		if total > len(errs) {
+			defer cmd.PrintErrf("There are %d in all: raise --limit, or use --csv\n", total)
+		}
+		return show(cmd, errs, func(t *table) {
+			t.row("STEP", "ROW", "COLUMN", "VALUE", "CODE", "MESSAGE")
+			for _, e := range errs {
+				t.row(e.Step, e.Row, e.Column, clip(e.Value, 40), e.Code, e.Message)
+			}
+		})
+	})
+	return cmd
+}
