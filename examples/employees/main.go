@@ -1,0 +1,144 @@
+// Employees imports a CSV file into SQLite, exactly once, and prints the table as JSON Lines.
+//
+//	go run ./examples/employees [-encoding NAME] FILE
+//
+// The file has the columns id, name, email, department, salary, hired_on, active and, if it likes, note.
+// Row errors go to standard error, and make the exit status 1. The job is in job.go; this file gives it
+// an embedded Redis and a temporary database.
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/alicebob/miniredis/v2"
+	"golang.org/x/sync/errgroup"
+	_ "modernc.org/sqlite"
+
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/signals"
+	"github.com/baton/baton/sqldb"
+	"github.com/baton/baton/worker"
+)
+
+func main() {
+	options := fileFlags()
+	flag.Parse()
+	if flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: employees [flags] FILE")
+		flag.PrintDefaults()
+		os.Exit(2)
+	}
+	if err := run(signals.Watch(context.Background()), flag.Arg(0), *options, os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "employees:", err)
+		os.Exit(1)
+	}
+}
+
+// fileFlags defines a flag for each option that an error may ask for.
+func fileFlags() *[]iteration.FileOption {
+	var options []iteration.FileOption
+	define := func(name, usage string, parse func(string) (option iteration.FileOption, ok bool)) {
+		flag.Func(name, usage, func(value string) error {
+			option, ok := parse(value)
+			if !ok {
+				return errors.New("see the usage below")
+			}
+			options = append(options, option)
+			return nil
+		})
+	}
+	define("encoding", "the file's encoding, such as shift_jis (default utf-8)", func(name string) (iteration.FileOption, bool) {
+		return iteration.Encoding(name), true
+	})
+	define("date-order", "dmy, mdy or ymd, for dates such as 03/04/2024", func(name string) (iteration.FileOption, bool) {
+		order, ok := map[string]iteration.Order{"dmy": iteration.DayFirst, "mdy": iteration.MonthFirst, "ymd": iteration.YearFirst}[name]
+		return iteration.DateOrder(order), ok
+	})
+	define("decimal-mark", "point or comma, for numbers such as 1,234", func(name string) (iteration.FileOption, bool) {
+		mark, ok := map[string]rune{"point": '.', ".": '.', "comma": ',', ",": ','}[name]
+		return iteration.DecimalMark(mark), ok
+	})
+	define("earliest-year", "the earliest year that two digits stand for, such as 1950", func(text string) (iteration.FileOption, bool) {
+		year, err := strconv.Atoi(text)
+		return iteration.EarliestYear(year), err == nil
+	})
+	return &options
+}
+
+func run(ctx context.Context, path string, options []iteration.FileOption, stdout, stderr io.Writer) error {
+	embedded, err := miniredis.Run()
+	if err != nil {
+		return err
+	}
+	defer embedded.Close()
+	client, err := worker.Connect(ctx, "redis://"+embedded.Addr())
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	dir, err := os.MkdirTemp("", "employees")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	pool, db, err := createDatabase(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+
+	uploads := checkpoint.Dir(filepath.Dir(path))
+	w := worker.New(client, worker.Config{Logger: slog.New(slog.DiscardHandler)})
+	Import.Handle(w, Importer{db, func(name string) *iteration.CSVFile[Employee] {
+		return iteration.CSV[Employee](uploads, name, options...)
+	}}.Run)
+	id, err := Import.Enqueue(ctx, client, Upload{filepath.Base(path)})
+	if err != nil {
+		return err
+	}
+
+	var status *worker.Status
+	group, working := errgroup.WithContext(ctx)
+	working, stop := context.WithCancel(working)
+	group.Go(func() error { return w.Run(working) })
+	group.Go(func() (err error) {
+		defer stop()
+		status, err = client.Wait(working, id)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	err = errors.Join(printTable(ctx, stdout, pool), printRowErrors(ctx, stderr, client, id, path))
+	if status.State != worker.Completed {
+		err = errors.Join(err, errors.New(status.Error))
+	}
+	return err
+}
+
+func createDatabase(ctx context.Context, dir string) (*sql.DB, *sqldb.DB[*sql.Tx], error) {
+	pool, err := sql.Open("sqlite", filepath.Join(dir, "employees.db")+"?_pragma=journal_mode(wal)&_pragma=busy_timeout(5000)")
+	if err != nil {
+		return nil, nil, err
+	}
+	db := sqldb.New(pool, sqldb.SQLite)
+	if _, err = pool.ExecContext(ctx, schema); err == nil {
+		err = db.CreateTables(ctx)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, pool.Close())
+	}
+	return pool, db, nil
+}

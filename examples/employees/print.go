@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
+)
+
+func printTable(ctx context.Context, w io.Writer, pool *sql.DB) error {
+	rows, err := pool.QueryContext(ctx, `SELECT id, name, email, department, salary, hired_on, active, note FROM employees ORDER BY id`)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	buffered := bufio.NewWriter(w)
+	lines := json.NewEncoder(buffered)
+	lines.SetEscapeHTML(false)
+	for rows.Next() {
+		var e struct {
+			ID         int64   `json:"id"`
+			Name       string  `json:"name"`
+			Email      string  `json:"email"`
+			Department string  `json:"department"`
+			Salary     float64 `json:"salary"`
+			HiredOn    string  `json:"hired_on"`
+			Active     bool    `json:"active"`
+			Note       string  `json:"note"`
+		}
+		if err := rows.Scan(&e.ID, &e.Name, &e.Email, &e.Department, &e.Salary, &e.HiredOn, &e.Active, &e.Note); err != nil {
+			return err
+		}
+		if err := lines.Encode(e); err != nil {
+			return err
+		}
+	}
+	return errors.Join(rows.Err(), buffered.Flush())
+}
+
+// printRowErrors returns an error if there are any.
+func printRowErrors(ctx context.Context, w io.Writer, client *worker.Client, id, path string) error {
+	report, err := progress.Read(ctx, client, id)
+	if err != nil || report.Failed == 0 {
+		return err
+	}
+	for offset := 0; int64(offset) < report.Current().Errors; offset += progress.MaxPage {
+		page, err := progress.Errors(ctx, client, id, "rows", offset, progress.MaxPage)
+		if err != nil {
+			return err
+		}
+		for _, e := range page {
+			fmt.Fprintf(w, "%s row %d: %v\n", path, e.Row, e)
+		}
+	}
+	return fmt.Errorf("%d of %d rows failed", report.Failed, report.Done+report.Failed)
+}
