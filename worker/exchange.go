@@ -121,9 +121,8 @@ func (e *exchanger) exchange(ctx context.Context, req *store.Request, announced 
 	}
 
 	var answer store.Answer
-	sent, tries := time.Now(), 0
+	sent := time.Now()
 	e.persist(ctx, func() (err error) {
-		tries++
 		answer, err = e.stream.Exchange(ctx, req)
 		return err
 	}, func() bool { return false })
@@ -144,7 +143,7 @@ func (e *exchanger) exchange(ctx context.Context, req *store.Request, announced 
 	}
 
 	e.learn(req, answer, announced)
-	if answer.Gap || tries > 1 {
+	if answer.Gap {
 		e.persist(ctx, func() error { return e.reconcile(ctx) }, e.stopping.Load)
 	}
 }

@@ -85,7 +85,7 @@ type Request struct {
 type Answer struct {
 	Claim   string
 	Jobs    []Record
-	Gap     bool          // Redis has lost earlier exchanges
+	Gap     bool          // Redis may have lost earlier exchanges
 	More    bool          // there may be more to claim
 	Chores  bool          // the exchange left follow-ups
 	NextDue time.Duration // until something needs promoting

@@ -164,6 +164,7 @@ elseif order then
 end
 
 return {
-  order == 'gap' and 1 or 0, more and 1 or 0, chores, math.max(0, math.min(due - now(), 3600000)),
+  order ~= 'next' and 1 or 0, -- a repeat too, since the answer that was lost may have told of a gap
+  more and 1 or 0, chores, math.max(0, math.min(due - now(), 3600000)),
   names, #claimed > 0 and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
 }
