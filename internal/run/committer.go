@@ -82,18 +82,26 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 	return nil
 }
 
-func (c *committer) deliver(ctx context.Context, commit *store.Commit) (store.Committed, error) {
+func (c *committer) deliver(ctx context.Context, commit *store.Commit) (answer store.Committed, err error) {
+	err = persist(ctx, func() (err error) {
+		answer, err = c.run.Partition.Commit(ctx, c.run.Held(), c.seq+1, commit)
+		return err
+	})
+	return answer, err
+}
+
+// persist calls Redis until it answers, ctx ends or commitPatience has passed.
+func persist(ctx context.Context, call func() error) error {
 	for began := time.Now(); ctx.Err() == nil; {
-		answer, err := c.run.Partition.Commit(ctx, c.run.Held(), c.seq+1, commit)
-		if err == nil || time.Since(began) > commitPatience {
-			return answer, err
+		if err := call(); err == nil || time.Since(began) > commitPatience {
+			return err
 		}
 		select {
 		case <-time.After(RetryPause(began)):
 		case <-ctx.Done():
 		}
 	}
-	return store.Committed{}, ctx.Err()
+	return ctx.Err()
 }
 
 // RetryPause is how long to wait before calling Redis again: briefly after a blip, longer in an outage.

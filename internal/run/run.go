@@ -94,8 +94,13 @@ func (r *Run) Init(ctx context.Context, host Host, hooks *Hooks) context.Context
 // Held names the claim.
 func (r *Run) Held() store.Held { return store.Held{ID: r.ID, Claim: r.Claim} }
 
-// Progress reads what the job has committed.
-func (r *Run) Progress() store.Progress { return r.Partition.Progress(&r.Record) }
+// Progress reads what the job has committed. It waits out trouble with Redis, which is not the job's
+// fault and must not cost it an attempt.
+func (r *Run) Progress() store.Progress {
+	progress := r.Partition.Progress(&r.Record)
+	progress.Retry = persist
+	return progress
+}
 
 // Stop asks the run to stop at its next boundary.
 func (r *Run) Stop(reason Reason) { r.ask(&Interruption{Reason: reason}) }

@@ -39,13 +39,7 @@ func (r *Run) Load(ctx context.Context) error {
 	if !r.Stored {
 		return nil
 	}
-	var steps []store.Step
-	var err error
-	for began := time.Now(); ; time.Sleep(RetryPause(began)) {
-		if steps, err = r.Progress().Steps(ctx); err == nil || ctx.Err() != nil || time.Since(began) > commitPatience {
-			break
-		}
-	}
+	steps, err := r.Progress().Steps(ctx)
 	for _, stored := range steps {
 		r.addStep(stored).Resumed = true
 	}

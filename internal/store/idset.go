@@ -35,7 +35,9 @@ func (c *Commit) AddStrings(set string, ids []string) {
 
 // HasStrings reports which of the IDs are in a set.
 func (p Progress) HasStrings(ctx context.Context, set string, ids []string) ([]bool, error) {
-	return p.redis.SMIsMember(ctx, p.base+idsKey(set), appendAll(nil, ids)...).Result()
+	return read(ctx, p, func() *redis.BoolSliceCmd {
+		return p.redis.SMIsMember(ctx, p.base+idsKey(set), appendAll(nil, ids)...)
+	})
 }
 
 // An IntPacker decides where one run's integer IDs go. The zero value is ready to use.
@@ -86,7 +88,15 @@ func offsets(ids []int64) []any {
 }
 
 // HasInts reports which of the IDs are in a set.
-func (p Progress) HasInts(ctx context.Context, set string, ids []int64) ([]bool, error) {
+func (p Progress) HasInts(ctx context.Context, set string, ids []int64) (found []bool, err error) {
+	err = p.try(ctx, func() (err error) {
+		found, err = p.hasInts(ctx, set, ids)
+		return err
+	})
+	return found, err
+}
+
+func (p Progress) hasInts(ctx context.Context, set string, ids []int64) ([]bool, error) {
 	// The plain set is read first, since a member that a commit moves meanwhile goes from it to a block.
 	pipe := p.redis.Pipeline()
 	loose := pipe.SMIsMember(ctx, p.base+idsKey(set), appendAll(nil, ids)...)

@@ -56,6 +56,27 @@ type Progress struct {
 	base  string
 
 	secrets func(context.Context) (*Secrets, error) // set for readers outside the job
+
+	// Retry, if set, is given each read that a handler depends on, to call until it succeeds.
+	Retry func(ctx context.Context, read func() error) error
+}
+
+func (p Progress) try(ctx context.Context, read func() error) error {
+	if p.Retry == nil {
+		return read()
+	}
+	return p.Retry(ctx, read)
+}
+
+// read sends a command, for which a missing value is no error.
+func read[T any, C interface{ Result() (T, error) }](ctx context.Context, p Progress, send func() C) (value T, err error) {
+	err = p.try(ctx, func() (err error) {
+		if value, err = send().Result(); errors.Is(err, redis.Nil) {
+			return nil
+		}
+		return err
+	})
+	return value, err
 }
 
 // Progress returns the reader for a job of this partition.
@@ -80,18 +101,18 @@ func (s *Store) Progress(ctx context.Context, id string) (Job, Progress, error) 
 
 // Steps returns the steps in the order that they began.
 func (p Progress) Steps(ctx context.Context) ([]Step, error) {
-	steps, err := decodeEach[Step](p.redis.HVals(ctx, p.base+"steps").Result())
+	steps, err := decodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.base+"steps") }))
 	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
 	return steps, err
 }
 
 // State returns what SaveState wrote, or nil.
 func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
-	state, err := p.redis.HGet(ctx, p.base+"state", name).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return nil, nil
+	state, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+"state", name) })
+	if state == "" {
+		return nil, err
 	}
-	return state, err
+	return []byte(state), err
 }
 
 // RowErrors returns a page of a step's errors, in order, without the job's secrets.
@@ -112,7 +133,7 @@ func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int6
 
 // Joined counts a step's children by how they ended.
 func (p Progress) Joined(ctx context.Context, step string) (map[State]int64, error) {
-	fields, err := p.redis.HGetAll(ctx, p.base+"joined:"+step).Result()
+	fields, err := read(ctx, p, func() *redis.MapStringStringCmd { return p.redis.HGetAll(ctx, p.base+"joined:"+step) })
 	counts := make(map[State]int64)
 	for state, count := range fields {
 		counts[State(state)], _ = strconv.ParseInt(count, 10, 64) // HINCRBY wrote it
@@ -122,7 +143,7 @@ func (p Progress) Joined(ctx context.Context, step string) (map[State]int64, err
 
 // Outstanding counts the children that have not ended.
 func (p Progress) Outstanding(ctx context.Context) (int, error) {
-	n, err := p.redis.HLen(ctx, p.base+"children").Result()
+	n, err := read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.base+"children") })
 	return int(n), err
 }
 

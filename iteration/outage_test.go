@@ -1,0 +1,43 @@
+package iteration_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/testutil"
+	"github.com/baton/baton/worker"
+)
+
+func TestFailedReadOfProgressSpendsNoAttempt(t *testing.T) {
+	rdb, seen := redistest.Mini(t), map[string]bool{}
+	firstOfEachRead := redistest.Fail(rdb, redistest.Always, func(cmd redis.Cmder) bool {
+		first := redistest.Containing(":job:")(cmd) && !seen[cmd.Name()]
+		seen[cmd.Name()] = seen[cmd.Name()] || first
+		return first
+	})
+	env := testutil.New(t, testutil.WithRedis(rdb))
+	parent, child := worker.Define[int]("parent", worker.MaxAttempts(1)), worker.Define[int]("child")
+	child.Handle(env.Worker, func(context.Context, *worker.Job[int]) error { return nil })
+	parent.Handle(env.Worker, func(ctx context.Context, job *worker.Job[int]) error {
+		if _, err := progress.IDs[int](job, "seen").Missing(ctx, []int{1}); err != nil {
+			return err
+		}
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Slice([]int{1, 2}), func(_ context.Context, n int) (worker.Child, error) {
+			return child.Child(n), nil
+		})
+		return err
+	})
+	id, err := parent.Enqueue(t.Context(), env.Client, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	env.Drain()
+	if status, err := env.Client.Status(t.Context(), id); err != nil || status.State != worker.Completed || firstOfEachRead.Hits() < 4 {
+		t.Errorf("got %+v, %v after %d failed reads", status, err, firstOfEachRead.Hits())
+	}
+}
