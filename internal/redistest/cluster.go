@@ -60,10 +60,10 @@ func (c *Cluster) start(replicas bool, args []string) error {
 	for i, replica := range c.nodes[shards:] {
 		primary := c.ids[c.nodes[i]]
 		err := await("a replica's first copy", func() bool {
-			return replica.call("CLUSTER", "REPLICATE", primary).Err() == nil
+			return replica.Call("CLUSTER", "REPLICATE", primary).Err() == nil
 		})
 		if err == nil {
-			err = errors.Join(await("a replica's first copy", replica.inSync), c.awaitAll("slave "+primary, "CLUSTER", "NODES"))
+			err = errors.Join(await("a replica's first copy", replica.InSync), c.awaitAll("slave "+primary, "CLUSTER", "NODES"))
 		}
 		if err != nil {
 			return err
@@ -86,13 +86,13 @@ func (c *Cluster) addNode(args []string) error {
 	}
 	i, earlier := len(c.nodes), c.nodes
 	c.nodes = append(c.nodes, node)
-	c.ids[node], err = node.call("CLUSTER", "MYID").Text()
-	errs := []error{err, node.call("CLUSTER", "SET-CONFIG-EPOCH", i+1).Err()}
+	c.ids[node], err = node.Call("CLUSTER", "MYID").Text()
+	errs := []error{err, node.Call("CLUSTER", "SET-CONFIG-EPOCH", i+1).Err()}
 	if i < shards {
-		errs = append(errs, node.call("CLUSTER", "ADDSLOTSRANGE", i*slots/shards, (i+1)*slots/shards-1).Err())
+		errs = append(errs, node.Call("CLUSTER", "ADDSLOTSRANGE", i*slots/shards, (i+1)*slots/shards-1).Err())
 	}
 	for _, other := range earlier {
-		errs = append(errs, other.call("CLUSTER", "MEET", host, node.port, bus).Err())
+		errs = append(errs, other.Call("CLUSTER", "MEET", host, node.port, bus).Err())
 	}
 	return errors.Join(errs...)
 }
@@ -128,10 +128,10 @@ func (c *Cluster) Failover(primary *Server) error {
 		return errors.New("redistest: a failover needs a cluster with replicas")
 	}
 	replica := c.nodes[(slices.Index(c.nodes, primary)+shards)%len(c.nodes)]
-	if err := await("the replica to catch up", replica.inSync); err != nil {
+	if err := await("the replica to catch up", replica.InSync); err != nil {
 		return err
 	}
-	if err := replica.call("CLUSTER", "FAILOVER").Err(); err != nil {
+	if err := replica.Call("CLUSTER", "FAILOVER").Err(); err != nil {
 		return err
 	}
 	return c.awaitAll("slave "+c.ids[replica], "CLUSTER", "NODES")
@@ -140,8 +140,8 @@ func (c *Cluster) Failover(primary *Server) error {
 // Owner returns the slot that key belongs to and the running primary that serves it.
 func (c *Cluster) Owner(key string) (slot int, owner *Server, err error) {
 	for _, node := range c.Primaries() {
-		if node.call("EXISTS", key).Err() == nil { // the others redirect
-			slot, err = node.call("CLUSTER", "KEYSLOT", key).Int()
+		if node.Call("EXISTS", key).Err() == nil { // the others redirect
+			slot, err = node.Call("CLUSTER", "KEYSLOT", key).Int()
 			return slot, node, err
 		}
 	}
@@ -158,13 +158,13 @@ func (c *Cluster) MoveSlot(key string) error {
 	primaries := c.Primaries()
 	to := primaries[(slices.Index(primaries, from)+1)%len(primaries)]
 	set := func(node *Server, state string, other *Server) error {
-		return node.call("CLUSTER", "SETSLOT", slot, state, c.ids[other]).Err()
+		return node.Call("CLUSTER", "SETSLOT", slot, state, c.ids[other]).Err()
 	}
 	if err := errors.Join(set(to, "IMPORTING", from), set(from, "MIGRATING", to)); err != nil {
 		return err
 	}
 	for {
-		keys, err := from.call("CLUSTER", "GETKEYSINSLOT", slot, 10).Slice()
+		keys, err := from.Call("CLUSTER", "GETKEYSINSLOT", slot, 10).Slice()
 		if err != nil {
 			return err
 		}
@@ -172,7 +172,7 @@ func (c *Cluster) MoveSlot(key string) error {
 			return errors.Join(set(to, "NODE", to), set(from, "NODE", to))
 		}
 		migrate := append([]any{"MIGRATE", host, to.port, "", 0, 5000, "REPLACE", "KEYS"}, keys...)
-		if err := from.call(migrate...).Err(); err != nil {
+		if err := from.Call(migrate...).Err(); err != nil {
 			return err
 		}
 	}

@@ -26,8 +26,8 @@ func (ss servers) close() {
 	}
 }
 
-// call sends one command on a connection of its own, and gives up soon on a dead or frozen server.
-func (s *Server) call(args ...any) *redis.Cmd {
+// Call sends one command on a connection of its own, and gives up soon on a dead or frozen server.
+func (s *Server) Call(args ...any) *redis.Cmd {
 	rdb := redis.NewClient(&redis.Options{
 		Addr: s.Addr(), TLSConfig: s.tlsConfig(), Protocol: 2, MaxRetries: -1, DialerRetries: 1, ReadTimeout: 2 * time.Second,
 	})
@@ -37,7 +37,7 @@ func (s *Server) call(args ...any) *redis.Cmd {
 
 // says reports whether the text that a command returns contains want.
 func (s *Server) says(want string, args ...any) bool {
-	text, _ := s.call(args...).Text() // no answer says nothing
+	text, _ := s.Call(args...).Text() // no answer says nothing
 	return strings.Contains(text, want)
 }
 
@@ -52,7 +52,8 @@ func (s *Server) running() bool {
 
 func (s *Server) isPrimary() bool { return s.running() && s.says("role:master", "INFO", "replication") }
 
-func (s *Server) inSync() bool { return s.says("master_link_status:up", "INFO", "replication") }
+// InSync reports whether the server is a replica that is following its primary.
+func (s *Server) InSync() bool { return s.says("master_link_status:up", "INFO", "replication") }
 
 // replication makes a new replica's first copy start at once rather than after five seconds.
 var replication = []string{"--repl-diskless-sync-delay", "0"}

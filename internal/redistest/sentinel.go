@@ -58,7 +58,7 @@ func (s *Sentinel) start(args []string) error {
 		return err
 	}
 	s.data = append(s.data, replica)
-	if err := await("the replica's first copy", replica.inSync); err != nil {
+	if err := await("the replica's first copy", replica.InSync); err != nil {
 		return err
 	}
 
@@ -119,7 +119,7 @@ func (s *Sentinel) Failover() error {
 		}
 		if s.Primary() != promoted {
 			// Refused while one is under way, or until the replica is fit.
-			refusal = s.watchers[0].call("SENTINEL", "FAILOVER", MasterName).Err()
+			refusal = s.watchers[0].Call("SENTINEL", "FAILOVER", MasterName).Err()
 		}
 		return false
 	})
