@@ -83,6 +83,9 @@ func (d *demo) relay(ctx context.Context, rows int64) (*pass, error) {
 	// The kills are spread among the deploys.
 	killed := func(n int) bool { return (2*n*d.kills+stops)/(2*stops) > (2*(n-1)*d.kills+stops)/(2*stops) }
 	planFor := func(n int) plan {
+		if stops == 0 {
+			return plan{}
+		}
 		next := plan{PerRow: max(jobTime, time.Duration(stops+1)*turnTime) / time.Duration(max(rows, 10))}
 		if n <= stops {
 			if next.Share = max(rows/int64(stops+1), 1); killed(n) {

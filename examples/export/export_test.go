@@ -1,0 +1,77 @@
+package main
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/csv"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/gcstest"
+	"github.com/baton/baton/internal/redistest"
+)
+
+// stopping is a bucket that stops the program when its export begins.
+type stopping struct {
+	checkpoint.Bucket
+	stop func()
+}
+
+func (b stopping) Stat(ctx context.Context, name string) (checkpoint.Object, error) {
+	b.stop()
+	return b.Bucket.Stat(ctx, name)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
+	const rows = 50_000
+	for name, bucket := range map[string]checkpoint.Bucket{"dir": checkpoint.Dir(t.TempDir()), "gcs": gcstest.Start(t).Bucket} {
+		t.Run(name, func(t *testing.T) {
+			first, stop := context.WithCancel(t.Context())
+			defer stop()
+			checkpoint.Register("test", func(context.Context, string) (checkpoint.Bucket, error) { return stopping{bucket, stop}, nil })
+			args := []string{
+				"-redis", "redis://" + redistest.Mini(t).Options().Addr, "-store", "test://",
+				"-db", filepath.Join(t.TempDir(), "orders.db"), "-rows", strconv.Itoa(rows),
+			}
+			var printed strings.Builder
+			check(t, run(first, args, &printed))
+			check(t, run(t.Context(), args, &printed))
+			for _, want := range []string{"stopped after", "resuming job", "wrote 50000 rows"} {
+				if !strings.Contains(printed.String(), want) {
+					t.Errorf("no %q in\n%s", want, &printed)
+				}
+			}
+			if err := run(t.Context(), args, io.Discard); err == nil || !strings.Contains(err.Error(), "already exists") {
+				t.Errorf("a third run: %v", err)
+			}
+
+			obj, err := bucket.Stat(t.Context(), "orders.csv.gz")
+			check(t, err)
+			stored, err := bucket.Read(t.Context(), obj, 0)
+			check(t, err)
+			defer stored.Close()
+			content, err := gzip.NewReader(stored)
+			check(t, err)
+			records, err := csv.NewReader(content).ReadAll()
+			if err != nil || len(records) != rows+1 {
+				t.Fatalf("%d records, %v", len(records), err)
+			}
+			for i, record := range records[1:] {
+				if record[0] != strconv.Itoa(i+1) {
+					t.Fatalf("row %d is %q", i+1, record)
+				}
+			}
+		})
+	}
+}
