@@ -14,6 +14,10 @@ import (
 	"github.com/baton/baton/worker"
 )
 
+// ErrBadFile matches the error for a file that no retry can read, such as one that lacks a column. A
+// handler can tell its customer so and complete, where it would otherwise be dead.
+var ErrBadFile = input.ErrRefused
+
 // A FileOption says something about a file that Baton cannot tell from it, or sets a limit.
 // [Encoding] and [MaxRecordSize] apply to every file, and the others to [CSV] alone.
 type FileOption func(*csvread.Options)

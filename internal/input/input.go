@@ -151,7 +151,11 @@ func (r *storedReader) Read(p []byte) (int, error) {
 
 type refusal struct{ error }
 
-func (r refusal) Unwrap() error { return r.error }
+// ErrRefused matches every error from Refuse.
+var ErrRefused = errors.New("the file cannot be read as it is")
+
+func (r refusal) Unwrap() error      { return r.error }
+func (refusal) Is(target error) bool { return target == ErrRefused }
 
 // Refuse formats an error that no retry can mend: the file or the options
 // have to change.
@@ -160,10 +164,7 @@ func Refuse(format string, args ...any) error {
 }
 
 // Refused reports whether err came from Refuse.
-func Refused(err error) bool {
-	_, ok := errors.AsType[refusal](err)
-	return ok
-}
+func Refused(err error) bool { return errors.Is(err, ErrRefused) }
 
 func replaced() error {
 	return Refuse("this is not the file that the job began to read (%w): import it as a new job", checkpoint.ErrChanged)
