@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"log/slog"
+	"os"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/worker"
 )
+
+var errorsOnly = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 
 var batonSystem = goSystem(baton, serveRedis, func(t *trial, addr string) (library, error) {
 	rdb := t.dial(addr)

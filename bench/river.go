@@ -1,9 +1,9 @@
+//go:build !nopeers
+
 package main
 
 import (
 	"context"
-	"log/slog"
-	"os"
 	"runtime"
 	"time"
 
@@ -15,8 +15,6 @@ import (
 )
 
 var riverSystem = goSystem("river", servePostgres, connectRiver)
-
-var errorsOnly = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 
 type riverLibrary struct {
 	pool   *pgxpool.Pool

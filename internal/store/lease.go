@@ -73,17 +73,23 @@ func (p *Partition) Requests(ctx context.Context, claims []Held) ([]Action, erro
 
 // Claims returns every claim in the partition. There are no more than the fleet has slots.
 func (p *Partition) Claims(ctx context.Context) ([]Held, error) {
-	var claims []Held
-	seen := map[string]bool{} // a scan may give a field twice
-	scan := p.store.Redis.HScan(ctx, p.key("running"), 0, "", 1000).Iterator()
-	for scan.Next(ctx) {
-		id := scan.Val()
-		if scan.Next(ctx) && !seen[id] {
-			claim, _ := splitClaim(scan.Val())
-			claims, seen[id] = append(claims, Held{id, claim}), true
+	entries := map[string]string{} // a scan may give a field twice
+	for cursor, more := uint64(0), true; more; more = cursor != 0 {
+		page, next, err := p.store.Redis.HScan(ctx, p.key("running"), cursor, "", 1000).Result()
+		if err != nil {
+			return nil, err
 		}
+		for pair := range slices.Chunk(page, 2) {
+			entries[pair[0]] = pair[1]
+		}
+		cursor = next
 	}
-	return claims, scan.Err()
+	claims := make([]Held, 0, len(entries))
+	for id, entry := range entries {
+		claim, _ := splitClaim(entry)
+		claims = append(claims, Held{id, claim})
+	}
+	return claims, nil
 }
 
 // A Casualty is a job that a chore took from a dead worker or trimmed from the dead set.
