@@ -115,7 +115,7 @@ func (l *Layout) setHeader(header row, stream *input.Stream) error {
 // setWidth tells columns from trailing separators: a column has a name, or
 // values in rows as wide as the header.
 func (l *Layout) setWidth(body []row) {
-	usual, _ := usualWidth(body, 1)
+	usual, agree := usualWidth(body, 1)
 	usual = max(usual-l.skipped(), 0)
 	if l.Header == nil {
 		l.Columns = usual
@@ -141,7 +141,7 @@ func (l *Layout) setWidth(body []row) {
 	if written > l.Columns {
 		l.Padded = append(l.Padded, written)
 	}
-	if usual > l.Columns && usual != written && widest <= l.Columns && !l.Report {
+	if !l.Report && 2*agree > len(body) && usual > l.Columns && usual != written && widest <= l.Columns {
 		l.Padded = append(l.Padded, usual)
 	}
 }

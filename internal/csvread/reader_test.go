@@ -56,7 +56,8 @@ func TestHeaderIsNotMistakenForATitle(t *testing.T) {
 		"a,b,c\n1,2,3,4\n5,6,7,8\n":                      {"a", "b", "c"},
 		"a;b\n1,5;2,5\n3,5;4,5\n":                        {"a", "b"},
 		"id,tags\n1,a;b\n2,c;d\n3,4,e;f\n4,5,g;h\n6,i;j": {"id", "tags"},
-		"a,b\n": {"a", "b"},
+		"Who,,,Where\na,b,c,d\n1,2,3,4\n":                {"a", "b", "c", "d"},
+		"a,b\n":                                          {"a", "b"},
 	} {
 		equal(t, mustRead[[]string](t, content, Options{}).Header, header)
 	}
@@ -98,6 +99,11 @@ func TestMalformedRowsSpoilOnlyThemselves(t *testing.T) {
 `, Options{})
 	equal(t, got.Rows, [][]string{{"2", "plain"}, {"3", "x, y"}, {"5", `5" disk`}, {"9", "last"}})
 	equal(t, got.Problems, []string{"2  malformed", "5  malformed", "7  ragged", "8  ragged", "9  malformed"})
+}
+
+func TestStraySeparatorIsNotTakenForATrailingOne(t *testing.T) {
+	got := mustRead[[]string](t, "name,city,note\nLee, Ann,Oslo,\nBo,Rome,\n", Options{})
+	equal(t, got.Problems, []string{"2  ragged"})
 }
 
 func TestEncodingsAreChosenByNameAndABOMOverrides(t *testing.T) {

@@ -131,7 +131,7 @@ func (s *scanner) fill() error {
 	for n < max(1, 2*kept) && !s.eof {
 		read, err := s.source.Read(s.buffer[n:])
 		n += read
-		if s.eof = err == io.EOF; err != nil && !s.eof { //nolint:errorlint // a wrapped EOF is a failure
+		if s.eof = err == io.EOF; err != nil && !s.eof {
 			return err
 		}
 	}

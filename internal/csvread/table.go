@@ -126,7 +126,9 @@ func belowTitles(rows []row) int {
 			width = max(width, r.extent)
 		}
 	}
-	i := slices.IndexFunc(rows, func(r row) bool { return r.extent >= width || 2*r.filled > width })
+	i := slices.IndexFunc(rows, func(r row) bool {
+		return 2*r.filled > width || r.extent >= width && r.cells[0] == "" // as over a column of row labels
+	})
 	if i <= 0 || agree < 2 || 2*agree <= len(rows)-i {
 		return 0
 	}

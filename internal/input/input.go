@@ -143,7 +143,7 @@ func (r *storedReader) Read(p []byte) (int, error) {
 	}
 	n, err := r.ReadCloser.Read(p)
 	r.read += int64(n)
-	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != io.EOF {
 		r.err = err
 	}
 	return n, err

@@ -87,7 +87,7 @@ func (s *Stream) decompress(stored *bufio.Reader) (*bufio.Reader, error) {
 
 func peek(r *bufio.Reader) ([]byte, error) {
 	head, err := r.Peek(bufferSize)
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err == io.EOF {
 		err = nil
 	}
 	return head, err
