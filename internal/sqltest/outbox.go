@@ -19,6 +19,7 @@ func outboxTests[Tx any]() []test[Tx] {
 	type f = fixture[Tx]
 	return []test[Tx]{
 		{"JobExistsOnlyIfItsTransactionCommits", (*f).commitDecides},
+		{"UnitOfALoopEnqueuesOnce", (*f).unitEnqueues},
 		{"RelayKilledOrFrozenAnywhereEnqueuesOnce", (*f).relayDisturbed},
 		{"RelayKeepsKeysAndSchedules", (*f).relayKeepsRules},
 		{"RelayMovesManyAndLargeJobsOfItsOwnPrefix", (*f).relayBulk},
@@ -84,13 +85,27 @@ func (f *fixture[Tx]) expectNoTables(err error) {
 
 func (f *fixture[Tx]) commitDecides() {
 	ran := f.collect()
+	outage := redistest.Fail(f.redis, redistest.Always, redistest.Any)
 	id := f.post(true, 1, worker.Keep(time.Hour))
 	f.post(false, 2)
+	outage.Clear()
 	f.Drain()
 	f.expectSame("the run before the relay", *ran, nil)
 	f.relay()
 	f.expectSame("the run", *ran, upTo(1))
 	f.Expect(id, worker.Completed, 0, 0)
+}
+
+func (f *fixture[Tx]) unitEnqueues() {
+	ran := f.collect()
+	f.each(15, func(ctx context.Context, tx Tx, batch []int64) error {
+		_, err := numbered.Enqueue(ctx, f.db.Within(tx, f.Client), number{batch[0]})
+		return err
+	})
+	f.Crash(testutil.AfterUnit(2))
+	f.Drain()
+	f.relay()
+	f.expectSame("the run", *ran, []int64{1, 6, 11})
 }
 
 func (f *fixture[Tx]) relayDisturbed() {
