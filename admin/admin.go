@@ -89,7 +89,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 		}
 		return queues[name]
 	}
-	serving := slices.DeleteFunc(census.Workers, func(w store.WorkerInfo) bool { return w.Stopping })
+	serving := slices.DeleteFunc(slices.Clone(census.Workers), func(w store.WorkerInfo) bool { return w.Stopping })
 	o := &Overview{Load: newLoad(), Queues: []Queue{}}
 	o.Workers = len(serving)
 	for _, w := range serving {
@@ -102,11 +102,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	}
 	for _, lane := range census.Lanes {
 		q, kind := queue(lane.Queue), QueueKind{lane.Kind, newLoad()}
-		for _, w := range serving {
-			if _, handles := slices.BinarySearch(w.Kinds, lane.Kind); handles && slices.Contains(w.Queues, lane.Queue) {
-				kind.Workers++
-			}
-		}
+		kind.Workers = census.Serving(lane.LaneName)
 		o.add(lane)
 		q.add(lane)
 		kind.add(lane)

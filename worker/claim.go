@@ -6,16 +6,13 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 )
-
-// maxErrorText bounds a stored error, with its stack if it was a panic.
-const maxErrorText = 4000
 
 // A claim is a job that this worker is running.
 type claim struct {
@@ -29,7 +26,7 @@ type claim struct {
 
 	// These belong to the heartbeat.
 	cancelSeen, overdueSeen time.Time
-	stuck                   bool
+	stuck                   atomic.Bool
 }
 
 // start runs jobs, each in a slot that the caller has taken. It reports whether one was a suspect.
@@ -77,6 +74,7 @@ func growStack() {
 func (s *session) newClaim(job store.Record, token string, now time.Time) *claim {
 	c := &claim{session: s, handler: s.handlers[job.Kind], started: now}
 	c.Record, c.Claim, c.Partition, c.Store = job, token, s.partition, store.Of(s.client)
+	c.Definition = &c.handler.data
 	c.job = RawJob{
 		runHandle: run.NewHandle(&c.Run), client: s.client,
 		ID: job.ID, Kind: job.Kind, Queue: job.Queue, Attempt: job.Attempts + 1, Resumed: job.Progressed,
@@ -159,7 +157,7 @@ var endings = map[run.Reason]store.Ending{
 }
 
 func (c *claim) fail(o *store.Outcome, err error, progressed bool) {
-	o.Error, o.Unit = run.Clip(store.Scrub(err.Error(), c.Args(), c.secrets()), maxErrorText), c.FailedUnit
+	o.Error, o.Unit = c.Describe(err), c.FailedUnit
 	if o.Attempts = c.Attempts + 1; progressed {
 		o.Attempts = 1
 	}
@@ -171,9 +169,6 @@ func (c *claim) fail(o *store.Outcome, err error, progressed bool) {
 	o.Ending, o.Delay = store.EndFailed, store.MillisIn(max(c.handler.backoff(o.Attempts), 0))
 	c.logger().Warn("job failed", "attempt", o.Attempts, "retry_in", o.Delay.Duration(), "error", o.Error)
 }
-
-// secrets includes, for a finaliser, those of the job that ended.
-func (c *claim) secrets() []string { return slices.Concat(c.handler.data.Secret, c.Secret) }
 
 // release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
 func (c *claim) release(o store.Outcome) {

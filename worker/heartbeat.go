@@ -115,8 +115,7 @@ func (s *session) watch(claims []*claim) (stuck []string) {
 		}
 		timedOut := c.handler.timeout > 0 && now.Sub(c.started) > c.handler.timeout
 		if (timedOut || c.ctx.Err() != nil) && lasted(&c.overdueSeen) {
-			if stuck = append(stuck, c.ID); !c.stuck {
-				c.stuck = true
+			if stuck = append(stuck, c.ID); !c.stuck.Swap(true) {
 				c.logger().Error("job is stuck: its context has ended and its handler has not returned", "running_for", now.Sub(c.started))
 			}
 		}

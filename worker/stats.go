@@ -12,6 +12,9 @@ func (c *claim) count(o *store.Outcome) {
 	if o.Ending != store.EndInterrupted || o.Error != string(run.LeaseLost) {
 		c.session.stats.Ended(c.Meta, o.Ending, c.ran)
 	}
+	if o.Ending == store.EndFailed || o.Ending == store.EndDead {
+		c.session.stats.Failed(c.Kind, c.ID, o.Error, o.Unit)
+	}
 }
 
 // flushStats follows each heartbeat to the first partition, which keeps the statistics. What it does not

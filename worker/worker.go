@@ -141,6 +141,23 @@ func (w *Worker) Healthy() error {
 	return nil
 }
 
+// Alive returns an error if only a restart can help: every slot is held by a handler that ignores its
+// context. Redis being away is not such a case.
+func (w *Worker) Alive() error {
+	s, stuck := w.shift.Load(), 0
+	if s != nil {
+		s.eachClaim(func(c *claim) {
+			if c.stuck.Load() {
+				stuck++
+			}
+		})
+	}
+	if stuck > 0 && stuck >= w.config.Concurrency {
+		return errors.New("every slot of the worker is held by a stuck job")
+	}
+	return nil
+}
+
 func (w *Worker) kinds() []*store.Kind {
 	var kinds []*store.Kind
 	for _, name := range slices.Sorted(maps.Keys(w.handlers)) {

@@ -27,6 +27,8 @@ func newRoot() *cobra.Command {
 	addSharedFlags(root)
 	root.AddCommand(queuesCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())
 	root.AddCommand(
+		incidentsCommand(),
+		alertsCommand(),
 		recurringCommand(),
 		scaleCommand(),
 		superviseCommand(),

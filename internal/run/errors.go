@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
+
+	"github.com/baton/baton/internal/store"
 )
 
 type permanent struct{ error }
@@ -44,4 +47,27 @@ func Panicked(value any) error {
 		value = "the handler called runtime.Goexit"
 	}
 	return fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
+}
+
+// maxJobError bounds a stored error, with its stack if it was a panic.
+const maxJobError = 4000
+
+// Describe returns a handler's error as others may see it: without the job's secrets, and not too long.
+func (r *Run) Describe(err error) string {
+	// A finaliser also has the secrets of the job that ended.
+	return Clip(store.Scrub(err.Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
+}
+
+// Verdict says in a word what a handler's return means, for a middleware: completed, failed, snoozed or
+// interrupted.
+func (r *Run) Verdict(err error) store.Ending {
+	switch {
+	case r.Interrupted() != nil:
+		return store.EndInterrupted
+	case errors.As(err, new(Snooze)):
+		return store.EndSnoozed
+	case err != nil || r.Failure() != nil:
+		return store.EndFailed
+	}
+	return store.EndCompleted
 }

@@ -58,9 +58,10 @@ type Host interface {
 // handler's goroutine.
 type Run struct {
 	store.Record
-	Claim     string
-	Partition *store.Partition
-	Store     *store.Store
+	Claim      string
+	Partition  *store.Partition
+	Store      *store.Store
+	Definition *store.Kind
 
 	Result     string      // the job's result, as JSON
 	FailedUnit *store.Unit // the unit that the handler's error is about

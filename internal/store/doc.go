@@ -47,6 +47,8 @@
 //	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
 //	scaling:…             in the first partition: each autoscaled pool's turn, memory and history
 //	stats:STEP:N          hash    queue and kind → [Tally] of the Nth period of STEP ms; first partition only
+//	stats:incidents, :order  hash, zset  ID → [Incident], and the IDs by last failure; first partition only
+//	alerts:…              in the first partition: each monitor's turn and state, and the history
 //	stream:S              string  the last call of a stream and its answer, for 15 minutes
 //
 // # Rules for scripts

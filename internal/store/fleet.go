@@ -98,6 +98,16 @@ type Census struct {
 	Paused  []string // queues
 }
 
+// Serving counts the workers that take a lane's jobs, and are not stopping.
+func (c Census) Serving(lane LaneName) (workers int) {
+	for _, w := range c.Workers {
+		if _, handles := slices.BinarySearch(w.Kinds, lane.Kind); handles && !w.Stopping && slices.Contains(w.Queues, lane.Queue) {
+			workers++
+		}
+	}
+	return workers
+}
+
 // Census counts every job. Its cost grows with the lanes and the running jobs, not with the backlog.
 func (s *Store) Census(ctx context.Context, horizon time.Duration) (c Census, err error) {
 	counts, err := gather(ctx, s, func(p *Partition) ([]LaneCount, error) { return p.count(ctx, horizon) })

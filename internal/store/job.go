@@ -96,6 +96,7 @@ type Meta struct {
 	Attempts      int    `json:"attempts,omitzero"` // errors since the last progress
 	Errors        int    `json:"errors,omitzero"`
 	Interruptions int    `json:"interruptions,omitzero"`
+	Stalls        int    `json:"stalls,omitzero"` // interruptions since the last progress
 	Crashes       int    `json:"crashes,omitzero"`
 	Streak        int    `json:"streak,omitzero"` // crashes since the last progress
 	Error         string `json:"error,omitzero"`
@@ -105,13 +106,14 @@ type Meta struct {
 	HasResult     bool   `json:"result,omitzero"`
 
 	// Kept by commits.
-	Generation  int   `json:"gen,omitzero"`
-	Stored      bool  `json:"stored,omitzero"`
-	Progressed  bool  `json:"progressed,omitzero"`
-	Done        int64 `json:"done,omitzero"`
-	Failed      int64 `json:"failed,omitzero"`
-	ChildDone   int64 `json:"childDone,omitzero"`
-	ChildFailed int64 `json:"childFailed,omitzero"`
+	Generation  int    `json:"gen,omitzero"`
+	Stored      bool   `json:"stored,omitzero"`
+	Progressed  bool   `json:"progressed,omitzero"`
+	Advanced    Millis `json:"advanced,omitzero"` // when it last made progress
+	Done        int64  `json:"done,omitzero"`
+	Failed      int64  `json:"failed,omitzero"`
+	ChildDone   int64  `json:"childDone,omitzero"`
+	ChildFailed int64  `json:"childFailed,omitzero"`
 }
 
 // A Unit names one unit of a loop.

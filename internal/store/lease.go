@@ -10,6 +10,7 @@ var (
 	heartbeatScript = link("heartbeat")
 	recoverScript   = link("recover")
 	retireScript    = link("retire")
+	turnScript      = link("turn")
 )
 
 // WorkerInfo is what a worker says of itself with each heartbeat.
@@ -46,6 +47,11 @@ func (p *Partition) Heartbeat(ctx context.Context, info *WorkerInfo, lease time.
 // Retire removes a worker. Unless it gives up its lease, its jobs stay held until that lapses.
 func (p *Partition) Retire(ctx context.Context, worker string, giveUpLease bool) error {
 	return p.run(ctx, retireScript, worker, giveUpLease).Err()
+}
+
+// takeTurn is a lease for something other than a worker, such as a monitor.
+func (p *Partition) takeTurn(ctx context.Context, key, token string, length time.Duration) (bool, error) {
+	return p.run(ctx, turnScript, key, token, int64(MillisIn(length))).Bool()
 }
 
 // Lost is the Action that Requests gives for a claim that no longer stands.

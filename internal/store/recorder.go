@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // lanesPerFlush bounds how long one call holds Redis, and so what a worker with many kinds costs it.
@@ -17,13 +19,19 @@ type Recorder struct {
 	partition *Partition
 	stream    string
 
-	mu      sync.Mutex
-	tallies map[LaneName]*Tally
-	order   []LaneName // the longest unflushed first
+	mu       sync.Mutex
+	tallies  map[LaneName]*Tally
+	order    []LaneName // the longest unflushed first
+	failures []Incident
 
 	flushing   sync.Mutex
 	seq        int64
-	unanswered []any
+	unanswered []pendingCall
+}
+
+type pendingCall struct {
+	script *redis.Script
+	args   []any
 }
 
 // NewRecorder returns an empty Recorder.
@@ -81,6 +89,11 @@ func (r *Recorder) Ended(job *Meta, ending Ending, ran time.Duration) {
 
 // Recovered notes the jobs that [Partition.Recover] took back.
 func (r *Recorder) Recovered(jobs []Casualty) {
+	for _, job := range jobs {
+		if Ending(job.Detail) != EndInterrupted {
+			r.Failed(job.Kind, job.ID, crashCause, nil)
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, job := range jobs {
@@ -96,24 +109,27 @@ func (r *Recorder) Recovered(jobs []Casualty) {
 	}
 }
 
-// FlushSome sends the lanes that have waited longest, and reports whether there were any. After an error
-// the next flush repeats the call.
+// FlushSome sends the failures and the lanes that have waited longest, and reports whether there were any.
+// After an error the next flush repeats the call.
 func (r *Recorder) FlushSome(ctx context.Context) (sent bool, err error) {
 	r.flushing.Lock()
 	defer r.flushing.Unlock()
-	if r.unanswered == nil {
-		taken := r.take()
-		if len(taken) == 0 {
-			return false, nil
+	if len(r.unanswered) == 0 {
+		if lanes := r.take(); len(lanes) > 0 {
+			r.seq++
+			r.unanswered = append(r.unanswered, pendingCall{statsScript, flushArgs(r.stream, r.seq, lanes)})
 		}
-		r.seq++
-		r.unanswered = flushArgs(r.stream, r.seq, taken)
+		if failures := r.takeFailures(); failures != nil {
+			r.seq++
+			r.unanswered = append(r.unanswered, pendingCall{incidentsScript, []any{r.stream, r.seq, encode(failures)}})
+		}
 	}
-	if err := r.partition.run(ctx, statsScript, r.unanswered...).Err(); err != nil {
-		return false, err
+	for ; len(r.unanswered) > 0; r.unanswered, sent = r.unanswered[1:], true {
+		if err := r.partition.run(ctx, r.unanswered[0].script, r.unanswered[0].args...).Err(); err != nil {
+			return false, err
+		}
 	}
-	r.unanswered = nil
-	return true, nil
+	return sent, nil
 }
 
 // Flush sends everything.

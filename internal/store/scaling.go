@@ -34,10 +34,7 @@ type ScalingPool struct {
 	Memory string          // opaque
 }
 
-var (
-	scalingTurnScript = link("scaling_turn")
-	scalingEndScript  = link("scaling_end")
-)
+var scalingEndScript = link("scaling_end")
 
 // scaling holds every pool.
 func (s *Store) scaling() *Partition { return s.Partitions[0] }
@@ -47,7 +44,7 @@ func (s *Store) ScalingTime(ctx context.Context) (time.Time, error) { return s.s
 
 // TakeScalingTurn makes token the pool's only actor for a time, unless another is.
 func (s *Store) TakeScalingTurn(ctx context.Context, pool, token string, length time.Duration) (bool, error) {
-	return s.scaling().run(ctx, scalingTurnScript, pool, token, int64(MillisIn(length))).Bool()
+	return s.scaling().takeTurn(ctx, "scaling:turn:"+pool, token, length)
 }
 
 // EndScalingTurn stores the pool, and adds its latest decision to the history if that is notable or the

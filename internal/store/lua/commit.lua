@@ -38,7 +38,8 @@ if seq > last then
   end
   job.claim, job.commits, job.stored, job.done, job.failed = claim, seq, true, done, failed
   if advanced then
-    job.progressed, job.attempts, job.streak, job.unit = true, nil, nil, nil
+    job.progressed, job.advanced = true, now()
+    job.attempts, job.streak, job.stalls, job.unit = nil, nil, nil, nil
   end
   if job.parent and now() >= (job.told or 0) + 1000 then
     job.told = now()

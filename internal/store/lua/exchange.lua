@@ -33,7 +33,7 @@ end
 local NEXT_STEP = {
   completed = function(job) finish(job, 'completed') end,
   interrupted = function(job)
-    job.interruptions = (job.interruptions or 0) + 1
+    count_interruption(job)
     make_ready(job, now(), true)
   end,
   failed = function(job, outcome)

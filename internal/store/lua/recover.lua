@@ -15,7 +15,7 @@ for i = 2, #ARGV, 2 do
     log_event(job, { what = fate, by = worker })
     end_claim(job, stop, function()
       if fate == 'interrupted' then
-        job.interruptions = (job.interruptions or 0) + 1
+        count_interruption(job)
       else
         job.crashes, job.streak = (job.crashes or 0) + 1, (job.streak or 0) + 1
       end

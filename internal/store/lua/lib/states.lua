@@ -28,6 +28,10 @@ local function schedule(job, due)
   move(job, job.attempts and 'retrying' or 'scheduled', int(due))
 end
 
+local function count_interruption(job)
+  job.interruptions, job.stalls = (job.interruptions or 0) + 1, (job.stalls or 0) + 1
+end
+
 local function await_children(job, at_most)
   if call('HLEN', progress_key(job, 'children')) <= at_most then
     return make_ready(job, now(), true)

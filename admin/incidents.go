@@ -1,0 +1,93 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// ErrNoIncident means that there is no incident with an ID.
+var ErrNoIncident = errors.New("no such incident")
+
+// An IncidentStatus says how far an incident has been dealt with.
+type IncidentStatus string
+
+// The statuses.
+const (
+	Open       IncidentStatus = "open"
+	InProgress IncidentStatus = "in-progress"
+	Closed     IncidentStatus = "closed" // it opens again if the failure recurs
+)
+
+// An Incident is the errors or crashes of one kind that have one cause.
+type Incident struct {
+	ID    string `json:"id"`
+	Kind  string `json:"kind"`
+	Cause string `json:"cause"` // the error's first line, without the values that vary
+	Error string `json:"error"` // that line as it last was
+
+	Count   int64     `json:"count"`
+	First   time.Time `json:"first"`
+	Last    time.Time `json:"last"`
+	Samples []string  `json:"samples"` // the IDs of up to five jobs, latest first, which may have gone since
+
+	Status   IncidentStatus `json:"status"`
+	Assignee string         `json:"assignee,omitzero"`
+	Reopened int            `json:"reopened"` // times
+}
+
+// Incidents returns those in any of the statuses, or with none given all, the latest failure first. The
+// thousand latest are kept, for up to a month.
+func (a *Admin) Incidents(ctx context.Context, statuses ...IncidentStatus) ([]Incident, error) {
+	for _, status := range statuses {
+		if err := status.check(); err != nil {
+			return nil, err
+		}
+	}
+	stored, err := a.store.Incidents(ctx)
+	incidents := []Incident{}
+	for _, i := range stored {
+		if status := IncidentStatus(i.Status); len(statuses) == 0 || slices.Contains(statuses, status) {
+			incidents = append(incidents, Incident{i.ID, i.Kind, i.Cause, i.Error, i.Count, i.First.Time(), i.Last.Time(), i.Samples, status, i.Assignee, i.Reopened})
+		}
+	}
+	return incidents, err
+}
+
+func (s IncidentStatus) check() error {
+	if s != Open && s != InProgress && s != Closed {
+		return fmt.Errorf("%w: the status is %q, and must be %s, %s or %s", ErrInvalid, s, Open, InProgress, Closed)
+	}
+	return nil
+}
+
+// SetIncidentStatus changes an incident's status.
+func (a *Admin) SetIncidentStatus(ctx context.Context, id string, status IncidentStatus) error {
+	if err := status.check(); err != nil {
+		return err
+	}
+	return a.editIncident(ctx, id, "status", string(status))
+}
+
+// AssignIncident names who is dealing with an incident. An empty name is nobody.
+func (a *Admin) AssignIncident(ctx context.Context, id, assignee string) error {
+	if assignee = strings.TrimSpace(assignee); assignee != "" {
+		if err := store.CheckName("the assignee", assignee); err != nil {
+			return fmt.Errorf("%w: %w", ErrInvalid, err)
+		}
+	}
+	return a.editIncident(ctx, id, "assignee", assignee)
+}
+
+func (a *Admin) editIncident(ctx context.Context, id, field, value string) error {
+	found, err := a.store.EditIncident(ctx, id, field, value)
+	if err == nil && !found {
+		err = fmt.Errorf("incident %q: %w", id, ErrNoIncident)
+	}
+	return err
+}

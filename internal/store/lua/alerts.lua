@@ -1,0 +1,22 @@
+-- Stores a monitor's state if the token still has its turn, and adds the events that follow to the
+-- history. An empty state ends the turn instead. Replies with whether the token had it.
+local name, token, state, retention = ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local turn, monitors, history = base .. 'alerts:turn:' .. name, base .. 'alerts:monitors', base .. 'alerts:history'
+
+run_even_if_full()
+if call('GET', turn) ~= token then
+  return 0
+elseif state == '' then
+  return call('DEL', turn)
+end
+call('SET', base .. 'alerts:state:' .. name, state, 'PX', retention)
+call('ZADD', monitors, int(now()), name)
+call('ZREMRANGEBYSCORE', monitors, '-inf', int(now() - retention))
+for i = 6, #ARGV do
+  call('LREM', history, 0, ARGV[i]) -- this script may arrive twice
+  call('LPUSH', history, ARGV[i])
+end
+call('LTRIM', history, 0, 199)
+call('PEXPIRE', monitors, retention)
+call('PEXPIRE', history, retention)
+return 1

@@ -1,0 +1,258 @@
+package monitor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"go.uber.org/goleak"
+
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/recurring"
+	"github.com/baton/baton/testutil"
+	"github.com/baton/baton/worker"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A fleet has three processes' watchers, which share a notifier.
+type fleet struct {
+	*testutil.Env
+	t        *testing.T
+	rdb      redis.UniversalClient
+	watchers []*watcher
+	told     []Alert
+	refusal  error
+}
+
+func onFleet(t *testing.T, rules []Rule, test func(*testing.T, *fleet)) {
+	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
+		f := &fleet{Env: testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(worker.Config{Logger: quiet, Lease: time.Hour})), t: t, rdb: rdb}
+		for range 3 {
+			w, err := Monitor{Rules: rules, Logger: quiet, Notifiers: []Notifier{NotifierFunc(func(_ context.Context, alert Alert) error {
+				if f.refusal == nil {
+					f.told = append(f.told, alert)
+				}
+				return f.refusal
+			})}}.newWatcher(f.Client)
+			must(t, err)
+			f.watchers = append(f.watchers, w)
+		}
+		test(t, f)
+	})
+}
+
+// expect has every process check twice, and compares what was told.
+func (f *fleet) expect(want ...string) {
+	f.t.Helper()
+	for _, w := range slices.Repeat(f.watchers, 2) {
+		must(f.t, w.round(f.t.Context()))
+	}
+	if !slices.EqualFunc(f.told, want, func(a Alert, part string) bool { return strings.Contains(a.String(), part) }) {
+		f.t.Fatalf("told %q, want %q", f.told, want)
+	}
+	f.told = nil
+}
+
+func (f *fleet) add(name string, n int, handle func(context.Context, *worker.Job[int]) error, options ...worker.KindOption) []string {
+	kind := worker.Define[int](name, options...)
+	if handle != nil {
+		kind.Handle(f.Worker, handle)
+	}
+	ids, err := kind.EnqueueMany(f.t.Context(), f.Client, make([]int, n))
+	must(f.t, err)
+	return ids
+}
+
+func fail(context.Context, *worker.Job[int]) error    { return errors.New("no") }
+func succeed(context.Context, *worker.Job[int]) error { return nil }
+
+func TestFailuresAndDeathsFireOnceAndRecoverOnce(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		f.add("fine", 3, succeed)
+		ids := f.add("broken", 5, fail, worker.MaxAttempts(1))
+		f.expect()
+		f.Drain()
+		f.expect("failure_rate: broken in queue default failed in 5 of 5", "dead_jobs: broken in queue default has 5 dead")
+		f.Advance(12 * time.Minute)
+		f.expect("failure_rate: broken in queue default has recovered, after 12m")
+		for _, id := range ids {
+			must(t, f.Client.Delete(t.Context(), id))
+		}
+		f.expect("dead_jobs: broken in queue default has recovered")
+	})
+}
+
+func TestDeadFleetRaisesAlertsUnlessItsQueueIsPaused(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		f.add("mail", 2, succeed)
+		must(t, recurring.Put(t.Context(), f.Client, recurring.Task{Key: "tidy", Kind: "mail", Schedule: "every 1 minutes"}))
+		f.Advance(3 * time.Minute)
+		f.expect("missed_task: recurring task tidy was due", "no_worker: mail in queue default has no worker, with 2 ready")
+		f.Advance(3 * time.Minute)
+		f.expect("queue_wait: queue default has a job that has waited 6m")
+		must(t, f.Client.PauseQueue(t.Context(), worker.DefaultQueue))
+		must(t, recurring.Pause(t.Context(), f.Client, "tidy"))
+		f.expect("queue default has recovered", "tidy has recovered", "mail in queue default has recovered")
+	})
+}
+
+func TestStalledAndRestartingJobs(t *testing.T) {
+	rules := []Rule{{When: NoProgress}, {When: Interruptions}, {When: RunTime, LongerThan: 20 * time.Minute}, {Name: "elsewhere", When: NoProgress, Queue: "other"}}
+	onFleet(t, rules, func(t *testing.T, f *fleet) {
+		inUnit, release := make(chan struct{}), make(chan struct{})
+		id := f.add("slow", 1, func(ctx context.Context, job *worker.Job[int]) error {
+			return iteration.Do(ctx, job, "wait", func(context.Context) error { close(inUnit); <-release; return nil })
+		})[0]
+		for range 3 {
+			f.Interrupt(testutil.AtStep("wait"))
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		done := make(chan error)
+		go func() { done <- f.Worker.Run(ctx) }()
+		<-inUnit
+		for began := false; !began; time.Sleep(10 * time.Millisecond) { // until a heartbeat says since when
+			s, err := newSurvey(ctx, f.Client, nil)
+			must(t, err)
+			began = !s.census.Running[0].Began.IsZero()
+		}
+		f.expect("job " + id + " (slow) was interrupted 3 times")
+		f.Advance(16 * time.Minute)
+		f.expect("has made no progress for 16m")
+		f.Advance(5 * time.Minute)
+		f.expect("run_time: slow in queue default is taking 21m")
+		close(release)
+		stop()
+		must(t, <-done)
+		f.expect("no_progress: job", "interruptions: job", "run_time: slow in queue default has recovered")
+	})
+}
+
+func TestFailedNotificationIsRetriedInOrderByTheNextProcess(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		id := f.add("broken", 1, fail, worker.MaxAttempts(1))[0]
+		f.Drain()
+		f.refusal = errors.New("down")
+		f.expect()
+		must(t, f.Client.Delete(t.Context(), id))
+		f.expect()
+
+		f.watchers, f.refusal = f.watchers[1:], nil
+		must(t, f.rdb.Del(t.Context(), "{baton:0}:alerts:turn:default").Err()) // as when it lapses
+		f.expect("has 1 dead", "has recovered")
+	})
+}
+
+func TestOneRuleCannotFlood(t *testing.T) {
+	onFleet(t, []Rule{{When: NoWorker}}, func(t *testing.T, f *fleet) {
+		for i := range 25 {
+			f.add(fmt.Sprint("kind", i), 1, nil)
+		}
+		f.Advance(2 * time.Minute)
+		f.expect(append(slices.Repeat([]string{"has no worker"}, 20), "and 5 more")...)
+		f.add("a first in the alphabet", 1, nil)
+		f.Advance(2 * time.Minute)
+		f.expect()
+	})
+}
+
+func TestLossOfRedisIsToldOnce(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		f.expect()
+		fault := redistest.Fail(f.rdb, redistest.Always, redistest.Any)
+		for _, w := range slices.Repeat(f.watchers, 10) {
+			if w.round(t.Context()) == nil {
+				t.Fatal("a check passed without Redis")
+			}
+		}
+		fault.Clear()
+		f.expect("Redis does not answer", "Redis has recovered")
+	})
+}
+
+func TestWebhooks(t *testing.T) {
+	bodies := make(chan map[string]any, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved-hunter2" {
+			http.Redirect(w, r, "/", http.StatusFound)
+			return
+		}
+		var body map[string]any
+		text, _ := io.ReadAll(r.Body)
+		_ = json.Unmarshal(text, &body)
+		bodies <- body
+	}))
+	alert := Alert{ID: "1", Rule: "r", Message: "<!channel> & co"}
+	must(t, Webhook(server.URL).Notify(t.Context(), alert))
+	if body := <-bodies; body["state"] != "firing" || body["id"] != "1" || body["message"] != alert.Message {
+		t.Errorf("webhook got %v", body)
+	}
+	must(t, Slack(server.URL).Notify(t.Context(), alert))
+	if body := <-bodies; body["text"] != "🚨 r: &lt;!channel&gt; &amp; co" {
+		t.Errorf("Slack got %v", body)
+	}
+	moved := Webhook(server.URL+"/moved-hunter2").Notify(t.Context(), alert)
+	server.Close()
+	for _, err := range []error{moved, Webhook(server.URL+"/hunter2").Notify(t.Context(), alert), Slack("http://\x00/hunter2").Notify(t.Context(), alert)} {
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got the error %v", err)
+		}
+	}
+}
+
+func TestProbes(t *testing.T) {
+	rdb := redistest.Mini(t)
+	client, err := worker.NewClient(rdb)
+	must(t, err)
+	w := worker.New(client, worker.Config{Concurrency: 1, Lease: 2 * time.Second, Grace: 200 * time.Millisecond, Logger: quiet})
+	kind, release := worker.Define[int]("deaf", worker.Timeout(time.Millisecond)), make(chan struct{})
+	kind.Handle(w, func(context.Context, *worker.Job[int]) error { <-release; return nil })
+	await := func(live, ready int) {
+		t.Helper()
+		code := func(h http.Handler) int {
+			response := httptest.NewRecorder()
+			h.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
+			return response.Code
+		}
+		for deadline := time.Now().Add(30 * time.Second); code(Liveness(w)) != live || code(Readiness(w)) != ready; time.Sleep(5 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("the probes never answered %d and %d", live, ready)
+			}
+		}
+	}
+	await(200, 503)
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan error)
+	fault := redistest.Fail(rdb, 0, redistest.Any)
+	go func() { done <- w.Run(ctx) }()
+	await(200, 200)
+	fault.Arm(redistest.Always)
+	await(200, 503)
+	fault.Clear()
+	_, err = kind.Enqueue(ctx, client, 1)
+	must(t, err)
+	await(503, 200)
+	close(release)
+	stop()
+	must(t, <-done)
+}

@@ -1,0 +1,61 @@
+// Package otel traces jobs with OpenTelemetry: one span for the enqueue, and under it one for each run,
+// however many deploys lie between them. The trace travels in the job's headers, in W3C's format.
+package otel
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const scope = "github.com/baton/baton/monitor/otel"
+
+var (
+	format propagation.TraceContext
+	system = attribute.String("messaging.system", "baton")
+)
+
+// Enqueues returns the client option that starts a job's trace. Its span marks the moment of the enqueue,
+// and has no length. Give it to the workers' client too, so that children join their parent's trace.
+func Enqueues(provider trace.TracerProvider) worker.ClientOption {
+	tracer := provider.Tracer(scope)
+	return worker.OnEnqueue(func(ctx context.Context, kind string, headers map[string]string) {
+		ctx, span := tracer.Start(ctx, "enqueue "+kind, trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(system))
+		format.Inject(ctx, propagation.MapCarrier(headers))
+		span.End()
+	})
+}
+
+// Runs returns the middleware that gives each run a span. An interruption is not an error, and an error is
+// recorded without the job's secret arguments.
+func Runs(provider trace.TracerProvider) worker.Middleware {
+	tracer := provider.Tracer(scope)
+	return func(next worker.Handler) worker.Handler {
+		return func(ctx context.Context, job *worker.RawJob) error {
+			r := run.Of(job)
+			ctx, span := tracer.Start(format.Extract(ctx, propagation.MapCarrier(r.Headers())), "run "+job.Kind,
+				trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(system,
+					attribute.String("messaging.message.id", job.ID), attribute.String("messaging.destination.name", job.Queue),
+					attribute.Int("baton.attempt", job.Attempt), attribute.Bool("baton.resumed", job.Resumed)))
+			outcome, failure := store.EndFailed, "panic"
+			defer func() { // End itself is not deferred, or it would record a panic's value, secrets and all
+				if span.SetAttributes(attribute.String("baton.outcome", string(outcome))); outcome == store.EndFailed {
+					span.SetStatus(codes.Error, failure)
+				}
+				span.End()
+			}()
+			err := next(ctx, job)
+			if outcome, failure = r.Verdict(err), ""; err != nil {
+				failure = r.Describe(err)
+			}
+			return err
+		}
+	}
+}

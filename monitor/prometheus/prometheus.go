@@ -1,0 +1,152 @@
+// Package prometheus exposes Baton's metrics to Prometheus.
+//
+// The only labels are queue, kind, state and outcome. Past 500 pairs of queue and kind, the rest are
+// labelled "(other)".
+package prometheus
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const maxLanes = 500
+
+var otherLane = store.LaneName{Queue: "(other)", Kind: "(other)"}
+
+// labels admits lanes until there are too many.
+type labels struct {
+	mu    sync.Mutex
+	known map[store.LaneName]bool
+}
+
+func (l *labels) of(lane store.LaneName) store.LaneName {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.known[lane] && len(l.known) == maxLanes {
+		return otherLane
+	}
+	if l.known == nil {
+		l.known = map[store.LaneName]bool{}
+	}
+	l.known[lane] = true
+	return lane
+}
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("baton_"+name, help, labels, nil)
+}
+
+var (
+	jobsDesc      = describe("jobs", "Jobs in a state.", "queue", "kind", "state")
+	waitDesc      = describe("oldest_ready_seconds", "The longest that a ready job has waited.", "queue", "kind")
+	workersDesc   = describe("workers", "Workers that hold a lease.")
+	slotsDesc     = describe("worker_slots", "The concurrency of those workers.")
+	stuckDesc     = describe("stuck_jobs", "Running jobs that ignore their context.")
+	pausedDesc    = describe("paused_queues", "Queues that are paused.")
+	crashesDesc   = describe("recent_crashes", "Jobs recovered from dead workers in the last ten minutes.")
+	incidentsDesc = describe("open_incidents", "Incidents that are not closed.")
+)
+
+// NewFleetCollector returns gauges of the whole fleet, which each scrape reads from Redis. Every process
+// gives the same answers, so register it in one, or take their maximum. If Redis does not answer, the
+// scrape fails.
+func NewFleetCollector(client *worker.Client) prometheus.Collector {
+	return fleet{store.Of(client)}
+}
+
+type fleet struct{ store *store.Store }
+
+func (fleet) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{jobsDesc, waitDesc, workersDesc, slotsDesc, stuckDesc, pausedDesc, crashesDesc, incidentsDesc} {
+		descs <- desc
+	}
+}
+
+func (f fleet) Collect(metrics chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	err := f.read(ctx, func(desc *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	})
+	if err != nil {
+		metrics <- prometheus.NewInvalidMetric(jobsDesc, err)
+	}
+}
+
+func (f fleet) read(ctx context.Context, gauge func(*prometheus.Desc, float64, ...string)) error {
+	census, err := f.store.Census(ctx, 0)
+	if err != nil {
+		return err
+	}
+	totals, err := f.store.Totals(ctx, 10*time.Minute)
+	if err != nil {
+		return err
+	}
+	incidents, err := f.store.Incidents(ctx)
+	if err != nil {
+		return err
+	}
+	for _, lane := range bounded(census.Lanes) {
+		gauge(waitDesc, lane.Oldest.Seconds(), lane.Queue, lane.Kind)
+		for state, n := range lane.Jobs {
+			gauge(jobsDesc, float64(n), lane.Queue, lane.Kind, string(state))
+		}
+	}
+	var slots, stuck, crashes float64
+	for _, w := range census.Workers {
+		slots, stuck = slots+float64(w.Concurrency), stuck+float64(len(w.Stuck))
+	}
+	for _, tally := range totals.Lanes {
+		crashes += float64(tally.Crashed)
+	}
+	gauge(workersDesc, float64(len(census.Workers)))
+	gauge(slotsDesc, slots)
+	gauge(stuckDesc, stuck)
+	gauge(pausedDesc, float64(len(census.Paused)))
+	gauge(crashesDesc, crashes)
+	gauge(incidentsDesc, float64(len(slices.DeleteFunc(incidents, func(i store.Incident) bool { return i.Status == "closed" }))))
+	return nil
+}
+
+func bounded(lanes []store.LaneCount) []store.LaneCount {
+	if len(lanes) <= maxLanes {
+		return lanes
+	}
+	rest := store.LaneCount{LaneName: otherLane, Jobs: map[store.State]int64{}}
+	for _, lane := range lanes[maxLanes:] {
+		rest.Oldest = max(rest.Oldest, lane.Oldest)
+		for state, n := range lane.Jobs {
+			rest.Jobs[state] += n
+		}
+	}
+	return append(lanes[:maxLanes], rest)
+}
+
+// NewRunCollector returns baton_run_seconds, a histogram of this process's runs by queue, kind and outcome
+// (completed, failed, interrupted or snoozed), and the middleware that fills it.
+func NewRunCollector() (prometheus.Collector, worker.Middleware) {
+	runs := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "baton_run_seconds", Help: "How long runs took.", Buckets: prometheus.ExponentialBuckets(0.004, 4, 11),
+	}, []string{"queue", "kind", "outcome"})
+	var lanes labels
+	return runs, func(next worker.Handler) worker.Handler {
+		return func(ctx context.Context, job *worker.RawJob) error {
+			began, outcome := time.Now(), store.EndFailed // as it stays after a panic
+			defer func() {
+				lane := lanes.of(store.LaneName{Queue: job.Queue, Kind: job.Kind})
+				runs.WithLabelValues(lane.Queue, lane.Kind, string(outcome)).Observe(time.Since(began).Seconds())
+			}()
+			err := next(ctx, job)
+			outcome = run.Of(job).Verdict(err)
+			return err
+		}
+	}
+}

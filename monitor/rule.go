@@ -1,0 +1,108 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// A Condition is what a rule looks for.
+type Condition string
+
+// The conditions, with the fields of [Rule] that each uses and their defaults.
+const (
+	// FailureRate is a kind of which over Percent (10) of the runs in the last Window (10 min) failed,
+	// given more than MoreThan (4) failures.
+	FailureRate Condition = "failure_rate"
+	// RunTime is a kind whose 95th percentile over the last Window (10 min), or a job that is running, has
+	// taken LongerThan, which has no default.
+	RunTime Condition = "run_time"
+	// QueueWait is a queue, not paused, in which a ready job has waited LongerThan (5 min).
+	QueueWait Condition = "queue_wait"
+	// DeadJobs is a kind with MoreThan (0) dead jobs.
+	DeadJobs Condition = "dead_jobs"
+	// NoProgress is a running job that records progress, and has made none for LongerThan (15 min).
+	NoProgress Condition = "no_progress"
+	// Interruptions is a job that was interrupted MoreThan (2) times with no progress in between.
+	Interruptions Condition = "interruptions"
+	// MissedTask is a recurring task that has not made its job LongerThan (1 min) after its time.
+	MissedTask Condition = "missed_task"
+	// NoWorker is a kind whose ready jobs have waited LongerThan (1 min) in a queue where no worker takes them.
+	NoWorker Condition = "no_worker"
+)
+
+// A Rule is a condition to be alerted of. A zero number means the condition's default.
+type Rule struct {
+	Name  string // by default the condition's
+	When  Condition
+	Queue string // if set, only this one is watched
+	Kind  string // likewise
+
+	Percent    float64
+	LongerThan time.Duration
+	MoreThan   int64
+	Window     time.Duration
+}
+
+// DefaultRules returns a rule for every condition but [RunTime], which has no sensible default.
+func DefaultRules() []Rule {
+	return []Rule{
+		{When: FailureRate}, {When: QueueWait}, {When: DeadJobs}, {When: NoProgress},
+		{When: Interruptions}, {When: MissedTask}, {When: NoWorker},
+	}
+}
+
+type condition struct {
+	defaults Rule
+	counts   bool // MoreThan applies
+	check    func(*survey, Rule) ([]breach, error)
+}
+
+const required = -1
+
+var conditions = map[Condition]condition{
+	FailureRate:   {Rule{Percent: 10, Window: 10 * time.Minute, MoreThan: 4}, true, (*survey).failureRate},
+	RunTime:       {Rule{LongerThan: required, Window: 10 * time.Minute}, false, (*survey).runTime},
+	QueueWait:     {Rule{LongerThan: 5 * time.Minute}, false, (*survey).queueWait},
+	DeadJobs:      {Rule{}, true, (*survey).deadJobs},
+	NoProgress:    {Rule{LongerThan: 15 * time.Minute}, false, (*survey).noProgress},
+	Interruptions: {Rule{MoreThan: 2}, true, (*survey).interruptions},
+	MissedTask:    {Rule{LongerThan: time.Minute}, false, (*survey).missedTask},
+	NoWorker:      {Rule{LongerThan: time.Minute}, false, (*survey).noWorker},
+}
+
+// complete fills in the defaults, and refuses a field that would be ignored.
+func (r Rule) complete() (Rule, error) {
+	r.Name = cmp.Or(r.Name, string(r.When))
+	c, known := conditions[r.When]
+	d := c.defaults
+	var fault string
+	switch {
+	case !known:
+		fault = fmt.Sprintf("the condition is %q, and must be failure_rate, run_time, queue_wait, dead_jobs, no_progress, interruptions, missed_task or no_worker", r.When)
+	case r.Percent != 0 && d.Percent == 0:
+		fault = "percent does not apply to " + string(r.When)
+	case r.LongerThan != 0 && d.LongerThan == 0:
+		fault = "longer_than does not apply to " + string(r.When)
+	case r.Window != 0 && d.Window == 0:
+		fault = "window does not apply to " + string(r.When)
+	case r.MoreThan != 0 && !c.counts:
+		fault = "more_than does not apply to " + string(r.When)
+	case r.LongerThan == 0 && d.LongerThan == required:
+		fault = string(r.When) + " needs longer_than"
+	case r.LongerThan < 0 || r.MoreThan < 0 || r.Window < 0 || r.Window > store.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):
+		fault = "no number may be negative, percent must be under 100, and window at most 31 days"
+	}
+	if fault != "" {
+		return r, fmt.Errorf("rule %q: %s", r.Name, fault)
+	}
+	r.Percent, r.LongerThan = cmp.Or(r.Percent, d.Percent), cmp.Or(r.LongerThan, d.LongerThan)
+	r.MoreThan, r.Window = cmp.Or(r.MoreThan, d.MoreThan), cmp.Or(r.Window, d.Window)
+	return r, store.CheckName("the name of a rule", r.Name)
+}
+
+func (r Rule) covers(lane store.LaneName) bool {
+	return store.LaneName{Queue: r.Queue, Kind: r.Kind}.Covers(lane)
+}
