@@ -1,0 +1,45 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/alicebob/miniredis/v2"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/worker"
+)
+
+func Example() {
+	ctx := context.Background()
+	server := must(miniredis.Run())
+	defer server.Close()
+	client := must(worker.Connect(ctx, "redis://"+server.Addr()))
+	defer client.Close()
+
+	type SyncArgs struct {
+		Token string `json:"token"`
+	}
+	sync := worker.Define[SyncArgs]("crm.sync", worker.Secret("token"))
+	must(sync.Enqueue(ctx, client, SyncArgs{"s3cret"}, worker.Tags("acme")))
+	must(sync.Enqueue(ctx, client, SyncArgs{"s3cret"}, worker.Tags("globex")))
+
+	a := admin.New(client)
+	outcome, err := a.ActOnAll(worker.WithActor(ctx, "billing"), admin.Pause, admin.Filter{Tag: "acme"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("paused", outcome.Applied)
+
+	page, err := a.Jobs(ctx, admin.Filter{State: worker.Paused}, "", 50)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, job := range page.Jobs {
+		fmt.Println(job.Kind, job.Tags, string(job.Args))
+	}
+	// Output:
+	// paused 1
+	// crm.sync [acme] {"token":"[secret]"}
+}
