@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"math/rand/v2"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -51,7 +50,6 @@ func (s *session) exchangeLoop(ctx context.Context) {
 		req, announced, drained := e.nextRequest()
 		if req != nil {
 			e.exchange(ctx, req, announced)
-			runtime.Gosched() // let the last job to begin finish too, if it is short
 			continue
 		}
 		if drained {
