@@ -30,8 +30,8 @@ type KeysetCursor struct {
 	Key   []sqlstore.KeyValue `json:"key"`
 }
 
-// Keyset gives the rows of a query. Each page starts after the key of the last row before it, so the
-// last costs what the first does, and rows that come or go meanwhile shift nothing. No connection or
+// Keyset gives the rows of a query. Each page starts after the key of the last row before it, so an
+// index can lead straight to it, and rows that come or go meanwhile shift nothing. No connection or
 // transaction is held while a row is handled. It needs none of Baton's tables.
 //
 // The function fields returns pointers into a row, one for each of the query's columns.
