@@ -211,7 +211,8 @@ func TestListFindsNamesByPrefix(t *testing.T) {
 		s.lists("job/1/", "job/1/a", "job/1/b/c")
 		s.lists("job/1", "job/1/a", "job/1/b/c", "job/10/a")
 		s.lists("job/2/")
-		for obj := range s.List(s.Context(), "job") {
+		for obj, err := range s.List(s.Context(), "job") {
+			s.want(err, nil)
 			if got, err := s.read(obj, 0); err != nil || got != obj.Name {
 				s.Errorf("listed %s reads %q, %v", obj.Name, got, err)
 			}

@@ -54,7 +54,8 @@ var (
 		return &deflater{Writer: w}
 	}}
 	zstdEncoders = sync.Pool{New: func() any {
-		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pieceSize), zstd.WithZeroFrames(true))
+		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pieceSize),
+			zstd.WithLowerEncoderMem(true), zstd.WithZeroFrames(true))
 		return &zstdEncoder{Encoder: w}
 	}}
 )

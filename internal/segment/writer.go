@@ -20,10 +20,9 @@ const (
 	// pieceSize is large enough that compressing pieces apart costs under 1%.
 	pieceSize = 1 << 20
 
-	// segmentSize keeps the three segments that a slow store can back up well
-	// under 64 MiB, and quick to upload within a grace period. It is above the
-	// smallest part that S3 can join.
-	segmentSize = 6 << 20
+	// segmentSize keeps the three segments that a slow store can back up under
+	// 64 MiB, garbage included, and quick to upload within a grace period.
+	segmentSize = 5 << 20
 
 	// maxCompressing bounds the raw pieces that one Writer holds.
 	maxCompressing = 4
@@ -62,7 +61,7 @@ type Upload func(context.Context) (State, error)
 type segment struct {
 	pieces     []*[]byte
 	compressed sync.WaitGroup
-	size       atomic.Int64 // of the pieces compressed so far
+	size       atomic.Int64 // a piece counts in full until it is compressed
 	rawSize    int64        // of the whole file, to the end of this segment
 	rawCRC     uint32
 	last       bool
@@ -100,8 +99,8 @@ func (w *Writer) endPiece() {
 	w.rawSize += int64(len(piece))
 	w.rawCRC = crc32.Update(w.rawCRC, crc32.IEEETable, piece)
 	seg.pieces = append(seg.pieces, &piece)
+	seg.size.Add(int64(len(piece)))
 	if w.codec.compress == nil {
-		seg.size.Add(int64(len(piece)))
 		return
 	}
 	w.compressing <- struct{}{}
@@ -109,7 +108,7 @@ func (w *Writer) endPiece() {
 	seg.compressed.Go(func() {
 		raw := piece
 		piece = w.codec.compress(raw)
-		seg.size.Add(int64(len(piece)))
+		seg.size.Add(int64(len(piece) - len(raw)))
 		if cap(raw) >= pieceSize {
 			rawPieces.Put((*[pieceSize]byte)(raw[:pieceSize]))
 		}
