@@ -81,7 +81,8 @@ func TestRefusedAccessIsAPermissionError(t *testing.T) {
 func TestSignedURLCarriesTheDownloadName(t *testing.T) {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
 	check(t, err)
-	signed, err := gcstest.Start(t).Bucket.SignedURL("a b.zip", gcs.Link{
+	bucket := gcstest.Start(t).Bucket
+	signed, err := bucket.SignedURL("a b.zip", gcs.Link{
 		SaveAs:         "社員名簿.zip",
 		GoogleAccessID: "signer@example.invalid",
 		PrivateKey:     pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
@@ -91,7 +92,7 @@ func TestSignedURLCarriesTheDownloadName(t *testing.T) {
 	check(t, err)
 	_, params, err := mime.ParseMediaType(u.Query().Get("response-content-disposition"))
 	check(t, err)
-	if u.Path != "/test/some/prefix/a b.zip" || params["filename"] != "社員名簿.zip" || u.Query().Get("X-Goog-Signature") == "" {
+	if "gs:/"+u.Path != bucket.URL()+"/a b.zip" || params["filename"] != "社員名簿.zip" || u.Query().Get("X-Goog-Signature") == "" {
 		t.Error(signed)
 	}
 }
