@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Demand is the work that faces a pool of workers at one moment.
@@ -99,7 +101,7 @@ func Estimate(d Demand) Need {
 	}
 	return Need{
 		Replicas: roundUp(slots / float64(perReplica)),
-		Reason:   fmt.Sprintf("%s: %d slots needed, at %d a replica", total.describe(arriving), roundUp(slots), perReplica),
+		Reason:   fmt.Sprintf("%s: %s needed, at %d a replica", total.describe(arriving), english.Plural(roundUp(slots), "slot", ""), perReplica),
 		lasting:  lasting,
 		keep:     roundUp(keep / float64(perReplica)),
 	}
