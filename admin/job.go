@@ -27,6 +27,7 @@ type Job struct {
 	Ran    time.Duration `json:"ran"`  // over those runs
 	Done   int64         `json:"done"` // rows, over all steps and children
 	Failed int64         `json:"failed"`
+	Saved  time.Time     `json:"saved,omitzero"` // when it last committed progress
 }
 
 // A viewer is the only way from a stored job to a shown one, so that none skips its redaction.
@@ -60,6 +61,9 @@ func view(stored store.Job, secrets *store.Secrets) Job {
 	job := Job{
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
 		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: stored.Done + stored.ChildDone, Failed: stored.Failed + stored.ChildFailed,
+	}
+	if stored.Progressed {
+		job.Saved = stored.Advanced.Time()
 	}
 	s := &job.Status
 	s.ID, s.Kind, s.Queue, s.Priority, s.Parent, s.State = stored.ID, stored.Kind, stored.Queue, stored.Priority, stored.Parent, stored.State
