@@ -32,6 +32,8 @@ func newRoot() *cobra.Command {
 		recurringCommand(),
 		scaleCommand(),
 		superviseCommand(),
+		webCommand(),
+		demoCommand(),
 	)
 	return root
 }

@@ -1,0 +1,71 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const (
+	pool   = "workers"
+	within = 30 * time.Second
+)
+
+// inventHistory makes up the last hour, so that the charts do not start empty. It has a client of its
+// own, whose clock it turns back.
+func inventHistory(ctx context.Context, url string) error {
+	client, err := worker.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	s := store.Of(client)
+	recorder := s.NewRecorder()
+	config := autoscale.Config{Min: replicas, Max: 12, Window: 3 * time.Minute}
+	var memory autoscale.Memory
+	live := replicas
+	s.Advance(-time.Hour)
+	for ago := 60; ago > 0; ago-- {
+		burst := math.Exp(-math.Pow(float64(ago-27)/4.5, 2))
+		busy := 1 + 0.12*math.Sin(float64(ago)/5) + 0.12*rand.Float64() + 1.1*burst
+		wait := time.Duration((0.04 + 0.02*rand.Float64() + 1.3*burst) * float64(time.Second))
+		record(recorder, store.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 230*busy, 0.008+0.06*burst, wait, 250*time.Millisecond)
+		record(recorder, store.Lane{Kind: deliver.Name(), Queue: worker.DefaultQueue}, 110*busy, 0.01, wait, 400*time.Millisecond)
+		record(recorder, store.Lane{Kind: payslips.Name(), Queue: "payroll"}, 5, 0, wait, 16*time.Second)
+
+		now := time.Now().Add(-time.Duration(ago) * time.Minute)
+		waiting := autoscale.Kind{Waiting: int(1500 * burst), Running: make([]time.Duration, int(7*busy)), Mean: time.Second}
+		var d autoscale.Decision
+		d, memory = config.Decide(memory, now, autoscale.Demand{
+			Slots: slots, Live: live, Queues: []autoscale.Queue{{Name: "mail", Within: 2 * within, Kinds: []autoscale.Kind{waiting}}},
+		})
+		live = d.Replicas
+		_, err := s.TakeScalingTurn(ctx, pool, "history", time.Minute)
+		decided := store.ScalingPool{Name: pool, Latest: store.ScalingDecision{
+			At: store.MillisAt(now), From: d.From, Replicas: d.Replicas, Needed: d.Needed, Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
+		}}
+		if err := errors.Join(err, s.EndScalingTurn(ctx, decided, "history", true), recorder.Flush(ctx)); err != nil {
+			return err
+		}
+		s.Advance(time.Minute)
+	}
+	return nil
+}
+
+func record(r *store.Recorder, lane store.Lane, jobs, failing float64, wait, run time.Duration) {
+	meta := &store.Meta{Lane: lane, ReadySince: 1}
+	for range int(jobs) {
+		r.Started([]store.Record{{Meta: meta}}, meta.ReadySince.Time().Add(rand.N(wait)))
+		end := store.EndCompleted
+		if rand.Float64() < failing {
+			end = store.EndFailed
+		}
+		r.Ended(meta, end, run/2+rand.N(run))
+	}
+}

@@ -1,0 +1,72 @@
+package web
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// An Auth says who is making a request. An error refuses it with a 403, and its text is not shown. To
+// send people to a sign-in page, put your own middleware in front as well.
+type Auth func(r *http.Request) (User, error)
+
+// A User is someone who has been let in.
+type User struct {
+	Name     string // recorded in the timeline of each job that they act on
+	ReadOnly bool   // they may look, and not act
+}
+
+// Password lets in whoever gives the password by HTTP basic authentication, under any user name. Serve
+// it over TLS. For an empty password it returns nil, which [New] refuses.
+func Password(password string) Auth {
+	if password == "" {
+		return nil
+	}
+	want := sha256.Sum256([]byte(password)) // so that the comparison does not reveal the length
+	return func(r *http.Request) (User, error) {
+		name, given, _ := r.BasicAuth()
+		if got := sha256.Sum256([]byte(given)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			return User{}, fault{http.StatusUnauthorized, "The dashboard needs its password."}
+		}
+		return User{Name: name}, nil
+	}
+}
+
+// Loopback lets in whoever is on this machine. The Host header must name the machine too, or any site
+// could reach the dashboard by pointing its own name at 127.0.0.1. A request that says it came through
+// a proxy is refused.
+func Loopback() Auth {
+	return func(r *http.Request) (User, error) {
+		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"},
+			func(name string) bool { return r.Header.Get(name) != "" })
+		if proxied || !isLoopback(r.RemoteAddr) {
+			return User{}, fault{http.StatusForbidden, "This dashboard serves only its own machine, and not through a proxy. To serve others, give it a password."}
+		}
+		if !isLoopback(r.Host) {
+			return User{}, fault{http.StatusForbidden, "The Host header is not localhost or a loopback address. To use another name, give the dashboard a password."}
+		}
+		return User{}, nil
+	}
+}
+
+func isLoopback(hostPort string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	addr, err := netip.ParseAddr(host)
+	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	f, ours := errors.AsType[fault](err)
+	if !ours {
+		f = fault{http.StatusForbidden, "You may not use this dashboard."}
+	}
+	if f.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Baton", charset="UTF-8"`)
+	}
+	http.Error(w, f.Message, f.Status)
+}
