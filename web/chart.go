@@ -152,9 +152,9 @@ type window struct {
 }
 
 var windows = []window{
-	{"1h", "the last hour", time.Hour, time.Minute, "a minute", []string{"1h ago", "45m", "30m", "15m", "now"}},
-	{"24h", "the last 24 hours", 24 * time.Hour, time.Hour, "an hour", []string{"24h ago", "18h", "12h", "6h", "now"}},
-	{"30d", "the last 30 days", 30 * 24 * time.Hour, 24 * time.Hour, "a day", []string{"30d ago", "20d", "10d", "now"}},
+	{"1h", "the last hour", time.Hour, time.Minute, "minute", []string{"1h ago", "45m", "30m", "15m", "now"}},
+	{"24h", "the last 24 hours", 24 * time.Hour, time.Hour, "hour", []string{"24h ago", "18h", "12h", "6h", "now"}},
+	{"30d", "the last 30 days", 30 * 24 * time.Hour, 24 * time.Hour, "day", []string{"30d ago", "20d", "10d", "now"}},
 }
 
 // Window returns the window that the visitor chose, or else the first.
@@ -181,9 +181,9 @@ func activity(periods []admin.Stats, total admin.Stats, w window) []chart {
 		wait, run = append(wait, p95(p.Wait)), append(run, p95(p.Run))
 	}
 	return []chart{
-		newChart("Jobs "+w.per, bars, amounts, times, w,
-			series{"Completed", "accent", count(total.Completed), completed}, series{"Failed", "problem", count(total.Failed), failed}),
-		newChart("95th percentile", lines, seconds, times, w,
+		newChart("Jobs per "+w.per, bars, amounts, times, w,
+			series{"Completed", "accent", count(total.Completed) + " in all", completed}, series{"Failed", "problem", count(total.Failed), failed}),
+		newChart("Time, 95th percentile", lines, seconds, times, w,
 			series{"Wait", "accent", span(total.Wait.P95), wait}, series{"Run", "teal", span(total.Run.P95), run}),
 	}
 }

@@ -39,8 +39,8 @@ func (d *dashboard) workers(r *request) (any, error) {
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	p.Pager = r.offsetPager(offset, pageSize, len(workers))
-	for _, w := range workers[min(offset, len(workers)):min(offset+pageSize, len(workers))] {
+	workers, p.Pager = pageOf(r, workers, offset)
+	for _, w := range workers {
 		runs := runsOf(time.Now(), w)
 		shown := min(len(runs), runsPerWorker)
 		p.Workers = append(p.Workers, workerRow{w, runs[:shown], len(runs) - shown})

@@ -19,7 +19,7 @@ import (
 
 var functions = template.FuncMap{
 	"link": link, "version": assetVersion, "join": strings.Join, "lower": strings.ToLower,
-	"verb": verbOf, "happened": happened,
+	"verb": verbOf, "happened": happened, "statusName": statusName,
 	"count": count, "plural": plural, "percent": percent, "span": span, "when": when, "since": since,
 	"capital": capital, "clip": clip, "indent": indent, "gist": gist,
 	"jobs":  func(load admin.Load, state worker.State) int64 { return load.Jobs[state] },

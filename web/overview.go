@@ -30,16 +30,18 @@ func (d *dashboard) overview(r *request) (any, error) {
 		p       overviewPage
 		workers []admin.Worker
 		lately  admin.Totals
+		alerts  *admin.Alerts
 		g       errgroup.Group
 	)
 	g.Go(func() (err error) { p.fleetView, err = d.viewFleet(r, admin.Lane{}); return err })
 	g.Go(func() (err error) { workers, err = d.admin.Workers(r.ctx); return err })
 	g.Go(func() (err error) { lately, err = d.admin.Totals(r.ctx, recent); return err })
+	g.Go(func() (err error) { alerts, err = d.admin.Alerts(r.ctx); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
 	runs := runsOf(time.Now(), workers...)
-	p.Health, p.Deploy = health(p.Overview, lately, runs), deploy(runs, workers)
+	p.Health, p.Deploy = health(p.Overview, lately, alerts, runs), deploy(runs, workers)
 	for _, w := range workers {
 		p.Slots += w.Concurrency
 	}

@@ -93,7 +93,7 @@ func faultOf(err error) fault {
 	switch {
 	case errors.Is(err, worker.ErrNotFound):
 		return fault{http.StatusNotFound, "There is no such job. One with no progress and no result is gone as soon as it completes."}
-	case errors.Is(err, recurring.ErrNotFound):
+	case errors.Is(err, recurring.ErrNotFound), errors.Is(err, admin.ErrNoIncident):
 		return fault{http.StatusNotFound, message}
 	case errors.Is(err, admin.ErrInvalid):
 		return fault{http.StatusBadRequest, message}

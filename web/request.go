@@ -81,6 +81,11 @@ func (r *request) offsetPager(offset, size, total int) (p pager) {
 	return p
 }
 
+// pageOf cuts a page from a list that was read whole.
+func pageOf[T any](r *request, all []T, offset int) ([]T, pager) {
+	return all[min(offset, len(all)):min(offset+pageSize, len(all))], r.offsetPager(offset, pageSize, len(all))
+}
+
 func (r *request) cursorPager(next string) (p pager) {
 	if r.Param("cursor") != "" {
 		p.First = r.With("cursor", "")

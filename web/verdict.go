@@ -50,7 +50,8 @@ func (v *verdict) settle(headings map[admin.Verdict]string) {
 }
 
 // health says whether jobs are being done, and done in time.
-func health(o *admin.Overview, totals admin.Totals, runs []run) (v verdict) {
+func health(o *admin.Overview, totals admin.Totals, alerts *admin.Alerts, runs []run) (v verdict) {
+	v.judgeAlerts(alerts)
 	for _, q := range o.Queues {
 		v.judgeQueue(q)
 	}
@@ -92,7 +93,8 @@ func (v *verdict) judgeLane(lane admin.Lane, s admin.Stats) {
 	case s.Failed >= 10 && rate >= 0.5:
 		v.add(admin.Problem, to, lane.Kind, "is failing in %s of runs", percent(rate))
 	case s.Dead > 0:
-		v.add(admin.Warning, link("jobs", "state", worker.Dead, "queue", lane.Queue, "kind", lane.Kind), lane.Kind, "had %s die", plural(s.Dead, "job"))
+		dead := link("jobs", "state", worker.Dead, "queue", lane.Queue, "kind", lane.Kind)
+		v.add(admin.Warning, dead, lane.Kind, "gave up on %s", plural(s.Dead, "job"))
 	case s.Failed >= 3 && rate >= manyFailing:
 		v.add(admin.Warning, to, lane.Kind, "is failing in %s of runs", percent(rate))
 	case s.Crashed > 0:
@@ -164,13 +166,13 @@ func deploy(runs []run, workers []admin.Worker) (v verdict) {
 		v.add(admin.OK, link("jobs", "state", worker.Running), plural(n, "job"), "with a fresh checkpoint will carry on from there")
 	}
 	if n := counts[brief]; n > 0 {
-		v.add(admin.OK, link("jobs", "state", worker.Running), plural(n, "job"), "under %s old will finish or start again", span(longUnsaved))
+		v.add(admin.OK, link("jobs", "state", worker.Running), plural(n, "job"), "begun under %s ago will finish or start again", span(longUnsaved))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(workers), func(w admin.Worker) bool { return !w.Stopping })); n > 0 {
-		v.add(admin.OK, "workers", plural(n, "worker"), "stopping now")
+		v.add(admin.OK, "workers", plural(n, "worker"), "already stopping")
 	}
 	if v.Summary = "Nothing is running."; len(runs) > 0 {
-		v.Summary = fmt.Sprintf("%s running on %s.", plural(len(runs), "job"), plural(len(workers), "worker"))
+		v.Summary = fmt.Sprintf("If you stopped %s now:", plural(len(workers), "worker"))
 	}
 	v.settle(map[admin.Verdict]string{admin.OK: "Safe to deploy", admin.Warning: "A deploy would repeat work", admin.Problem: "A deploy would kill a stuck job"})
 	return v

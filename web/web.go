@@ -67,6 +67,9 @@ var pages = map[string]page{
 	"job":       {"Job", "jobs", (*dashboard).job, (*dashboard).actOnJob},
 	"workers":   {"Workers", "workers", (*dashboard).workers, nil},
 	"recurring": {"Recurring tasks", "recurring", (*dashboard).recurring, (*dashboard).actOnTask},
+	"incidents": {"Incidents", "incidents", (*dashboard).incidents, nil},
+	"incident":  {"Incident", "incidents", (*dashboard).incident, (*dashboard).actOnIncident},
+	"alerts":    {"Alerts", "alerts", (*dashboard).alerts, nil},
 	"limits":    {"Limits", "limits", (*dashboard).limits, nil},
 	"scaling":   {"Scaling", "scaling", (*dashboard).scaling, nil},
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/monitor"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -23,6 +24,13 @@ const (
 	slots       = 10
 	deployEvery = time.Minute
 )
+
+var rules = []monitor.Rule{
+	{Name: "failed-imports", When: monitor.DeadJobs, Queue: "imports"},
+	{Name: "slow-reports", When: monitor.RunTime, Kind: buildReport.Name(), LongerThan: 15 * time.Second, Window: time.Minute},
+	{When: monitor.FailureRate},
+	{When: monitor.QueueWait, LongerThan: within},
+}
 
 var silent = slog.New(slog.DiscardHandler) // the failures are all on purpose
 
@@ -100,7 +108,7 @@ func (f *Fleet) deploy(ctx context.Context) error {
 				Concurrency: slots, Grace: 2 * time.Second, Logger: silent,
 			})
 			handle(w, checkpoint.Dir(f.dir))
-			w.Add(recurring.Scheduler{Name: "demo", Tasks: tasks})
+			w.Add(recurring.Scheduler{Name: "demo", Tasks: tasks}, monitor.Monitor{Rules: rules, Every: 5 * time.Second})
 			f.group.Go(func() error {
 				ctx, stop := context.WithTimeout(ctx, deployEvery+time.Duration(i+1)*time.Second)
 				defer stop()

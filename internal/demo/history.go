@@ -36,7 +36,8 @@ func inventHistory(ctx context.Context, url string) error {
 		busy := 1 + 0.12*math.Sin(float64(ago)/5) + 0.12*rand.Float64() + 1.1*burst
 		wait := time.Duration((0.04 + 0.02*rand.Float64() + 1.3*burst) * float64(time.Second))
 		record(recorder, store.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 230*busy, 0.008+0.06*burst, wait, 250*time.Millisecond)
-		record(recorder, store.Lane{Kind: deliver.Name(), Queue: worker.DefaultQueue}, 110*busy, 0.01, wait, 400*time.Millisecond)
+		record(recorder, store.Lane{Kind: deliver.Name(), Queue: worker.DefaultQueue}, 110*busy, 0.01, wait, time.Duration(busy*busy*130+200+120*rand.Float64())*time.Millisecond)
+		record(recorder, store.Lane{Kind: importStaff.Name(), Queue: "imports"}, 1, 0, wait, 70*time.Second)
 		record(recorder, store.Lane{Kind: payslips.Name(), Queue: "payroll"}, 5, 0, wait, 16*time.Second)
 
 		now := time.Now().Add(-time.Duration(ago) * time.Minute)

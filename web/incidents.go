@@ -1,0 +1,113 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/admin"
+)
+
+var statuses = []admin.IncidentStatus{admin.Open, admin.InProgress, admin.Closed}
+
+func statusName(s admin.IncidentStatus) string {
+	return map[admin.IncidentStatus]string{admin.Open: "Open", admin.InProgress: "In progress", admin.Closed: "Closed"}[s]
+}
+
+type incidentsPage struct {
+	Incidents []admin.Incident
+	Statuses  []admin.IncidentStatus
+	Counts    map[admin.IncidentStatus]int
+	Pager     pager
+}
+
+func (d *dashboard) incidents(r *request) (any, error) {
+	offset, err := r.offset()
+	if err != nil {
+		return nil, err
+	}
+	chosen := admin.IncidentStatus(r.Param("status"))
+	if chosen != "" && !slices.Contains(statuses, chosen) {
+		return nil, badRequest("There is no status %.40q: the statuses are %v.", chosen, statuses)
+	}
+	all, err := d.admin.Incidents(r.ctx)
+	p := incidentsPage{Statuses: statuses, Counts: map[admin.IncidentStatus]int{}}
+	for _, incident := range all {
+		p.Counts[incident.Status]++
+		if incident.Status == chosen || chosen == "" && incident.Status != admin.Closed {
+			p.Incidents = append(p.Incidents, incident)
+		}
+	}
+	p.Incidents, p.Pager = pageOf(r, p.Incidents, offset)
+	return p, err
+}
+
+type incidentPage struct {
+	admin.Incident
+	Statuses  []admin.IncidentStatus
+	Assignees []string // to suggest
+}
+
+func (d *dashboard) incident(r *request) (any, error) {
+	all, err := d.admin.Incidents(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(all, func(incident admin.Incident) bool { return incident.ID == r.Param("id") })
+	if i < 0 {
+		return nil, admin.ErrNoIncident
+	}
+	names := []string{r.User}
+	for _, incident := range all {
+		names = append(names, incident.Assignee)
+	}
+	return incidentPage{all[i], statuses, choices(names)}, nil
+}
+
+// actOnIncident changes one field at a time, so that nobody undoes a colleague's change to the other.
+func (d *dashboard) actOnIncident(r *request) (outcome, error) {
+	switch {
+	case r.action() != save:
+		return outcome{}, badRequest("An incident takes only a status or an assignee.")
+	case r.http.PostForm.Has("assignee"):
+		return outcome{}, d.admin.AssignIncident(r.ctx, r.Param("id"), r.field("assignee"))
+	}
+	return outcome{}, d.admin.SetIncidentStatus(r.ctx, r.Param("id"), admin.IncidentStatus(r.field("status")))
+}
+
+type alertsPage struct {
+	*admin.Alerts
+	Verdict verdict
+}
+
+func (d *dashboard) alerts(r *request) (any, error) {
+	alerts, err := d.admin.Alerts(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := verdict{Level: admin.OK, Heading: "No alert is firing", Summary: fmt.Sprintf("Checked %s.", when(alerts.Checked))}
+	switch {
+	case unwatched(alerts):
+		v.Level, v.Heading, v.Summary = admin.Warning, "No monitor is running", fmt.Sprintf("The last check was %s, and what follows is as old.", when(alerts.Checked))
+	case len(alerts.Firing) > 0:
+		v.Level, v.Heading = admin.Problem, plural(len(alerts.Firing), "alert")+" firing"
+	}
+	return alertsPage{alerts, v}, nil
+}
+
+func unwatched(alerts *admin.Alerts) bool { return time.Since(alerts.Checked) > recent }
+
+func (v *verdict) judgeAlerts(alerts *admin.Alerts) {
+	switch n := len(alerts.Firing); {
+	case alerts.Checked.IsZero():
+	case unwatched(alerts):
+		v.add(admin.Warning, "alerts", "Alerts", "were last checked %s", when(alerts.Checked))
+	case n > 0:
+		var rules []string
+		for _, alert := range alerts.Firing {
+			rules = append(rules, alert.Rule)
+		}
+		v.add(admin.Problem, "alerts", plural(n, "alert"), "firing: %s", strings.Join(choices(rules), ", "))
+	}
+}
