@@ -2,6 +2,7 @@ package iteration_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -15,7 +16,10 @@ import (
 
 func TestFailedReadOfProgressSpendsNoAttempt(t *testing.T) {
 	rdb, seen := redistest.Mini(t), map[string]bool{}
+	var mu sync.Mutex // the committer sends commands too
 	firstOfEachRead := redistest.Fail(rdb, redistest.Always, func(cmd redis.Cmder) bool {
+		mu.Lock()
+		defer mu.Unlock()
 		first := redistest.Containing(":job:")(cmd) && !seen[cmd.Name()]
 		seen[cmd.Name()] = seen[cmd.Name()] || first
 		return first
