@@ -108,7 +108,7 @@ func (f *Fleet) deploy(ctx context.Context) error {
 				Concurrency: slots, Grace: 2 * time.Second, Logger: silent,
 			})
 			handle(w, checkpoint.Dir(f.dir))
-			w.Add(recurring.Scheduler{Name: "demo", Tasks: tasks}, monitor.Monitor{Rules: rules, Every: 5 * time.Second})
+			w.Add(recurring.Scheduler{Name: "demo", Tasks: tasks}, monitor.Monitor{Rules: rules, Every: 2 * time.Second})
 			f.group.Go(func() error {
 				ctx, stop := context.WithTimeout(ctx, deployEvery+time.Duration(i+1)*time.Second)
 				defer stop()

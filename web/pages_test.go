@@ -1,0 +1,135 @@
+package web_test
+
+import (
+	"context"
+	"html"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/monitor"
+	"github.com/baton/baton/recurring"
+	"github.com/baton/baton/worker"
+)
+
+func TestEveryPageOfAnEmptyFleetSaysWhatWouldFillIt(t *testing.T) {
+	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
+		s := siteOn(t, rdb)
+		for _, page := range append(lists, "?last=24h", "queues?last=30d") {
+			s.get(page).shows(`class="empty"`).lacks("NaN", "ZgotmplZ")
+		}
+	})
+}
+
+func TestAJobShowsItsProgressErrorsAndWhoActed(t *testing.T) {
+	s := newSite(t)
+	id := s.dead(note{Text: "no such table"})
+	s.get("job?id="+id).shows("no such table", "50%", "Row errors", "Died", "Checkpoint", "Skip and retry")
+	s.submit("job?id="+id, "action=retry").shows("Retried.", "ada (dashboard)")
+	s.expect(id, worker.Ready)
+	s.post("job?id="+id, "action=retry").is(http.StatusConflict, "ready")
+}
+
+func TestDestructiveActionsAskFirst(t *testing.T) {
+	for _, action := range []string{"skip", "restart", "cancel", "delete"} {
+		s := newSite(t)
+		id := s.dead(note{})
+		s.post("job?id="+id, "action="+action).shows("this job?", `name="confirmed"`)
+		s.expect(id, worker.Dead)
+		s.submit("job?id="+id, "confirmed=yes&action="+action).shows(`id="notice"`)
+		s.get("jobs?state=dead").shows("No dead jobs")
+	}
+}
+
+func TestActingOnAListAsksAndKeepsToItsFilter(t *testing.T) {
+	s := newSite(t)
+	chosen, other := s.dead(note{Text: "timeout"}), s.dead(note{Text: "refused"})
+	s.post("jobs", "action=delete&confirmed=yes").is(http.StatusBadRequest, "Choose a state")
+	s.post("jobs?state=dead&q=%zz", "action=delete&confirmed=yes").is(http.StatusBadRequest)
+	s.post("jobs?state=dead", "action=retry").shows("Retry 2 dead jobs?")
+	s.expect(chosen, worker.Dead)
+	s.submit("jobs?state=dead&q=timeout", "action=retry&confirmed=yes").shows("Retried: 1 job.")
+	s.expect(chosen, worker.Ready)
+	s.expect(other, worker.Dead)
+}
+
+func TestPagingReachesEveryJobOnce(t *testing.T) {
+	s := newSite(t)
+	ids := must(broken.EnqueueMany(t.Context(), s.Client, make([]note, 120)))
+	var all string
+	for next := []string{"", "jobs?state=ready"}; next != nil; {
+		body := s.get(html.UnescapeString(next[1])).shows().body
+		all, next = all+body, regexp.MustCompile(`href="([^"]*)" rel="next"`).FindStringSubmatch(body)
+	}
+	for _, id := range ids {
+		if n := strings.Count(all, "job?id="+id); n != 1 {
+			t.Fatalf("%s is listed %d times", id, n)
+		}
+	}
+}
+
+func TestTheReportOpensInExcel(t *testing.T) {
+	s := newSite(t)
+	got := s.get("report.csv?id=" + s.dead(note{Text: "=café"})).shows("'=café")
+	if !strings.HasPrefix(got.body, "\ufeffrow,column,") || !strings.HasPrefix(got.header.Get("Content-Disposition"), "attachment") {
+		t.Errorf("got %q with %v", got.body, got.header)
+	}
+	s.get("report.csv?id=gone").is(http.StatusNotFound)
+}
+
+func TestQueuesAndTasksPauseAndResume(t *testing.T) {
+	s := newSite(t)
+	s.add(note{})
+	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "default", Kind: "broken", Schedule: "@daily"}))
+	for _, page := range []string{"queues", "recurring"} {
+		s.submit(page, "action=pause&name=default").shows("badge paused")
+		s.submit(page, "action=resume&name=default").shows().lacks("badge paused")
+		s.post(page, "action=delete&name=default").is(http.StatusBadRequest)
+	}
+	s.post("recurring", "action=pause&name=other").is(http.StatusNotFound, "other")
+}
+
+func TestAnIncidentTakesAStatusAndAnAssignee(t *testing.T) {
+	s := newSite(t)
+	s.dead(note{Text: "disk full"})
+	page := "incident?id=" + must(s.admin.Incidents(t.Context()))[0].ID
+	s.submit(page, "action=save&assignee=grace").shows(`id="assigned">grace`)
+	s.get("incidents").shows("disk full", "grace")
+	s.submit(page, "action=save&status=closed").shows(`id="assigned">grace`, "Mark open")
+	s.get("incidents").lacks("disk full")
+	s.get("incidents?status=closed").shows("disk full")
+	s.post(page, "action=save&status=lost").is(http.StatusBadRequest, "in-progress")
+}
+
+func TestTheOverviewNamesWhatIsWrong(t *testing.T) {
+	s := newSite(t)
+	s.dead(note{})
+	s.add(note{}, worker.Queue("orphans"))
+	s.get("").shows("Jobs need attention now", "<b>orphans</b> has 1 ready job that no worker handles", "<b>broken</b> gave up on 1 job")
+}
+
+func TestAFiringAlertShowsOnItsPageAndTheOverview(t *testing.T) {
+	s := newSite(t)
+	s.dead(note{})
+	ctx, stop := context.WithCancel(t.Context())
+	check(monitor.Monitor{
+		Rules: []monitor.Rule{{Name: "graveyard", When: monitor.DeadJobs}}, Every: time.Second, Logger: silent,
+		Notifiers: []monitor.Notifier{monitor.NotifierFunc(func(context.Context, monitor.Alert) error { stop(); return nil })},
+	}.Watch(ctx, s.Client))
+	s.get("alerts").shows("1 alert firing", "graveyard")
+	s.get("").shows("Jobs need attention now", "firing: graveyard")
+}
+
+func TestScalingExplainsEachDecision(t *testing.T) {
+	s := newSite(t)
+	must(broken.EnqueueMany(t.Context(), s.Client, make([]note, 100)))
+	controller := must(autoscale.New(s.Client, nil, autoscale.Config{Pool: "main", Slots: 1, Within: time.Minute, Logger: silent}))
+	decision := must(controller.Once(t.Context()))
+	s.get("scaling").shows("main: ", html.EscapeString(decision.Reason), `class="line" d="M`)
+}
