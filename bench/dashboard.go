@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/web"
+	"github.com/baton/baton/worker"
+)
+
+func init() {
+	register(comparison{
+		name: "dashboard", work: "the slowest page, over HTTP, with a million jobs queued, 100,000 dead and 1,000 running",
+		unit: "ms", lowerIsBetter: true, limit: 100, contenders: []contender{{baton, slowestPage}},
+	})
+}
+
+func slowestPage(t *trial) (float64, error) {
+	f, err := newBusyFleet(t)
+	if err != nil {
+		return 0, err
+	}
+	cursor, err := f.deepCursor(t, admin.Filter{State: worker.Ready})
+	if err != nil {
+		return 0, err
+	}
+	dead, err := f.admin.Jobs(t.ctx, admin.Filter{State: worker.Dead}, "", 1)
+	if err != nil {
+		return 0, err
+	}
+	handler, err := web.New(f.client, web.Config{Auth: web.Loopback()})
+	if err != nil {
+		return 0, err
+	}
+	server := httptest.NewServer(handler)
+	defer server.Close()
+
+	var slowest time.Duration
+	for _, page := range []struct{ address, shows string }{
+		{"", "queue-9"}, {"?last=24h", "queue-9"}, {"?last=30d", "queue-9"}, {"queues", "queue-9"}, {"queue?name=queue-7", "kind-97"},
+		{"jobs", "company-"}, {"jobs?state=dead", "reset by peer"}, {"jobs?kind=kind-7", "company-"}, {"jobs?tag=acme", "reset by peer"},
+		{"jobs?state=ready&cursor=" + url.QueryEscape(cursor), "company-"}, {"jobs?state=dead&q=nowhere", "No match"},
+		{"job?id=" + dead.Jobs[0].ID, "reset by peer"}, {"workers", "company-"}, {"incidents", "reset by peer"},
+		{"alerts", "No monitor"}, {"recurring", "No recurring"}, {"limits", "No limit"}, {"scaling", "No autoscaler"},
+	} {
+		times := make([]time.Duration, 5)
+		for i := range times {
+			if times[i], err = timePage(server.URL+"/"+page.address, page.shows); err != nil {
+				return 0, err
+			}
+		}
+		slices.Sort(times)
+		slowest = max(slowest, times[len(times)/2])
+		t.note += fmt.Sprintf("\n    %6.1f ms  /%.40s", times[len(times)/2].Seconds()*1000, page.address)
+	}
+	return slowest.Seconds() * 1000, nil
+}
+
+func timePage(address, shows string) (time.Duration, error) {
+	began := time.Now()
+	response, err := http.Get(address)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && (response.StatusCode != http.StatusOK || !strings.Contains(string(body), shows)) {
+		err = fmt.Errorf("%s answered %s, and should show %q", address, response.Status, shows)
+	}
+	return time.Since(began), err
+}

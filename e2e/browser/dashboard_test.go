@@ -1,0 +1,185 @@
+package browser_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/demo"
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/web"
+	"github.com/baton/baton/worker"
+)
+
+var silent = slog.New(slog.DiscardHandler)
+
+// serve mounts the dashboard under a prefix, and opens a browser for it.
+func serve(t *testing.T, client *worker.Client) (*tab, *httptest.Server) {
+	mux := http.NewServeMux()
+	mux.Handle("/ops/baton/", must(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent})))
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return newTab(t, server.URL+"/ops/baton/"), server
+}
+
+// start runs a worker of one kind until the test ends.
+func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Context, *worker.Job[A]) error) (*tab, *worker.Client) {
+	client := must(worker.NewClient(redistest.Mini(t)))
+	w := worker.New(client, worker.Config{Logger: silent})
+	kind.Handle(w, handle)
+	stopped := make(chan error, 1)
+	go func() { stopped <- w.Run(t.Context()) }()
+	t.Cleanup(func() {
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
+	b, _ := serve(t, client)
+	return b, client
+}
+
+func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {
+	type row struct {
+		Salary int `csv:"salary"`
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "staff.csv"), []byte("salary\n1\nà négocier\n"+strings.Repeat("1\n", 98)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var saved atomic.Int64
+	var allowed atomic.Int64 // rows that may be saved; past it the import marks time at a boundary
+	kind := worker.Define[string]("staff.import")
+	b, client := start(t, kind, func(ctx context.Context, job *worker.Job[string]) error {
+		_, err := iteration.Each(ctx, job, "rows", iteration.CSV[row](checkpoint.Dir(dir), job.Args), func(ctx context.Context, _ row) error {
+			for saved.Load() >= allowed.Load() {
+				if err := job.Boundary(ctx); err != nil {
+					return err
+				}
+				time.Sleep(5 * time.Millisecond)
+			}
+			saved.Add(1)
+			return nil
+		}, iteration.CommitEveryUnit())
+		return err
+	})
+	allowed.Store(10)
+	must(kind.Enqueue(t.Context(), client, "staff.csv"))
+
+	b.open("")
+	b.see("main", "Checkpointing")
+	b.see("#deploy", "Safe to deploy")
+	b.click(`tr[id^=run-] a`)
+	b.see("#done", "10")
+	before := eval[float64](b, `document.querySelector("progress").value`)
+	b.do(chromedp.Focus(chromedp.CSS("#pause")))
+	allowed.Store(60)
+	b.see("#done", "60")
+	b.await(fmt.Sprintf(`document.querySelector("progress").value > %g`, before))
+
+	b.follow(chromedp.KeyEvent(kb.Enter)) // the updates left the focus on Pause
+	b.see("#state", "Paused")
+	allowed.Store(1000)
+	b.see("#timeline", "dashboard")
+	if n := saved.Load(); n != 60 {
+		t.Errorf("%d rows were saved by the pause, want 60", n)
+	}
+	b.click("#resume")
+	b.see("#state", "Completed")
+	b.see("#progress", "99 done · 1 rejected")
+	if n := saved.Load(); n != 99 {
+		t.Errorf("%d rows were saved, want 99", n)
+	}
+	if report := b.download("#report"); !strings.HasPrefix(report, "\ufeffrow,column,value") || !strings.Contains(report, "3,salary,à négocier") {
+		t.Errorf("the report is %q", report)
+	}
+}
+
+func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
+	const cause = `<img src=x onerror="throw 1"> is down`
+	var mended atomic.Bool
+	kind := worker.Define[int]("invoice.send", worker.MaxAttempts(1), worker.Keep(time.Hour))
+	b, client := start(t, kind, func(context.Context, *worker.Job[int]) error {
+		if !mended.Load() {
+			return errors.New(cause)
+		}
+		return nil
+	})
+	b.open("incidents")
+	b.see("main", "No incidents")
+	id := must(kind.Enqueue(t.Context(), client, 1))
+	b.see("main", "invoice.send")
+	b.click("tbody a")
+
+	b.do(chromedp.SendKeys(chromedp.CSS("#assignee"), "Grace"))
+	must(kind.Enqueue(t.Context(), client, 2))
+	b.await(`document.querySelector("dd").innerText == "2"`) // an update must not lose what was typed
+	b.follow(chromedp.KeyEvent(kb.Enter))
+	b.click("#in-progress")
+	b.see("#status", "In progress")
+	if got := must(admin.New(client).Incidents(t.Context()))[0]; got.Assignee != "Grace" || got.Status != admin.InProgress {
+		t.Errorf("the incident is %+v", got)
+	}
+
+	b.click(fmt.Sprintf(`a[href="job?id=%s"]`, id))
+	b.see("#error", cause)
+	mended.Store(true)
+	b.click("#retry")
+	b.see("#state", "Completed")
+
+	b.click("#delete")
+	must(client.Status(t.Context(), id))
+	b.click("#confirm")
+	b.see("#notice", "Deleted.")
+	if _, err := client.Status(t.Context(), id); !errors.Is(err, worker.ErrNotFound) {
+		t.Errorf("after deleting, got %v", err)
+	}
+}
+
+func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
+	findBrowser(t)
+	fleet := must(demo.Start(t.Context()))
+	t.Cleanup(func() {
+		if err := fleet.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	b, server := serve(t, fleet.Client)
+	b.do(chromedp.EmulateViewport(360, 740))
+	b.open("")
+	pages := eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
+	if len(pages) < 9 {
+		t.Fatalf("the navigation has only %q", pages)
+	}
+	for _, page := range pages {
+		if b.open(page); eval[int](b, "document.documentElement.scrollWidth") > 360 {
+			t.Errorf("%s scrolls sideways", page)
+		}
+	}
+
+	const background = "getComputedStyle(document.body).backgroundColor"
+	first := eval[string](b, background)
+	b.do(chromedp.Click(chromedp.CSS("#theme")))
+	b.follow(chromedp.KeyEvent("/"))
+	b.await(`document.activeElement.id == "search"`)
+	if eval[string](b, background) == first {
+		t.Error("the next page forgot the theme")
+	}
+
+	server.Close()
+	b.await(`!document.querySelector("#stale").hidden`)
+}
