@@ -200,3 +200,20 @@ func TestReportExpiresAndLeavesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestSettingATotalIsNotProgress(t *testing.T) {
+	env := testutil.New(t)
+	kind := worker.Define[struct{}]("test", worker.MaxAttempts(2), worker.Backoff(func(int) time.Duration { return 0 }))
+	kind.Handle(env.Worker, func(ctx context.Context, job *bareJob) error {
+		progress.Rows(job, "rows").Total(ctx, 10)
+		return errors.Join(job.Boundary(ctx), errors.New("boom"))
+	})
+	id, err := kind.Enqueue(t.Context(), env.Client, struct{}{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	env.Drain()
+	if env.Expect(id, worker.Dead, 0, 0); env.Progress(id).Current().Total != 10 {
+		t.Fatalf("step %+v", env.Progress(id).Current())
+	}
+}

@@ -36,7 +36,9 @@ func (c *Counter) record(ctx context.Context, change func(*run.Step)) {
 
 // Total says how many rows there are in all, which gives readers a fraction and a time left.
 func (c *Counter) Total(ctx context.Context, rows int64) {
-	c.record(ctx, func(s *run.Step) { s.Size = rows })
+	if c.step != nil {
+		c.run.Stage(ctx).Note(func() { c.step.Size = rows })
+	}
 }
 
 // Done counts rows as processed.

@@ -13,8 +13,10 @@ import (
 const (
 	// slowExchange is how long a partition may keep slots from the others while it does not answer.
 	slowExchange = 200 * time.Millisecond
-	// maxShyness bounds how long an idle worker leaves announced jobs to others.
-	maxShyness = 30 * time.Millisecond
+	// An idle worker leaves announced jobs to others for a random time, which grows with the fleet. So
+	// whatever its size, some worker looks within a few milliseconds, and not many more do.
+	shynessEach = 4 * time.Millisecond
+	maxShyness  = 400 * time.Millisecond
 )
 
 // An exchanger is the state of a session's exchange loop.
@@ -27,6 +29,7 @@ type exchanger struct {
 	// shyness grows while other workers win the jobs that are announced. Without it, each job would
 	// cost an idle fleet one exchange for every worker.
 	shyness time.Duration
+	putOff  bool // pollAt is already drawn for an announcement
 }
 
 func (s *session) newExchanger() *exchanger {
@@ -70,8 +73,8 @@ func (e *exchanger) nextRequest() (req *store.Request, announced, drained bool) 
 	if e.announced.Swap(false) && !e.hungry {
 		if announced = e.shyness == 0; announced {
 			e.hungry = true
-		} else if at := now.Add(e.shyness/2 + rand.N(e.shyness)); at.Before(e.pollAt) {
-			e.pollAt = at
+		} else if at := now.Add(rand.N(2 * e.shyness)); !e.putOff && at.Before(e.pollAt) {
+			e.pollAt, e.putOff = at, true
 		}
 	}
 	poll := e.pollNow.Swap(false) || !now.Before(e.pollAt)
@@ -150,11 +153,11 @@ func (e *exchanger) learn(req *store.Request, answer store.Answer, announced boo
 	if req.Want > 0 {
 		e.hungry = answer.More
 	}
-	e.pollAt = time.Now().Add(min(answer.NextDue, e.config.beat()))
+	e.pollAt, e.putOff = time.Now().Add(min(answer.NextDue, e.config.beat())), false
 	if len(answer.Jobs) > 0 {
 		e.shyness = 0
 	} else if req.Want > 0 && (announced || e.shyness > 0) {
-		e.shyness = min(2*e.shyness+time.Millisecond, maxShyness)
+		e.shyness = min(2*e.shyness+time.Millisecond, time.Duration(e.fleetSize.Load())*shynessEach, maxShyness)
 	}
 	if answer.Chores {
 		e.choresNow.ring()

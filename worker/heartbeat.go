@@ -46,6 +46,7 @@ func (s *session) heartbeat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.fleetSize.Store(beat.Workers)
 	if beat.Chores {
 		s.choresNow.ring()
 		s.leftoversNow.ring()

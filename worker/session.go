@@ -23,6 +23,8 @@ type session struct {
 	announced atomic.Bool // a lane that this worker serves has new jobs
 	pollNow   atomic.Bool
 
+	fleetSize atomic.Int64 // as of the last heartbeat
+
 	mu       sync.Mutex
 	held     map[*claim]struct{}
 	plain    []store.Held // finished, and not yet in a request

@@ -10,6 +10,7 @@ import (
 type Stage struct {
 	mu      sync.Mutex
 	effects []func()
+	notes   int // how many of them are not progress
 
 	cutShort atomic.Pointer[error]
 }
@@ -30,6 +31,14 @@ func (s *Stage) Add(effect func()) {
 	s.effects = append(s.effects, effect)
 }
 
+// Note stages an effect that is no progress by itself, such as a total. Otherwise a job that repeats it in
+// every run would get its attempts back for ever.
+func (s *Stage) Note(effect func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.effects, s.notes = append(s.effects, effect), s.notes+1
+}
+
 // Empty reports whether the unit, which has returned, staged nothing.
 func (s *Stage) Empty() bool { return len(s.effects) == 0 }
 
@@ -46,7 +55,7 @@ func (s *Stage) Apply() {
 // Discard drops the effects.
 func (s *Stage) Discard() {
 	clear(s.effects)
-	s.effects = s.effects[:0]
+	s.effects, s.notes = s.effects[:0], 0
 }
 
 type stageKey struct{}
@@ -84,8 +93,8 @@ func (r *Run) Boundary(ctx context.Context) error {
 
 func (r *Run) applyRoot() {
 	if l := r.lazyLedger; len(l.root.effects) > 0 {
+		l.touched, l.advanced = true, l.advanced || len(l.root.effects) > l.root.notes
 		l.root.Apply()
-		r.Advance()
 	}
 }
 

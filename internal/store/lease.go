@@ -33,6 +33,7 @@ type Beat struct {
 	Audit        bool // the caller should call Recover
 	Chores       bool // it is the caller's turn to do the chores
 	PausedQueues []string
+	Workers      int64
 }
 
 // Heartbeat renews a worker's lease, and revokes the leases that have lapsed.
@@ -41,7 +42,7 @@ func (p *Partition) Heartbeat(ctx context.Context, info *WorkerInfo, lease time.
 	if err != nil {
 		return Beat{}, err
 	}
-	return Beat{r.bool(0), r.bool(1), r.list(2).texts()}, nil
+	return Beat{r.bool(0), r.bool(1), r.list(2).texts(), r.int(3)}, nil
 }
 
 // Retire removes a worker. Unless it gives up its lease, its jobs stay held until that lapses.

@@ -1,5 +1,5 @@
 -- Renews a worker's lease and revokes lapsed ones. Replies with whether the caller should look for
--- orphaned jobs, whether it is its turn to do the chores, and the paused queues.
+-- orphaned jobs, whether it is its turn to do the chores, the paused queues, and the number of workers.
 local id, lease, info = ARGV[2], tonumber(ARGV[3]), ARGV[4]
 local meta = base .. 'meta'
 
@@ -32,4 +32,7 @@ if now() >= amnesty then
   variadic('HDEL', base .. 'workers', lapsed)
   audit = take_turn('next_audit', #lapsed == 0 and times[3], lease)
 end
-return { audit, take_turn('next_chores', times[4], lease / 10), call('SMEMBERS', base .. 'queues:paused') }
+return {
+  audit, take_turn('next_chores', times[4], lease / 10),
+  call('SMEMBERS', base .. 'queues:paused'), call('ZCARD', base .. 'leases'),
+}
