@@ -30,7 +30,7 @@ type claim struct {
 }
 
 // start runs jobs, each in a slot that the caller has taken. It reports whether one was a suspect.
-func (s *session) start(jobs []store.Record, token string, claimedAt time.Time) (suspect bool) {
+func (s *session) start(jobs []store.Record, token string) (suspect bool) {
 	if len(jobs) == 0 {
 		return false
 	}
@@ -40,7 +40,6 @@ func (s *session) start(jobs []store.Record, token string, claimedAt time.Time) 
 	}
 	s.stats.Started(jobs, now)
 	s.mu.Lock()
-	s.renew(claimedAt)
 	for _, c := range claims {
 		s.held[c] = struct{}{}
 	}
@@ -177,7 +176,7 @@ func (c *claim) release(o store.Outcome) {
 	plain := o.Ending == store.EndCompleted && o.Commits == 0 && o.Result == "" && c.Plain() && c.handler.data.Finally == nil
 	s.mu.Lock()
 	if _, held := s.held[c]; held && plain {
-		s.plain = append(s.plain, o.Held)
+		s.plain = append(s.plain, store.Done{Held: o.Held, Gate: c.Gate})
 	} else if held {
 		s.outcomes = append(s.outcomes, o)
 	}

@@ -79,7 +79,7 @@ func (e *exchanger) nextRequest() (req *store.Request, announced, drained bool) 
 	}
 	poll := e.pollNow.Swap(false) || !now.Before(e.pollAt)
 
-	req = new(store.Request)
+	req = &store.Request{Quick: !poll}
 	e.mu.Lock()
 	req.Plain, e.plain = cut(e.plain, store.MaxPlain)
 	req.Outcomes, e.outcomes = cut(e.outcomes, store.MaxOutcomes)
@@ -92,6 +92,7 @@ func (e *exchanger) nextRequest() (req *store.Request, announced, drained bool) 
 		if e.pollAt = now.Add(time.Hour); !reports {
 			return nil, false, running == 0
 		}
+		req.Quick = true
 		return req, false, false
 	}
 	if e.hungry = e.hungry || poll || reports; e.hungry {
@@ -128,13 +129,17 @@ func (e *exchanger) exchange(ctx context.Context, req *store.Request, announced 
 		return err
 	}, func() bool { return false })
 
+	if !req.Quick && answer.Claim != "" {
+		e.renew(sent)
+	}
+
 	room := int(reserved.Swap(0))
 	room += e.slots.reclaim(max(len(answer.Jobs)-room, 0))
 	started, suspect := 0, false
 	// After a long silence the claims may be gone, and then their jobs must not start here.
 	if !e.stopping.Load() && time.Since(sent) < e.config.Lease/2 {
 		started = min(room, len(answer.Jobs))
-		suspect = e.start(answer.Jobs[:started], answer.Claim, sent)
+		suspect = e.start(answer.Jobs[:started], answer.Claim)
 	}
 	for _, job := range answer.Jobs[started:] {
 		e.report(unstarted(job, answer.Claim))
@@ -153,7 +158,9 @@ func (e *exchanger) learn(req *store.Request, answer store.Answer, announced boo
 	if req.Want > 0 {
 		e.hungry = answer.More
 	}
-	e.pollAt, e.putOff = time.Now().Add(min(answer.NextDue, e.config.beat())), false
+	if next := time.Now().Add(min(answer.NextDue, e.config.beat())); !req.Quick || answer.NextDue >= 0 && next.Before(e.pollAt) {
+		e.pollAt, e.putOff = next, false
+	}
 	if len(answer.Jobs) > 0 {
 		e.shyness = 0
 	} else if req.Want > 0 && (announced || e.shyness > 0) {
@@ -187,8 +194,8 @@ func (e *exchanger) reconcile(ctx context.Context) error {
 	for c := range e.held {
 		known[c.Held()] = true
 	}
-	for _, held := range e.plain {
-		known[held] = true
+	for _, done := range e.plain {
+		known[done.Held] = true
 	}
 	for _, outcome := range e.outcomes {
 		known[outcome.Held] = true

@@ -39,13 +39,12 @@ func (s *session) heartbeat(ctx context.Context) error {
 	beat, err := s.partition.Heartbeat(ctx, &info, s.config.Lease)
 	s.beating.Unlock()
 	s.mu.Lock()
-	if s.beatErr = err; err == nil {
-		s.renew(sent)
-	}
+	s.beatErr = err
 	s.mu.Unlock()
 	if err != nil {
 		return err
 	}
+	s.renew(sent)
 	s.fleetSize.Store(beat.Workers)
 	if beat.Chores {
 		s.choresNow.ring()
@@ -76,8 +75,10 @@ func (s *session) passOnRequests(ctx context.Context, claims []*claim, pausedQue
 	return err
 }
 
-// renew notes that a call sent at a time has renewed the lease. It needs the lock.
+// renew notes that a call sent at a time has renewed the lease.
 func (s *session) renew(sent time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.hooks != nil || sent.Before(s.renewed) {
 		return
 	}

@@ -27,7 +27,7 @@ type session struct {
 
 	mu       sync.Mutex
 	held     map[*claim]struct{}
-	plain    []store.Held // finished, and not yet in a request
+	plain    []store.Done // finished, and not yet in a request
 	outcomes []store.Outcome
 	left     bool        // handlers were left running at shutdown
 	fence    *time.Timer // cancels the handlers just before the lease can lapse

@@ -55,5 +55,5 @@
 //
 // A script may arrive twice, so it is either idempotent or guarded by a stream's sequence number. One
 // that adds work begins with a growing command, so that a full Redis refuses it whole; all others begin
-// with run_even_if_full. A line "--use a b" links lua/lib/a.lua and b.lua in after the prelude.
+// with run_even_if_full. A line "--use a b" stands for lua/lib/a.lua and b.lua.
 package store

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,11 +75,18 @@ type Turn struct {
 
 // A Request is one exchange.
 type Request struct {
-	Plain    []Held // plain jobs that completed
+	Plain    []Done
 	Outcomes []Outcome
 	Want     int
 	Plan     []Turn
 	Suspect  bool // whether the worker would take one
+	Quick    bool // it neither renews the lease nor promotes what is due
+}
+
+// Done reports a plain job that completed.
+type Done struct {
+	Held
+	Gate string
 }
 
 // An Answer is Redis's half of an exchange.
@@ -88,7 +96,7 @@ type Answer struct {
 	Gap     bool          // Redis may have lost earlier exchanges
 	More    bool          // there may be more to claim
 	Chores  bool          // the exchange left follow-ups
-	NextDue time.Duration // until something needs promoting
+	NextDue time.Duration // until something needs promoting; negative if a quick exchange did not look
 }
 
 // A Stream is one worker's exchanges with one partition. One goroutine uses it.
@@ -125,8 +133,12 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 	if len(req.Outcomes) > 0 {
 		outcomes = encode(req.Outcomes)
 	}
-	args := make([]any, 0, 10+len(req.Plain))
-	args = append(args, s.worker, s.seq, int64(s.lease), req.Want, plan, s.kinds, s.rated, req.Suspect, outcomes, claimRuns(req.Plain))
+	lease := s.lease
+	if req.Quick {
+		lease = 0
+	}
+	args := make([]any, 0, 11+len(req.Plain))
+	args = append(args, s.worker, s.seq, int64(lease), req.Want, plan, s.kinds, s.rated, req.Suspect, outcomes, claimRuns(req.Plain), gatesOf(req.Plain))
 	for i := range req.Plain {
 		args = append(args, &req.Plain[i].ID)
 	}
@@ -147,7 +159,7 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 
 // claimRuns spells the claims on jobs as a line 'count claim' for each run of equal ones. Short jobs
 // mostly share a claim, and each argument costs Redis about as much as a small command.
-func claimRuns(jobs []Held) (runs []byte) {
+func claimRuns(jobs []Done) (runs []byte) {
 	count := 0
 	for i, job := range jobs {
 		if count++; i+1 == len(jobs) || jobs[i+1].Claim != job.Claim {
@@ -155,6 +167,17 @@ func claimRuns(jobs []Held) (runs []byte) {
 		}
 	}
 	return runs
+}
+
+func gatesOf(jobs []Done) []byte {
+	if !slices.ContainsFunc(jobs, func(job Done) bool { return job.Gate != "" }) {
+		return nil
+	}
+	gates := make([]string, len(jobs))
+	for i, job := range jobs {
+		gates[i] = job.Gate
+	}
+	return encode(gates)
 }
 
 func (s *Stream) records(ctx context.Context, ids []string, texts reply) ([]Record, error) {

@@ -52,7 +52,11 @@ func (p *Partition) gates(ctx context.Context, offset, limit int64) ([]Gate, err
 		some, first := pipe.SRandMemberN(ctx, holders, gateSample), pipe.ZRange(ctx, waiters, 0, gateSample-1)
 		reads[i] = func() Gate {
 			parts := strings.Split(name, "\t")
-			return Gate{parts[0] == "rate", parts[1], parts[2:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), first.Val()}
+			line := first.Val()
+			for i := range line {
+				line[i], _, _ = strings.Cut(line[i], "\t") // each is followed by its lane
+			}
+			return Gate{parts[0] == "rate", parts[1], parts[2:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), line}
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {

@@ -124,10 +124,10 @@ type Unit struct {
 	Label  string `json:"label"`
 }
 
-// Plain reports whether finishing the job takes no more than deleting its record.
+// Plain reports whether completing the job takes no more than deleting its record and leaving its slot.
 func (m *Meta) Plain() bool {
-	return m.Keep == 0 && m.Tags == nil && m.Gate == "" && m.Unique == "" && m.Once == "" &&
-		m.Rules == nil && m.Parent == "" && !m.Large && !m.Logged && !m.Stored
+	return m.Keep == 0 && m.Tags == nil && m.Unique == "" && m.Once == "" &&
+		(m.Rules == nil || m.Rules.Finally == nil) && m.Parent == "" && !m.Large && !m.Logged && !m.Stored
 }
 
 // Suspect reports whether the job may be what keeps killing its workers.
@@ -215,6 +215,9 @@ func (p *Partition) Jobs(ctx context.Context, ids []string, whole bool) ([]Job, 
 		meta, err := parseMeta(ids[i], text)
 		if err != nil {
 			return nil, err
+		}
+		if row.bool(4) && meta.State == Blocked {
+			meta.State, meta.Slot = Ready, true
 		}
 		job := Job{Record: Record{ids[i], meta, payload + row.text(2)}, Result: row.text(3)}
 		if job.Claim, job.Stop = splitClaim(row.text(1)); job.Claim != "" {

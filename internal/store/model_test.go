@@ -26,6 +26,7 @@ type model struct {
 	stream  *Stream
 	held    []Held
 	commits map[Held]int64
+	plain   map[Held]*Meta
 	stale   []Held // the claims of crashed workers
 }
 
@@ -52,7 +53,7 @@ func (m *model) must(err error) {
 func pick[T any](m *model, from ...T) T { return from[m.random.IntN(len(from))] }
 
 func (m *model) enqueue() {
-	o := EnqueueOptions{Priority: new(pick(m, 0, 0, 5)), Delay: pick(m, 0, 0, 0, time.Minute), Tags: pick(m, nil, []string{"tag"})}
+	o := EnqueueOptions{Priority: new(pick(m, 0, 0, 5)), Delay: pick(m, 0, 0, 0, time.Minute), Tags: pick(m, nil, nil, []string{"tag"})}
 	args := fmt.Appendf(nil, `{"key":%d,"pad":%q}`, m.random.IntN(2), pick(m, "", "", strings.Repeat("x", 3000)))
 	spec, err := pick(m, m.kinds...).SpecFromJSON(args, o)
 	m.must(err)
@@ -61,13 +62,25 @@ func (m *model) enqueue() {
 	m.ids = append(m.ids, results[0].ID)
 }
 
-func (m *model) exchange(want int, outcomes ...Outcome) Answer {
-	answer, err := m.stream.Exchange(m.t.Context(), &Request{Outcomes: outcomes, Want: want, Plan: []Turn{{"a", want / 2}, {"b", want}, {"a", want}}, Suspect: true})
+func (j Job) gate() string {
+	if j.Meta == nil {
+		return ""
+	}
+	return j.Gate
+}
+
+func (m *model) exchange(want int, outcomes ...Outcome) { m.send(&Request{Outcomes: outcomes}, want) }
+
+func (m *model) send(req *Request, want int) {
+	req.Want, req.Plan, req.Suspect = want, []Turn{{"a", want / 2}, {"b", want}, {"a", want}}, true
+	answer, err := m.stream.Exchange(m.t.Context(), req)
 	m.must(err)
 	for _, job := range answer.Jobs {
 		m.held = append(m.held, Held{job.ID, answer.Claim})
+		if job.Plain() {
+			m.plain[Held{job.ID, answer.Claim}] = job.Meta
+		}
 	}
-	return answer
 }
 
 func (m *model) end(ending Ending) {
@@ -75,6 +88,10 @@ func (m *model) end(ending Ending) {
 		i := m.random.IntN(len(m.held))
 		held := m.held[i]
 		m.held = slices.Delete(m.held, i, i+1)
+		if job := m.plain[held]; job != nil && ending == EndCompleted && m.commits[held] == 0 {
+			m.send(&Request{Plain: []Done{{held, job.Gate}}, Quick: true}, m.random.IntN(3))
+			return
+		}
 		m.exchange(m.random.IntN(3), Outcome{Held: held, Ending: ending, Attempts: 1, Delay: 60_000, Since: 1, Commits: m.commits[held], Result: pick(m, "", "1")})
 	}
 }
@@ -105,7 +122,7 @@ func (m *model) haunt() {
 	if m.commit(held) != Lost {
 		m.t.Fatal("a stale commit was accepted")
 	}
-	_, err := ghost.Exchange(m.t.Context(), &Request{Plain: []Held{held}, Outcomes: []Outcome{{Held: held, Ending: EndDead}}})
+	_, err := ghost.Exchange(m.t.Context(), &Request{Plain: []Done{{held, before[held.ID].gate()}}, Outcomes: []Outcome{{Held: held, Ending: EndDead}}})
 	m.must(err)
 	if job, ok := before[held.ID]; ok && job.Due == 0 && job.State != Throttled && job.State != Blocked {
 		if after := m.snapshot()[held.ID]; after.Meta == nil || after.State != job.State || after.Claim != job.Claim || after.Runs != job.Runs {
@@ -172,9 +189,30 @@ func (m *model) check() {
 			m.t.Fatalf("wrong slot: %+v", job.Meta)
 		}
 	}
+	m.checkCounts()
 	for gate, limit := range limits {
 		if holders[gate] > limit || waiting[gate] && holders[gate] < limit {
 			m.t.Fatalf("%q has %d of %d holders; waiters: %v", gate, holders[gate], limit, waiting[gate])
+		}
+	}
+}
+
+// checkCounts requires the indexes to agree with the records.
+func (m *model) checkCounts() {
+	census, err := m.store.Census(m.t.Context(), 0)
+	m.must(err)
+	counts := map[State]int64{}
+	for _, lane := range census.Lanes {
+		for state, n := range lane.Jobs {
+			counts[state] += n
+		}
+	}
+	for _, job := range m.snapshot() {
+		counts[job.State]--
+	}
+	for state, excess := range counts {
+		if excess != 0 {
+			m.t.Fatalf("the indexes have %d more %s jobs than the records", excess, state)
 		}
 	}
 }
@@ -219,7 +257,7 @@ func TestRandomHistoriesKeepLimitsStrandNobodyAndLeaveNothing(t *testing.T) {
 		for seed := range seeds {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				s, err := New(rdb, Options{Prefix: fmt.Sprint("seed", seed)})
-				m := &model{t: t, random: rand.New(rand.NewPCG(seed, 0)), store: s, kinds: modelKinds(), commits: map[Held]int64{}}
+				m := &model{t: t, random: rand.New(rand.NewPCG(seed, 0)), store: s, kinds: modelKinds(), commits: map[Held]int64{}, plain: map[Held]*Meta{}}
 				m.must(err)
 				m.part = s.Partitions[0]
 				m.must(m.part.Publish(t.Context(), m.kinds, true))

@@ -20,17 +20,20 @@ var (
 	openScript = link("open")
 )
 
-// link joins the prelude, the libraries on the script's "--use" line, and the script.
+// link puts the prelude before a script, and the libraries that a "--use" line names in its place.
 func link(name string) *redis.Script {
-	body := source(name)
 	linked := source("lib/prelude")
-	if line, ok := strings.CutPrefix(body, "--use "); ok {
-		line, _, _ = strings.Cut(line, "\n")
-		for library := range strings.FieldsSeq(line) {
+	for line := range strings.Lines(source(name)) {
+		libraries, uses := strings.CutPrefix(line, "--use ")
+		if !uses {
+			linked += line
+			continue
+		}
+		for library := range strings.FieldsSeq(libraries) {
 			linked += source("lib/" + library)
 		}
 	}
-	return redis.NewScript(linked + body)
+	return redis.NewScript(linked)
 }
 
 func source(name string) string {

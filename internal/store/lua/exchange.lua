@@ -1,12 +1,35 @@
---use records gates followups states claims
 -- One call reports a worker's finished jobs, promotes those that are due, and claims more.
-local id, seq, lease, want, plan, outcomes = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6], ARGV[10]
+local id, seq, want, plan, outcomes = ARGV[2], ARGV[3], tonumber(ARGV[5]), ARGV[6], ARGV[10]
 local worker = { claim = id .. '.' .. seq, kinds = ARGV[7], rated = ARGV[8], takes_suspect = ARGV[9] == '1' }
--- The plain jobs that completed come last, after a line 'count claim' for each run that shares a claim.
-local plain_claims, FIRST_PLAIN = ARGV[11], 12
+-- A quick exchange has no lease to renew, and does not look for what is due.
+local lease = ARGV[4] ~= '0' and ARGV[4]
+-- The plain jobs that completed come last, after a line 'count claim' for each run that shares a claim,
+-- and a list of their limit keys if any has one.
+local plain_claims, plain_gates, FIRST_PLAIN = ARGV[11], ARGV[12], 13
+
+-- Lua makes every function anew in each call, which would double the cost of a small exchange of plain
+-- jobs. So the rest are made only if they are needed.
+local rich
+local function need_rich()
+  if not rich then
+--use records gates followups states outcomes
+    rich = {
+      settle_all = settle_all, promote = promote, within_rates = within_rates, leave_slot = leave_slot, flush = flush,
+      complete = function(job_id)
+        local job = load_job(job_id)
+        end_claim(job, '', function() finish(job, 'completed') end)
+      end,
+      chores = function() return chores end,
+    }
+  end
+  return rich
+end
+
+--use claims
 
 local function complete_plain()
   local entries = call('HMGET', base .. 'running', unpack(ARGV, FIRST_PLAIN))
+  local gates = plain_gates ~= '' and cjson.decode(plain_gates)
   local held, size, done = {}, 0, 0
   for count, claim in string.gmatch(plain_claims, '(%d+) (%S+)') do
     for i = done + 1, done + count do
@@ -14,9 +37,11 @@ local function complete_plain()
       if entries[i] == claim then
         size = size + 1
         held[size] = job_id
+        if gates and gates[i] ~= '' then
+          need_rich().leave_slot(gates[i], job_id)
+        end
       elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
-        local job = load_job(job_id)
-        end_claim(job, '', function() purge(job) end)
+        need_rich().complete(job_id)
       end
     end
     done = done + count
@@ -25,146 +50,69 @@ local function complete_plain()
   variadic('HDEL', base .. 'jobs', held)
 end
 
-local function fail(job, outcome)
-  job.attempts, job.errors = outcome.attempts, (job.errors or 0) + 1
-  job.error, job.unit, job.streak = outcome.error, outcome.unit, nil
-end
-
-local NEXT_STEP = {
-  completed = function(job) finish(job, 'completed') end,
-  interrupted = function(job)
-    count_interruption(job)
-    make_ready(job, now(), true)
-  end,
-  failed = function(job, outcome)
-    fail(job, outcome)
-    schedule(job, now() + outcome.delay)
-  end,
-  dead = function(job, outcome)
-    fail(job, outcome)
-    finish(job, 'dead')
-  end,
-  snoozed = function(job, outcome) schedule(job, now() + outcome.delay) end,
-  yielded = function(job) make_ready(job, now()) end,
-  waiting = function(job, outcome) await_children(job, outcome.awaits) end,
-  unstarted = function(job, outcome)
-    if outcome.gate and outcome.gate ~= job.gate then
-      release_slot(job)
-      job.gate = outcome.gate
-    end
-    job.rate = outcome.rate or job.rate
-    make_ready(job, job.ready or outcome.since, job.front)
-  end,
-}
-
-local function settle(job, outcome, stop)
-  local what = outcome.what
-  if what == 'left' then
-    job.left = outcome.claim
-    return touch(job)
-  elseif (outcome.commits or 0) > (job.claim == outcome.claim and job.commits or 0) then
-    what = 'interrupted' -- Redis lost commits that this outcome rests on
-  end
-  if what == 'completed' and stop ~= 'delete' then
-    stop = ''
-    if outcome.result then
-      call('SET', job_key(job, 'result'), outcome.result)
-      job.result = true
-    end
-  end
-  if what ~= 'unstarted' then
-    job.runs, job.ran = (job.runs or 0) + 1, (job.ran or 0) + outcome.ran
-    if what ~= 'completed' or is_kept(job) then
-      log_event(job, { what = what, by = outcome.by, ran = outcome.ran, detail = outcome.error })
-    end
-  end
-  end_claim(job, stop, function() NEXT_STEP[what](job, outcome) end)
-end
-
-local function settle_all()
-  local reports, ids = cjson.decode(outcomes), {}
-  for i, outcome in ipairs(reports) do
-    ids[i] = outcome.id
-  end
-  load_jobs(ids)
-  for i, entry in ipairs(call('HMGET', base .. 'running', unpack(ids))) do
-    local claim, stop = split_claim(entry)
-    if claim == reports[i].claim then
-      settle(loaded[ids[i]], reports[i], stop)
-    end
-  end
-end
-
 local function next_due()
-  local job = call('ZRANGE', base .. 'heads:due', 0, 0, 'WITHSCORES')[2]
-  local gate = call('ZRANGE', base .. 'gates:due', 0, 0, 'WITHSCORES')[2]
+  local job = call('ZRANGE', base .. 'heads:due', '0', '0', 'WITHSCORES')[2]
+  local gate = call('ZRANGE', base .. 'gates:due', '0', '0', 'WITHSCORES')[2]
   return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge)
 end
 
-local function promote()
-  local time, room = int(now()), SLICE
-  for _, gate in ipairs(call('ZRANGEBYSCORE', base .. 'gates:due', '-inf', time, 'LIMIT', 0, SLICE / 2)) do
-    call('ZREM', base .. 'gates:due', gate)
-    open_gate(gate)
-  end
-  local indexes = call('ZRANGEBYSCORE', base .. 'heads:due', '-inf', time, 'LIMIT', 0, SLICE / 4)
-  for i, index in ipairs(indexes) do
-    local share = math.ceil(room / (#indexes - i + 1))
-    for _, job in ipairs(load_jobs(call('ZRANGEBYSCORE', base .. 'index:' .. index, '-inf', time, 'LIMIT', 0, share))) do
-      room = room - 1
-      if conflicts(job) then
-        job.error = 'discarded: its concurrency limit was reached'
-        finish(job, 'cancelled')
-      else
-        make_ready(job, job.due)
-      end
-    end
-  end
-  flush()
-end
-
-run_even_if_full()
-local order, memo = sequence(id, seq)
-local claimed, names, more, due = {}, '', true, 0
-if order == 'repeat' then
-  for job_id in string.gmatch(memo, '%S+') do
-    if split_claim(call('HGET', base .. 'running', job_id)) == worker.claim then
-      claimed[#claimed + 1] = job_id
-    end
-  end
-  names, chores = table.concat(claimed, ' '), 1
-elseif order then
+local function exchange()
   if #ARGV >= FIRST_PLAIN then
     complete_plain()
   end
   if outcomes ~= '' then
-    settle_all()
+    need_rich().settle_all(outcomes)
   end
-  flush()
-  due = next_due()
-  if due <= now() then
-    promote()
-    due = 0
+  if rich then
+    rich.flush()
   end
-  claimed, more = claim_jobs(plan, want, worker)
-  if flush() then
-    due = 0
-  end
-  if #claimed > 0 then
-    local entries = {}
-    for i = 1, #claimed do
-      entries[2 * i - 1], entries[2 * i] = claimed[i], worker.claim
-    end
-    variadic('HSET', base .. 'running', entries)
+  if lease then
     call('ZADD', base .. 'leases', int(now() + lease), id)
-    names = table.concat(claimed, ' ')
-    remember(id, seq, names)
+    if next_due() <= now() then
+      need_rich().promote()
+      rich.flush()
+    end
   end
-  due = due == 0 and next_due() or due
+  local claimed, more = claim_jobs(plan, want, worker)
+  if rich then
+    rich.flush()
+  end
+  local entries, claim = {}, worker.claim
+  for i = 1, #claimed do
+    entries[2 * i - 1], entries[2 * i] = claimed[i], claim
+  end
+  variadic('HSET', base .. 'running', entries)
+  return claimed, more
+end
+
+local function still_claimed(names)
+  local claimed = {}
+  for job_id in string.gmatch(names, '%S+') do
+    if split_claim(call('HGET', base .. 'running', job_id)) == worker.claim then
+      claimed[#claimed + 1] = job_id
+    end
+  end
+  return claimed
+end
+
+run_even_if_full()
+local order, memo = sequence(id, seq)
+local claimed, more, due_in = {}, true, -1
+if order == 'repeat' then
+  claimed = still_claimed(memo)
+elseif order then
+  claimed, more = exchange()
+end
+local names = table.concat(claimed, ' ')
+if names ~= '' and order ~= 'repeat' then
+  remember(id, seq, names)
+end
+if lease or rich or order == 'repeat' then
+  due_in = math.max(0, math.min(next_due() - now(), 3600000))
 end
 
 return {
   order ~= 'next' and 1 or 0, -- a repeat too, since the answer that was lost may have told of a gap
-  more and 1 or 0, chores, math.max(0, math.min(due - now(), 3600000)),
-  names, #claimed > 0 and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
+  more and 1 or 0, rich and rich.chores() or order == 'repeat' and 1 or 0, due_in,
+  names, names ~= '' and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
 }

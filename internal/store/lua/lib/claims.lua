@@ -9,7 +9,7 @@ local function open_lanes(queue, want, worker)
   local lanes, page = {}, math.max(want, 16)
   local heads, from = nil, 0
   repeat
-    heads = call('ZRANGE', base .. 'heads:ready:' .. queue, from, from + page - 1, 'WITHSCORES')
+    heads = call('ZRANGE', base .. 'heads:ready:' .. queue, int(from), int(from + page - 1), 'WITHSCORES')
     for i = 1, #heads, 2 do
       local kind, suspect = string.match(heads[i], '^([^\t]+)(.*)$', #queue + 8)
       if lists(worker.kinds, kind) and (suspect == '' or worker.takes_suspect) then
@@ -33,7 +33,7 @@ local function pop(lane, share)
   if not lane.read[at + 2] and not lane.ended then
     local from = #lane.read / 2
     local count = math.max(share, from) + 1
-    local more = call('ZRANGE', base .. 'index:' .. lane.index, from, from + count - 1, 'WITHSCORES')
+    local more = call('ZRANGE', base .. 'index:' .. lane.index, int(from), int(from + count - 1), 'WITHSCORES')
     for i = 1, #more do
       lane.read[2 * from + i] = more[i]
     end
@@ -59,7 +59,7 @@ end
 -- Returns up to want IDs in order, and the lanes that they came from.
 local function merge(lanes, want, worker)
   if #lanes == 1 and not lanes[1].suspect then -- the usual case needs no scores
-    local ids = call('ZRANGE', base .. 'index:' .. lanes[1].index, 0, want - 1)
+    local ids = call('ZRANGE', base .. 'index:' .. lanes[1].index, '0', int(want - 1))
     lanes[1].taken = #ids
     return ids, lanes
   end
@@ -83,33 +83,23 @@ local function merge(lanes, want, worker)
   return ids, used
 end
 
--- Adds up to want of a queue's jobs to claimed. Returns whether the queue may have more.
-local function claim_from(queue, want, worker, claimed)
+-- Returns up to want of a queue's jobs, and whether it may have more.
+local function claim_from(queue, want, worker)
   local ids, used = merge(open_lanes(queue, want, worker), want, worker)
   local rated, heads = false, {}
   for _, lane in ipairs(used) do
-    call('ZREMRANGEBYRANK', base .. 'index:' .. lane.index, 0, lane.taken - 1)
-    if #lane.read > 2 * lane.taken then
-      heads[#heads + 1], heads[#heads + 2] = lane.read[2 * lane.taken + 2], lane.index
+    call('ZREMRANGEBYRANK', base .. 'index:' .. lane.index, '0', int(lane.taken - 1))
+    local head = lane.read[2 * lane.taken + 2]
+      or #ids == want and not lane.ended and call('ZRANGE', base .. 'index:' .. lane.index, '0', '0', 'WITHSCORES')[2]
+    if head then
+      heads[#heads + 1], heads[#heads + 2] = head, lane.index
     else
-      refresh_head(lane.index)
+      call('ZREM', base .. 'heads:ready:' .. queue, lane.index)
     end
     rated = rated or lane.rated
   end
   variadic('ZADD', base .. 'heads:ready:' .. queue, heads)
-  if rated then
-    for _, job in ipairs(load_jobs(ids)) do
-      if pass_rate(job, worker.claim) then
-        claimed[#claimed + 1] = job.id
-      end
-    end
-  else
-    local count = #claimed
-    for i = 1, #ids do
-      claimed[count + i] = ids[i]
-    end
-  end
-  return #ids == want
+  return rated and need_rich().within_rates(ids, worker.claim) or ids, #ids == want
 end
 
 -- The plan has a line 'quota queue' for each turn, and a queue may have two turns.
@@ -118,7 +108,15 @@ local function claim_jobs(plan, want, worker)
   for quota, queue in string.gmatch(plan, '(%d+) ([^\n]+)') do
     quota = math.min(tonumber(quota), want - #claimed)
     if quota > 0 and not dry[queue] then
-      dry[queue] = not claim_from(queue, quota, worker, claimed)
+      local ids, has_more = claim_from(queue, quota, worker)
+      dry[queue] = not has_more
+      if #claimed == 0 then
+        claimed = ids
+      else
+        for i = 1, #ids do
+          claimed[#claimed + 1] = ids[i]
+        end
+      end
     end
   end
   for _, is_dry in pairs(dry) do

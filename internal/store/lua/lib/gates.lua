@@ -11,21 +11,21 @@ local function open_at(gate, time)
   end
 end
 
+-- A line names each job's lane too, so that a slot can be passed on without reading the job.
+local function as_waiter(job)
+  return job.id .. '\t' .. ready_lane(job)
+end
+
 local function wait_at(job, gate, state)
   local score = rank_of(job)
-  call('ZADD', base .. 'waiters:' .. gate, score, job.id)
-  call('ZADD', base .. 'gates', 0, gate)
+  call('ZADD', base .. 'waiters:' .. gate, score, as_waiter(job))
+  call('ZADD', base .. 'gates', '0', gate)
   move(job, state, score)
 end
 
-local function let_through(job, gate)
-  call('ZREM', base .. 'waiters:' .. gate, job.id)
-  move(job, 'ready', rank_of(job))
-end
-
 local function first_waiter(gate)
-  local id = call('ZRANGE', base .. 'waiters:' .. gate, 0, 0)[1]
-  return id and load_job(id)
+  local first = call('ZRANGE', base .. 'waiters:' .. gate, '0', '0')[1]
+  return first and load_job(string.match(first, '^[^\t]+'))
 end
 
 local function has_room(job)
@@ -36,36 +36,50 @@ end
 
 local function take_slot(job)
   call('SADD', base .. 'holders:' .. job.gate, job.id)
+  call('ZADD', base .. 'gates', '0', job.gate)
   job.slot = true
+end
+
+-- A job that gets a slot joins the back of its queue, so that a long line cannot hold up other keys.
+local function unblock(id, lane, score)
+  local job = loaded[id]
+  if job then
+    job.slot, job.ready = true, now()
+    return move(job, 'ready', rank_of(job))
+  end
+  append(unblocked, lane, int(score - score % 5e12 + now()), id)
 end
 
 local openings = SLICE
 local function open_limit(gate)
-  local held = call('SCARD', base .. 'holders:' .. gate)
-  local job = first_waiter(gate)
-  if not job and held == 0 then
-    call('ZREM', base .. 'gates', gate)
-  end
-  while job do
-    local limit = rules_of(job).limit or math.huge
-    if held >= limit then
-      return
-    elseif openings == 0 then
-      return open_at(gate, now())
+  local holders, waiters = base .. 'holders:' .. gate, base .. 'waiters:' .. gate
+  local held = call('SCARD', holders)
+  repeat
+    local first = call('ZPOPMIN', waiters)
+    if not first[1] then
+      return held == 0 and call('ZREM', base .. 'gates', gate)
+    end
+    local id, lane, kind = string.match(first[1], '^([^\t]+)\t([^\t]+\t([^\t]+).*)$')
+    local limit = (published_rules(kind) or rules_of(load_job(id))).limit or math.huge
+    if held >= limit or openings == 0 then
+      call('ZADD', waiters, first[2], first[1])
+      return held < limit and open_at(gate, now())
     end
     openings, held = openings - 1, held + 1
-    take_slot(job)
-    job.ready = now() -- it joins the back of its queue, so that a long line cannot hold up other keys
-    let_through(job, gate)
-    job = held < limit and first_waiter(gate)
-  end
+    call('SADD', holders, id)
+    unblock(id, lane, tonumber(first[2]))
+  until held >= limit
+end
+
+local function leave_slot(gate, id)
+  call('SREM', base .. 'holders:' .. gate, id)
+  open_limit(gate)
 end
 
 local function release_slot(job)
   if job.slot then
     job.slot = nil
-    call('SREM', base .. 'holders:' .. job.gate, job.id)
-    open_limit(job.gate)
+    leave_slot(job.gate, job.id)
   end
 end
 
@@ -105,7 +119,8 @@ local function open_rate(gate)
       return open_at(gate, room <= 0 and later or now())
     end
     openings, room = openings - 1, room - 1
-    let_through(job, gate)
+    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
+    move(job, 'ready', rank_of(job))
     job = first_waiter(gate)
   end
   call('ZREM', base .. 'gates', gate)
@@ -121,7 +136,7 @@ end
 local function leave_gate(job)
   local gate = job.s == 'blocked' and job.gate or job.s == 'throttled' and job.rate
   if gate then
-    call('ZREM', base .. 'waiters:' .. gate, job.id)
+    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
     open_gate(gate)
   end
 end

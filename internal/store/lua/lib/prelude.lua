@@ -22,7 +22,7 @@ end
 local function variadic(command, key, values, first, last)
   last = last or #values
   for i = first or 1, last, 1000 do
-    call(command, key, unpack(values, i, math.min(i + 999, last)))
+    call(command, key, unpack(values, i, last - i > 999 and i + 999 or last))
   end
 end
 
@@ -51,6 +51,11 @@ end
 
 local function remember(stream, seq, memo)
   call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo, 'KEEPTTL')
+end
+
+-- An entry of the running hash is a claim, then a stop request if there is one.
+local function split_claim(entry)
+  return string.match(entry or '', '^(%S*) ?(.*)$')
 end
 
 -- A ready job's score: priority, then whether it was handed back, then arrival.

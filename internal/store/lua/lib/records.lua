@@ -2,6 +2,7 @@
 -- for each index however many jobs moved.
 local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
 local changed, scores = {}, {}
+local unblocked = {} -- by lane: the score and ID of each job that got a slot without being read
 
 local HEADS = {
   scheduled = 'due', retrying = 'due', completed = 'expiring', cancelled = 'expiring', dead = 'dead',
@@ -11,18 +12,23 @@ local function state_of(job)
   return job.s or 'ready'
 end
 
+-- Suspects wait, when they are ready, in a lane of their own.
+local function ready_lane(job)
+  return job.q .. '\t' .. job.k .. ((job.streak or 0) >= 2 and '\tsuspect' or '')
+end
+
 local function index_of(job)
-  local index = state_of(job) .. '\t' .. job.q .. '\t' .. job.k
-  if not job.s and (job.streak or 0) >= 2 then
-    return index .. '\tsuspect'
-  end
-  return index
+  return job.s and job.s .. '\t' .. job.q .. '\t' .. job.k or 'ready\t' .. ready_lane(job)
 end
 
 local function parse(id, record)
   local cut = string.find(record, '\n', 1, true)
   local job = cjson.decode(string.sub(record, 1, cut - 1))
   job.id = id
+  -- Passing a slot on does not rewrite the record, which would double its cost.
+  if job.s == 'blocked' and call('SISMEMBER', base .. 'holders:' .. job.gate, id) == 1 then
+    job.s, job.slot = nil, true
+  end
   loaded[id], payloads[id], filed[id] = job, string.sub(record, cut + 1), index_of(job)
   return job
 end
@@ -75,11 +81,11 @@ end
 local function refresh_head(index)
   local state, queue = string.match(index, '^([^\t]+)\t([^\t]+)')
   local heads = base .. 'heads:' .. (state == 'ready' and 'ready:' .. queue or HEADS[state] or 'parked')
-  local score = call('ZRANGE', base .. 'index:' .. index, 0, 0, 'WITHSCORES')[2]
+  local score = call('ZRANGE', base .. 'index:' .. index, '0', '0', 'WITHSCORES')[2]
   if not score then
     call('ZREM', heads, index)
   elseif HEADS[state] == 'due' then
-    local soonest = call('ZRANGE', heads, 0, 0, 'WITHSCORES')[2]
+    local soonest = call('ZRANGE', heads, '0', '0', 'WITHSCORES')[2]
     call('ZADD', heads, score, index)
     if not soonest or tonumber(score) < tonumber(soonest) then
       signal('due')
@@ -89,10 +95,32 @@ local function refresh_head(index)
   end
 end
 
--- Returns whether there was anything to write.
+local function refile(removed, added)
+  for index, ids in pairs(removed) do
+    variadic('ZREM', base .. 'index:' .. index, ids)
+    added[index] = added[index] or {}
+  end
+  for index, members in pairs(added) do
+    variadic('ZADD', base .. 'index:' .. index, members)
+    refresh_head(index)
+  end
+end
+
+local function flush_unblocked()
+  for lane, members in pairs(unblocked) do
+    local ids = {}
+    for i = 1, #members / 2 do
+      ids[i] = members[2 * i]
+    end
+    refile({ ['blocked\t' .. string.match(lane, '^[^\t]+\t[^\t]+')] = ids }, { ['ready\t' .. lane] = members })
+    unblocked[lane] = nil
+  end
+end
+
 local function flush()
+  flush_unblocked() -- first, since one of them may have moved on since
   if not next(changed) then
-    return false
+    return
   end
   local records, gone, removed, added = {}, {}, {}, {}
   for id, job in pairs(changed) do
@@ -114,30 +142,21 @@ local function flush()
   changed, scores = {}, {}
   variadic('HSET', base .. 'jobs', records)
   variadic('HDEL', base .. 'jobs', gone)
-  for index, ids in pairs(removed) do
-    variadic('ZREM', base .. 'index:' .. index, ids)
-    added[index] = added[index] or {}
-  end
-  for index, members in pairs(added) do
-    variadic('ZADD', base .. 'index:' .. index, members)
-    refresh_head(index)
-  end
-  return true
-end
-
--- An entry of the running hash is a claim, then a stop request if there is one.
-local function split_claim(entry)
-  return string.match(entry or '', '^(%S*) ?(.*)$')
+  refile(removed, added)
 end
 
 local published = {}
+local function published_rules(kind)
+  if published[kind] == nil then
+    local definition = call('HGET', base .. 'kinds', kind)
+    published[kind] = definition and cjson.decode(definition)
+  end
+  return published[kind]
+end
+
 -- A kind's published rules win. Until a worker has published them, a job carries its own.
 local function rules_of(job)
-  if published[job.k] == nil then
-    local definition = call('HGET', base .. 'kinds', job.k)
-    published[job.k] = definition and cjson.decode(definition)
-  end
-  return published[job.k] or job.rules or {}
+  return published_rules(job.k) or job.rules or {}
 end
 
 local function job_key(job, name)

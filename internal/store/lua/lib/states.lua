@@ -9,7 +9,6 @@ local function make_ready(job, since, front)
       return wait_at(job, job.gate, 'blocked')
     end
     take_slot(job)
-    call('ZADD', base .. 'gates', 0, job.gate)
   end
   move(job, 'ready', rank_of(job))
 end

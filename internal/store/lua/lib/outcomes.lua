@@ -1,0 +1,103 @@
+-- What an exchange does for jobs that are not plain.
+
+local function fail(job, outcome)
+  job.attempts, job.errors = outcome.attempts, (job.errors or 0) + 1
+  job.error, job.unit, job.streak = outcome.error, outcome.unit, nil
+end
+
+local NEXT_STEP = {
+  completed = function(job) finish(job, 'completed') end,
+  interrupted = function(job)
+    count_interruption(job)
+    make_ready(job, now(), true)
+  end,
+  failed = function(job, outcome)
+    fail(job, outcome)
+    schedule(job, now() + outcome.delay)
+  end,
+  dead = function(job, outcome)
+    fail(job, outcome)
+    finish(job, 'dead')
+  end,
+  snoozed = function(job, outcome) schedule(job, now() + outcome.delay) end,
+  yielded = function(job) make_ready(job, now()) end,
+  waiting = function(job, outcome) await_children(job, outcome.awaits) end,
+  unstarted = function(job, outcome)
+    if outcome.gate and outcome.gate ~= job.gate then
+      release_slot(job)
+      job.gate = outcome.gate
+    end
+    job.rate = outcome.rate or job.rate
+    make_ready(job, job.ready or outcome.since, job.front)
+  end,
+}
+
+local function settle(job, outcome, stop)
+  local what = outcome.what
+  if what == 'left' then
+    job.left = outcome.claim
+    return touch(job)
+  elseif (outcome.commits or 0) > (job.claim == outcome.claim and job.commits or 0) then
+    what = 'interrupted' -- Redis lost commits that this outcome rests on
+  end
+  if what == 'completed' and stop ~= 'delete' then
+    stop = ''
+    if outcome.result then
+      call('SET', job_key(job, 'result'), outcome.result)
+      job.result = true
+    end
+  end
+  if what ~= 'unstarted' then
+    job.runs, job.ran = (job.runs or 0) + 1, (job.ran or 0) + outcome.ran
+    if what ~= 'completed' or is_kept(job) then
+      log_event(job, { what = what, by = outcome.by, ran = outcome.ran, detail = outcome.error })
+    end
+  end
+  end_claim(job, stop, function() NEXT_STEP[what](job, outcome) end)
+end
+
+local function settle_all(outcomes)
+  local reports, ids = cjson.decode(outcomes), {}
+  for i, outcome in ipairs(reports) do
+    ids[i] = outcome.id
+  end
+  load_jobs(ids)
+  for i, entry in ipairs(call('HMGET', base .. 'running', unpack(ids))) do
+    local claim, stop = split_claim(entry)
+    if claim == reports[i].claim then
+      settle(loaded[ids[i]], reports[i], stop)
+    end
+  end
+end
+
+local function promote()
+  local time, room = int(now()), SLICE
+  for _, gate in ipairs(call('ZRANGEBYSCORE', base .. 'gates:due', '-inf', time, 'LIMIT', 0, SLICE / 2)) do
+    call('ZREM', base .. 'gates:due', gate)
+    open_gate(gate)
+  end
+  local indexes = call('ZRANGEBYSCORE', base .. 'heads:due', '-inf', time, 'LIMIT', 0, SLICE / 4)
+  for i, index in ipairs(indexes) do
+    local share = math.ceil(room / (#indexes - i + 1))
+    for _, job in ipairs(load_jobs(call('ZRANGEBYSCORE', base .. 'index:' .. index, '-inf', time, 'LIMIT', 0, share))) do
+      room = room - 1
+      if conflicts(job) then
+        job.error = 'discarded: its concurrency limit was reached'
+        finish(job, 'cancelled')
+      else
+        make_ready(job, job.due)
+      end
+    end
+  end
+end
+
+-- Drops the jobs that their rate limit does not let start now.
+local function within_rates(ids, claim)
+  local passed = {}
+  for _, job in ipairs(load_jobs(ids)) do
+    if pass_rate(job, claim) then
+      passed[#passed + 1] = job.id
+    end
+  end
+  return passed
+end
