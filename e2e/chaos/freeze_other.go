@@ -1,0 +1,12 @@
+//go:build !unix
+
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/baton/baton/internal/testenv"
+)
+
+func freeze(*testenv.Process, time.Duration) error { return errors.ErrUnsupported }

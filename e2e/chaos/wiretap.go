@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// A wiretap journals a worker's heartbeats, exchanges and commits as Redis answers them. From those the
+// checker knows to the microsecond which claims must have been valid, without asking Baton.
+//
+// It knows the scripts by their arguments. If those change, the checker reports that it is blind.
+type wiretap struct {
+	journal    *journal
+	firstTries sync.Map // partition and claim → when an exchange that is still unanswered was first sent
+}
+
+func (*wiretap) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (*wiretap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (t *wiretap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		sent := now()
+		err := next(ctx, cmd)
+		// A script's own arguments follow its name, its keys and the clock.
+		if script, ok := cmd.(*redis.Cmd); ok && strings.HasPrefix(cmd.Name(), "eval") && len(cmd.Args()) > 10 {
+			call := event{Since: sent, At: now(), Partition: partitionOfKey(cmd.Args()[3].(string))}
+			reply, _ := script.Val().([]any)
+			t.note(call, cmd.Args()[6:], reply, err == nil)
+		}
+		return err
+	}
+}
+
+func (t *wiretap) note(call event, args, reply []any, answered bool) {
+	info, _ := args[2].([]byte)
+	_, wants := args[3].(int)
+	_, plans := args[4].([]byte)
+	_, advances := args[3].(bool)
+	switch {
+	case wants && plans && len(args) >= 10:
+		t.noteExchange(call, args, reply, answered)
+	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
+		call.What = renewed
+		t.journal.add(call)
+	case answered && advances && len(reply) == 2 && reply[0] != string(store.Lost):
+		call.What, call.Job, call.Claim = committed, args[0].(string), args[1].(string)
+		t.journal.add(call)
+	}
+}
+
+func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
+	claim := fmt.Sprint(args[0], ".", args[1])
+	key := fmt.Sprint(call.Partition, claim)
+	first, _ := t.firstTries.LoadOrStore(key, call.Since)
+	if !answered {
+		return
+	}
+	t.firstTries.Delete(key)
+	call.First = first.(moment)
+
+	var outcomes []store.Outcome
+	_ = json.Unmarshal(args[8].([]byte), &outcomes) // it is empty if there are none
+	plain := args[10:]
+	for line := range bytes.Lines(args[9].([]byte)) {
+		count, o := 0, store.Outcome{Ending: store.EndCompleted}
+		_, _ = fmt.Sscan(string(line), &count, &o.Claim)
+		for ; count > 0; count-- {
+			o.ID, plain = *plain[0].(*string), plain[1:]
+			outcomes = append(outcomes, o)
+		}
+	}
+	for _, o := range outcomes {
+		e := call
+		e.What, e.Job, e.Claim, e.Ending, e.Detail = reported, o.ID, o.Claim, string(o.Ending), o.Error
+		t.journal.add(e)
+	}
+	for id := range strings.FieldsSeq(reply[4].(string)) {
+		call.What, call.Job, call.Claim = claimed, id, claim
+		t.journal.add(call)
+	}
+}
+
+func partitionOfKey(key string) (index int) {
+	_, _ = fmt.Sscanf(key, "{baton:%d", &index) // every key starts so
+	return index
+}
+
+func partitionOfJob(id string) int { return int(id[22]-'0')*10 + int(id[23]-'0') }

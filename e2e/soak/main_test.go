@@ -1,0 +1,11 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/baton/baton/internal/testenv"
+)
+
+func TestShortSoakLeavesOnlyStatistics(t *testing.T) {
+	testenv.Check(t, soak(t.Context(), t.Output(), 10*batch))
+}

@@ -1,0 +1,86 @@
+// Package topology tests Baton on Sentinel groups and clusters, which take seconds to start.
+package topology
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/baton/baton/worker"
+)
+
+func TestMain(m *testing.M) {
+	logging.Disable()
+	os.Exit(m.Run())
+}
+
+type task struct {
+	N   int    `json:"n"`
+	Key string `json:"key"`
+}
+
+type taskJob = worker.Job[task]
+
+var kept = worker.Keep(time.Hour)
+
+func succeed(context.Context, *taskJob) error { return nil }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func connect(t *testing.T, url string, options ...worker.ClientOption) *worker.Client {
+	t.Helper()
+	c, err := worker.Connect(t.Context(), url, options...)
+	must(t, err)
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// start runs a worker until stop is called or the test ends.
+func start(t *testing.T, c *worker.Client, handlers func(*worker.Worker)) (w *worker.Worker, stop func()) {
+	w = worker.New(c, worker.Config{Concurrency: 20, Grace: 2 * time.Second, Logger: slog.New(slog.DiscardHandler)})
+	handlers(w)
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- w.Run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		if cancel(); <-done != nil {
+			t.Error("the worker did not start")
+		}
+	})
+	t.Cleanup(stop)
+	return w, stop
+}
+
+func enqueue(t *testing.T, c *worker.Client, kind *worker.Kind[task], args task, options ...worker.EnqueueOption) string {
+	t.Helper()
+	id, err := kind.Enqueue(t.Context(), c, args, options...)
+	must(t, err)
+	return id
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(45 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
+}
+
+func reach(t *testing.T, c *worker.Client, id string, state worker.State) {
+	t.Helper()
+	eventually(t, "job "+id+" is "+string(state), func() bool {
+		status, err := c.Status(t.Context(), id)
+		return err == nil && status.State == state
+	})
+}
