@@ -3,7 +3,9 @@ package iteration_test
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -43,5 +45,40 @@ func TestFailedReadOfProgressSpendsNoAttempt(t *testing.T) {
 	env.Drain()
 	if status, err := env.Client.Status(t.Context(), id); err != nil || status.State != worker.Completed || firstOfEachRead.Hits() < 4 {
 		t.Errorf("got %+v, %v after %d failed reads", status, err, firstOfEachRead.Hits())
+	}
+}
+
+func TestSlowRedisDoesNotGetACommitForEveryUnit(t *testing.T) {
+	const units = 100
+	rdb := redistest.Mini(t)
+	var commits atomic.Int64
+	redistest.Fail(rdb, redistest.Always, func(cmd redis.Cmder) bool {
+		if redistest.Containing("cursor:units")(cmd) {
+			commits.Add(1)
+			time.Sleep(150 * time.Millisecond)
+		}
+		return false
+	})
+	client, err := worker.NewClient(rdb)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	w, kind := worker.New(client, worker.Config{}), worker.Define[int]("slow")
+	kind.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
+		defer stop()
+		_, err := iteration.Each(ctx, job, "units", iteration.Range(1, units), func(context.Context, int64) error {
+			if commits.Load() < 5 { // until the committer has fallen behind
+				time.Sleep(20 * time.Millisecond)
+			}
+			return nil
+		})
+		return err
+	})
+	if _, err := kind.Enqueue(ctx, client, 0); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Run(ctx); err != nil || commits.Load() > 15 {
+		t.Errorf("%d commits for %d units, and the error %v", commits.Load(), units, err)
 	}
 }

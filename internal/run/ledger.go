@@ -147,7 +147,11 @@ func (r *Run) Spoil(err error) {
 // Submit hands a commit to the committer, and waits only if that is behind.
 func (r *Run) Submit() {
 	l := r.ledger()
-	r.Pace(l.interval)
+	// The next interval starts after the wait, or a slow Redis would get a commit for every unit.
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	defer r.Pace(l.interval)
 	if !l.advanced && !l.touched || r.startCommitter().spoiled {
 		return
 	}
