@@ -81,11 +81,17 @@ func (n *network) faults() []fault {
 			return n.poison(d.between(500*ms, 2000*ms), "latency", "upstream", `{"latency": 150, "jitter": 150}`)
 		}},
 		{"cut connections", func(dice) error { return n.poison(10*ms, "timeout", "upstream", "{}") }},
-		{"lost replies", func(d dice) error { return n.poison(d.between(100*ms, 800*ms), "timeout", "downstream", "{}") }},
+		n.lostReplies(),
 		{"silence past the lease", func(d dice) error {
 			return n.poison(d.between(lease, lease+2000*ms), "timeout", "upstream", "{}")
 		}},
 	}
+}
+
+func (n *network) lostReplies() fault {
+	return fault{"lost replies", func(d dice) error {
+		return n.poison(d.between(100*time.Millisecond, 800*time.Millisecond), "timeout", "downstream", "{}")
+	}}
 }
 
 func (n *network) poison(lasting time.Duration, sort, stream, attributes string) (err error) {

@@ -105,7 +105,10 @@ func (r *round) storm(ctx context.Context, producer *network, fleet []*seat) err
 	defer cancel()
 	actors := []func(dice) error{
 		func(d dice) error { return r.produce(ctx, d, producer) },
-		func(d dice) error { return r.afflict(ctx, d, 2*time.Second, producer.faults()) },
+		func(d dice) error {
+			lose := producer.lostReplies() // the one fault that can make a job twice
+			return r.afflict(ctx, d, 1500*time.Millisecond, append(producer.faults(), lose, lose, lose, lose, lose))
+		},
 		func(d dice) error { return r.afflict(ctx, d, 3*time.Second, r.servers.faults()) },
 		func(d dice) error { return r.afflict(ctx, d, 3*time.Second, []fault{{"pause and resume", r.pauseJob}}) },
 		func(dice) error { return r.servers.watch(ctx) },

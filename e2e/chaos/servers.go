@@ -160,11 +160,11 @@ func (s *servers) failOver(d dice, node *redistest.Server) error {
 		return err
 	}
 	if s.topology == "sentinel" { // the Sentinels would take ten seconds to tell it
-		host, port, _ := net.SplitHostPort(s.primaries()[0].Addr())
+		host, port, _ := net.SplitHostPort(s.nodes[1-slices.Index(s.nodes, node)].Addr())
 		err = node.Call("REPLICAOF", host, port).Err()
 	}
 	if !within(time.Minute, node.InSync) {
-		return errors.Join(err, errors.New("the old primary did not become a replica"))
+		return errors.Join(err, fmt.Errorf("the old primary did not become a replica: %v", node.Call("INFO", "replication")))
 	}
 	return err
 }
