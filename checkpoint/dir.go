@@ -57,7 +57,12 @@ func (d dir) Stat(_ context.Context, name string) (Object, error) {
 	if !info.Mode().IsRegular() {
 		return Object{}, fmt.Errorf("%s: %w: not a regular file", file, fs.ErrInvalid)
 	}
-	return describe(name, info), nil
+	return tagged(describe(name, info), file), nil
+}
+
+func tagged(obj Object, file string) Object {
+	obj.Tag = tagOf(file)
+	return obj
 }
 
 func (d dir) Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser, error) {

@@ -70,13 +70,14 @@ func (d dir) store(ctx context.Context, name string, opts WriteOptions, fill fun
 		err = ctx.Err()
 	}
 	if err == nil {
+		setTag(temp, opts.Tag)
 		err = inDirectory(target, func() error { return publish(temp, target, opts.IfVersion) })
 	}
 	if err != nil {
 		return Object{}, fmt.Errorf("write %s: %w", target, err)
 	}
 	syncDirectory(filepath.Dir(target))
-	return describe(name, info), nil
+	return tagged(describe(name, info), target), nil
 }
 
 func createSynced(file string, fill func(io.Writer) error) (fs.FileInfo, error) {

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package checkpoint
+
+func setTag(_, _ string) {}
+
+func tagOf(string) string { return "" }
