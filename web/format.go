@@ -20,7 +20,7 @@ import (
 var functions = template.FuncMap{
 	"link": link, "version": assetVersion, "join": strings.Join, "lower": strings.ToLower,
 	"verb": verbOf, "happened": happened, "statusName": statusName,
-	"count": count, "plural": plural, "percent": percent, "span": span, "when": when, "since": since,
+	"count": count, "plural": plural, "percent": percent, "span": span, "when": when, "since": since, "roughly": roughly,
 	"capital": capital, "clip": clip, "indent": indent, "gist": gist,
 	"jobs":  func(load admin.Load, state worker.State) int64 { return load.Jobs[state] },
 	"state": func(name string) worker.State { return worker.State(name) },
@@ -88,6 +88,9 @@ func span(d time.Duration) string {
 	}
 	return pair(day, time.Hour, "d", "h")
 }
+
+// roughly is for estimates, which have no use for fractions of a second.
+func roughly(d time.Duration) string { return span(max(d.Round(time.Second), time.Second)) }
 
 func since(t time.Time) string {
 	if d := time.Since(t); !t.IsZero() && d >= time.Second {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -36,12 +38,12 @@ func (r *request) filter() admin.Filter {
 
 func (d *dashboard) jobs(r *request) (any, error) {
 	f := r.filter()
-	page, err := d.admin.Jobs(r.ctx, f, r.Param("cursor"), pageSize)
-	if err != nil {
-		return nil, err
-	}
-	overview, err := d.admin.Overview(r.ctx)
-	if err != nil {
+	var page admin.Page
+	var overview *admin.Overview
+	var g errgroup.Group
+	g.Go(func() (err error) { page, err = d.admin.Jobs(r.ctx, f, r.Param("cursor"), pageSize); return err })
+	g.Go(func() (err error) { overview, err = d.admin.Overview(r.ctx); return err })
+	if err := g.Wait(); err != nil {
 		return nil, err
 	}
 	p := jobsPage{Page: page, Filter: f, States: tabs, Pager: r.cursorPager(page.Next), Queues: []string{f.Queue}, Kinds: []string{f.Kind}}

@@ -86,7 +86,7 @@ func TestDemoFillsEveryPage(t *testing.T) {
 	deadline := time.Now().Add(time.Minute)
 	for page, text := range map[string]string{
 		"": "Checkpointing", "jobs?state=dead": "transfers.csv", "jobs?state=waiting": "payroll.run", "queues": "mail", "workers": "worker-2",
-		"recurring": "morning-digest", "limits": "company=acme", "incidents": "Bad Gateway", "alerts": "failed-imports", "scaling": "Latest changes",
+		"recurring": "morning-digest", "limits": "company=acme", "incidents": "Bad Gateway", "alerts": "Checked", "scaling": "Latest changes",
 	} {
 		for {
 			status, body := visit(t, url+page, nil)

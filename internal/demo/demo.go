@@ -26,9 +26,8 @@ const (
 )
 
 var rules = []monitor.Rule{
-	{Name: "failed-imports", When: monitor.DeadJobs, Queue: "imports"},
 	{Name: "slow-reports", When: monitor.RunTime, Kind: buildReport.Name(), LongerThan: 15 * time.Second, Window: time.Minute},
-	{When: monitor.FailureRate},
+	{When: monitor.FailureRate, MoreThan: 50},
 	{When: monitor.QueueWait, LongerThan: within},
 }
 

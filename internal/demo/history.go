@@ -56,7 +56,8 @@ func inventHistory(ctx context.Context, url string) error {
 		}
 		s.Advance(time.Minute)
 	}
-	return nil
+	record(recorder, store.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 6*float64(time.Now().Second()), 0, 50*time.Millisecond, 400*time.Millisecond)
+	return recorder.Flush(ctx)
 }
 
 func record(r *store.Recorder, lane store.Lane, jobs, failing float64, wait, run time.Duration) {

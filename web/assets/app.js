@@ -37,18 +37,18 @@ function isIndent(node) {
   return node.nodeType === Node.TEXT_NODE && /^\s*\n\s*$/.test(node.nodeValue) && node.parentNode.nodeName !== "PRE";
 }
 
+let pressed = 0;
+addEventListener("pointerdown", () => (pressed = Date.now()));
+
 async function refresh() {
   const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(15000) });
   const main = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("main");
   if (!main) throw new Error(`the answer was ${response.status}, and not a page`);
-  morph(document.getElementById("main"), main);
+  // A link that moves between press and release loses the click.
+  if (Date.now() - pressed > 500) morph(document.getElementById("main"), main);
 }
 
 async function stayLive(button) {
-  let pressing = false; // a link that moves between press and release loses the click
-  for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
-    addEventListener(type, (event) => (pressing = type === "pointerdown" && event.button === 0));
-  }
   button.addEventListener("click", () => {
     button.ariaPressed = button.ariaPressed !== "true";
     button.lastChild.textContent = button.ariaPressed === "true" ? "Live" : "Frozen";
@@ -56,7 +56,7 @@ async function stayLive(button) {
   const interval = document.getElementById("state") ? 1000 : 2500;
   while (document.querySelector("main[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, interval));
-    if (document.hidden || pressing || button.ariaPressed !== "true" || !getSelection().isCollapsed) continue;
+    if (document.hidden || button.ariaPressed !== "true" || !getSelection().isCollapsed) continue;
     document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
   }
 }
