@@ -11,19 +11,19 @@ import (
 // runForTest is Run for package testutil: the same scripts and claims, but one job at a time and with
 // no background work, so that a test decides everything that happens.
 func (s *shift) runForTest(ctx context.Context) error {
-	var exchangers []*exchanger
+	var steppers []*stepper
 	for _, session := range s.sessions {
 		if err := session.partition.Publish(ctx, s.kinds(), true); err != nil {
 			return err
 		}
-		exchangers = append(exchangers, session.newExchanger())
+		steppers = append(steppers, &stepper{session, session.newStream(0), newPlanner(s.queues, s.config.StrictQueues)})
 	}
 	var err error
 	for busy, proceed := true, true; busy && proceed && err == nil; {
 		busy = false
-		for i := 0; i < len(exchangers) && proceed && err == nil; i++ {
+		for i := 0; i < len(steppers) && proceed && err == nil; i++ {
 			var worked bool
-			worked, proceed, err = exchangers[i].step(ctx)
+			worked, proceed, err = steppers[i].step(ctx)
 			busy = busy || worked
 		}
 	}
@@ -37,8 +37,14 @@ func (s *shift) runForTest(ctx context.Context) error {
 	return errors.Join(err, s.stats.Flush(ctx))
 }
 
+type stepper struct {
+	*session
+	stream  *store.Stream
+	planner *planner
+}
+
 // step runs at most one job, and does the chores.
-func (e *exchanger) step(ctx context.Context) (worked, proceed bool, err error) {
+func (e *stepper) step(ctx context.Context) (worked, proceed bool, err error) {
 	answer, err := e.stream.Exchange(ctx, &store.Request{Want: 1, Plan: e.planner.plan(1), Suspect: true})
 	if err != nil {
 		return false, false, err

@@ -2,107 +2,135 @@ package worker
 
 import (
 	"context"
-	"math/rand/v2"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 )
 
-const (
-	// slowExchange is how long a partition may keep slots from the others while it does not answer.
-	slowExchange = 200 * time.Millisecond
-	// An idle worker leaves announced jobs to others for a random time, which grows with the fleet. So
-	// whatever its size, some worker looks within a few milliseconds, and not many more do.
-	shynessEach = 4 * time.Millisecond
-	maxShyness  = 400 * time.Millisecond
-)
+// slowExchange is how long a partition may keep slots from the others while it does not answer.
+const slowExchange = 200 * time.Millisecond
 
 // An exchanger is the state of a session's exchange loop.
 type exchanger struct {
 	*session
-	stream  *store.Stream
+	appetite
 	planner *planner
-	hungry  bool      // there may be jobs to claim
-	pollAt  time.Time // when to exchange even with nothing to report or claim
-	// shyness grows while other workers win the jobs that are announced. Without it, each job would
-	// cost an idle fleet one exchange for every worker.
-	shyness time.Duration
-	putOff  bool // pollAt is already drawn for an announcement
+
+	// A session has two streams, so that Redis works on one half of the slots while this process works on
+	// the other. They take turns, since only a stream's next call shows that Redis lost its last.
+	idle     []*call
+	inFlight int
+	answered chan *call
+	gap      bool // Redis may have lost writes, and nothing is sent until that is put right
 }
 
-func (s *session) newExchanger() *exchanger {
-	return &exchanger{
-		session: s, hungry: true, planner: newPlanner(s.queues, s.config.StrictQueues),
-		stream: s.partition.NewStream(s.info.ID, s.config.Lease, s.kinds()),
-	}
+// A call is a stream, with the exchange that it has in flight.
+type call struct {
+	stream *store.Stream
+	send   chan struct{}
+
+	request  *store.Request
+	sent     time.Time
+	reserved atomic.Int64 // slots
+	answer   store.Answer
+}
+
+func (s *session) newStream(number int) *store.Stream {
+	return s.partition.NewStream(fmt.Sprint(s.info.ID, ".", number), s.config.Lease, s.kinds())
 }
 
 // exchangeLoop returns when the worker is stopping and Redis has every outcome.
 func (s *session) exchangeLoop(ctx context.Context) {
 	defer s.slots.leave(s)
-	e := s.newExchanger()
 	publish := func() error { return s.partition.Publish(ctx, s.kinds(), true) }
 	if !s.persist(ctx, publish, s.stopping.Load) {
 		return
 	}
+	e := &exchanger{session: s, planner: newPlanner(s.queues, s.config.StrictQueues), answered: make(chan *call, 2)}
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	for number := range cap(e.answered) {
+		c := &call{stream: s.newStream(number), send: make(chan struct{}, 1)}
+		e.idle = append(e.idle, c)
+		senders.Go(func() {
+			for range c.send {
+				e.carry(ctx, c)
+				e.answered <- c
+			}
+		})
+		defer close(c.send)
+	}
+
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
-		req, announced, drained := e.nextRequest()
-		if req != nil {
-			e.exchange(ctx, req, announced)
+		if e.gap && e.inFlight == 0 {
+			s.persist(ctx, func() error { return s.reconcile(ctx) }, s.stopping.Load)
+			e.gap = false
+		}
+		if len(e.idle) > 0 && len(e.answered) == 0 && !e.gap && e.sendNext(ctx) {
 			continue
 		}
-		if drained {
+		if e.inFlight == 0 && s.stopping.Load() && s.settled() {
 			return
 		}
-		timer.Reset(time.Until(e.pollAt))
+		wake, poll := s.wake, timer.C
+		if timer.Reset(time.Until(e.pollAt)); len(e.idle) == 0 || e.gap {
+			wake, poll = nil, nil
+		}
 		select {
-		case <-s.wake:
-		case <-timer.C:
+		case c := <-e.answered:
+			e.receive(c)
+		case <-wake:
+		case <-poll:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// nextRequest returns nil if there is no reason to call Redis.
-func (e *exchanger) nextRequest() (req *store.Request, announced, drained bool) {
-	now := time.Now()
-	if e.announced.Swap(false) && !e.hungry {
-		if announced = e.shyness == 0; announced {
-			e.hungry = true
-		} else if at := now.Add(rand.N(2 * e.shyness)); !e.putOff && at.Before(e.pollAt) {
-			e.pollAt, e.putOff = at, true
-		}
-	}
-	poll := e.pollNow.Swap(false) || !now.Before(e.pollAt)
-
-	req = &store.Request{Quick: !poll}
+// sendNext starts an exchange, unless there is no reason for one.
+func (e *exchanger) sendNext(ctx context.Context) bool {
+	now, req := time.Now(), store.Request{Quick: true}
 	e.mu.Lock()
 	req.Plain, e.plain = cut(e.plain, store.MaxPlain)
 	req.Outcomes, e.outcomes = cut(e.outcomes, store.MaxOutcomes)
-	running := len(e.held)
 	e.mu.Unlock()
 	reports := len(req.Plain)+len(req.Outcomes) > 0
 
 	if e.stopping.Load() {
 		e.slots.leave(e.session)
-		if e.pollAt = now.Add(time.Hour); !reports {
-			return nil, false, running == 0
+		e.pollAt = now.Add(time.Hour)
+	} else {
+		if e.announced.Swap(false) {
+			e.hear(now)
 		}
-		req.Quick = true
-		return req, false, false
+		if e.pollNow.Swap(false) || !now.Before(e.pollAt) {
+			req.Quick, e.pollAt, e.putOff = false, now.Add(e.config.beat()), false
+		}
+		if e.hungry = e.hungry || reports || !req.Quick; e.hungry {
+			req.Want, req.Suspect = e.slots.take(e.session, e.portion(e.config.Concurrency))
+			req.Plan = e.planner.plan(req.Want)
+		}
 	}
-	if e.hungry = e.hungry || poll || reports; e.hungry {
-		req.Want, req.Suspect = e.slots.take(e.session, store.MaxClaims)
-		req.Plan = e.planner.plan(req.Want)
+	if !reports && req.Quick && req.Want == 0 {
+		return false
 	}
-	if !reports && !poll && req.Want == 0 {
-		return nil, false, false
+	e.hungry = e.hungry && (req.Want == 0 || e.backlog)
+
+	c := e.idle[0]
+	e.idle, e.inFlight = append(e.idle[:0], e.idle[1:]...), e.inFlight+1
+	c.request, c.sent = new(req), now
+	c.reserved.Store(int64(req.Want))
+	if e.backlog {
+		c.send <- struct{}{}
+	} else {
+		e.carry(ctx, c) // with nothing to overlap, another goroutine would only add to the wait
+		e.receive(c)
 	}
-	return req, announced, false
+	return true
 }
 
 func cut[T any](list []T, limit int) (head, rest []T) {
@@ -112,32 +140,31 @@ func cut[T any](list []T, limit int) (head, rest []T) {
 	return list[:limit:limit], list[limit:]
 }
 
-func (e *exchanger) exchange(ctx context.Context, req *store.Request, announced bool) {
-	var reserved atomic.Int64
-	reserved.Store(int64(req.Want))
+// carry sends a request until Redis answers it.
+func (e *exchanger) carry(ctx context.Context, c *call) {
 	if len(e.sessions) > 1 {
 		defer time.AfterFunc(slowExchange, func() {
 			e.slots.leave(e.session)
-			e.slots.put(int(reserved.Swap(0)), false)
+			e.slots.put(int(c.reserved.Swap(0)), false)
 		}).Stop()
 	}
-
-	var answer store.Answer
-	sent := time.Now()
 	e.persist(ctx, func() (err error) {
-		answer, err = e.stream.Exchange(ctx, req)
+		c.answer, err = c.stream.Exchange(ctx, c.request)
 		return err
 	}, func() bool { return false })
+}
 
+func (e *exchanger) receive(c *call) {
+	req, answer := c.request, c.answer
+	e.idle, e.inFlight, e.gap = append(e.idle, c), e.inFlight-1, e.gap || answer.Gap
 	if !req.Quick && answer.Claim != "" {
-		e.renew(sent)
+		e.renew(c.sent)
 	}
-
-	room := int(reserved.Swap(0))
+	room := int(c.reserved.Swap(0))
 	room += e.slots.reclaim(max(len(answer.Jobs)-room, 0))
 	started, suspect := 0, false
 	// After a long silence the claims may be gone, and then their jobs must not start here.
-	if !e.stopping.Load() && time.Since(sent) < e.config.Lease/2 {
+	if !e.stopping.Load() && time.Since(c.sent) < e.config.Lease/2 {
 		started = min(room, len(answer.Jobs))
 		suspect = e.start(answer.Jobs[:started], answer.Claim)
 	}
@@ -147,26 +174,7 @@ func (e *exchanger) exchange(ctx context.Context, req *store.Request, announced 
 	if room > started || req.Suspect && !suspect {
 		e.slots.put(room-started, req.Suspect && !suspect)
 	}
-
-	e.learn(req, answer, announced)
-	if answer.Gap {
-		e.persist(ctx, func() error { return e.reconcile(ctx) }, e.stopping.Load)
-	}
-}
-
-func (e *exchanger) learn(req *store.Request, answer store.Answer, announced bool) {
-	if req.Want > 0 {
-		e.hungry = answer.More
-	}
-	if next := time.Now().Add(min(answer.NextDue, e.config.beat())); !req.Quick || answer.NextDue >= 0 && next.Before(e.pollAt) {
-		e.pollAt, e.putOff = next, false
-	}
-	if len(answer.Jobs) > 0 {
-		e.shyness = 0
-	} else if req.Want > 0 && (announced || e.shyness > 0) {
-		e.shyness = min(2*e.shyness+time.Millisecond, time.Duration(e.fleetSize.Load())*shynessEach, maxShyness)
-	}
-	if answer.Chores {
+	if e.learn(req, answer, e.config.Concurrency, e.fleetSize.Load()); answer.Chores {
 		e.choresNow.ring()
 	}
 }
@@ -174,54 +182,5 @@ func (e *exchanger) learn(req *store.Request, answer store.Answer, announced boo
 func unstarted(job store.Record, claim string) store.Outcome {
 	return store.Outcome{
 		Held: store.Held{ID: job.ID, Claim: claim}, Ending: store.EndUnstarted, Since: store.MillisAt(store.CreatedAt(job.ID)),
-	}
-}
-
-// reconcile follows a loss of writes in Redis. It hands back the jobs that Redis believes this worker
-// holds and it does not; the heartbeat stops those for which the reverse is true.
-func (e *exchanger) reconcile(ctx context.Context) error {
-	e.beatNow.ring()
-	if err := e.partition.Publish(ctx, e.kinds(), false); err != nil {
-		return err
-	}
-	stored, err := e.partition.Claims(ctx)
-	if err != nil {
-		return err
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	known := map[store.Held]bool{}
-	for c := range e.held {
-		known[c.Held()] = true
-	}
-	for _, done := range e.plain {
-		known[done.Held] = true
-	}
-	for _, outcome := range e.outcomes {
-		known[outcome.Held] = true
-	}
-	for _, held := range stored {
-		if store.WorkerOf(held.Claim) == e.info.ID && !known[held] && !e.left {
-			e.outcomes = append(e.outcomes, store.Outcome{Held: held, Ending: store.EndInterrupted, By: e.info.Name, Error: "Redis lost writes"})
-		}
-	}
-	return nil
-}
-
-// persist calls Redis until it answers. It reports false if it gave up first.
-func (s *session) persist(ctx context.Context, call func() error, giveUp func() bool) bool {
-	began, logged := time.Now(), false
-	for {
-		err := call()
-		if err == nil {
-			return true
-		}
-		if !logged && ctx.Err() == nil && time.Since(began) > s.config.beat() {
-			logged = true
-			s.config.Logger.Error("calls to Redis are failing; retrying", "partition", s.partition.Index, "error", err)
-		}
-		if await(ctx.Done(), nil, run.RetryPause(began)) || giveUp() {
-			return false
-		}
 	}
 }

@@ -152,11 +152,11 @@ func (s *session) retire(ctx context.Context) {
 	if s.fence != nil {
 		s.fence.Stop()
 	}
-	settled := !s.left && len(s.held)+len(s.plain)+len(s.outcomes) == 0
+	left := s.left
 	s.mu.Unlock()
 	s.beating.Lock()
 	defer s.beating.Unlock()
-	if err := s.partition.Retire(ctx, s.info.ID, settled); err != nil {
+	if err := s.partition.Retire(ctx, s.info.ID, !left && s.settled()); err != nil {
 		s.config.Logger.Warn("could not sign off; the lease will lapse by itself", "partition", s.partition.Index, "error", err)
 	}
 }

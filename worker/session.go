@@ -50,6 +50,13 @@ func (s *session) claims() []*claim {
 	return slices.Collect(maps.Keys(s.held))
 }
 
+// settled reports whether every job that this worker claimed is in some exchange's hands.
+func (s *session) settled() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.held)+len(s.plain)+len(s.outcomes) == 0
+}
+
 // report queues an outcome for the next exchange.
 func (s *session) report(outcome store.Outcome) {
 	s.mu.Lock()

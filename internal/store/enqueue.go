@@ -187,7 +187,7 @@ func (p *Partition) sendBatch(ctx context.Context, batch []*request, weight int)
 	} else {
 		script = enqueueScript
 		for _, spec := range specs {
-			args = append(args, spec.ID, spec.Meta, spec.Payload)
+			args = append(args, &spec.ID, &spec.Meta, &spec.Payload)
 		}
 	}
 	answer, err := p.runDurably(ctx, script, args...).Text()
@@ -210,7 +210,7 @@ func appendPlain(args []any, specs []*Spec) []any {
 		}
 		args = append(args, lane.Queue, readyIndex(lane.Queue, lane.Kind), lane.Priority, n)
 		for _, spec := range specs[:n] {
-			args = append(args, spec.ID, spec.Meta+"\n"+spec.Payload)
+			args = append(args, &spec.ID, &spec.record)
 		}
 		specs = specs[n:]
 	}

@@ -32,7 +32,7 @@ const (
 	EndLeft        Ending = "left"      // still running as its worker exits; the lease will free it
 )
 
-// Held is a job and the claim on it. A claim is a worker's ID and the number of its exchange.
+// Held is a job and the claim on it. A claim is a stream's name and the number of its exchange.
 type Held struct {
 	ID    string `json:"id"`
 	Claim string `json:"claim"`
@@ -109,7 +109,8 @@ type Stream struct {
 	lanes        map[string]*Meta // the few distinct Metas of plain jobs, parsed once
 }
 
-// NewStream starts the exchanges of a worker that knows the kinds.
+// NewStream starts the exchanges of a worker that knows the kinds. If it has several streams, each is named
+// by its ID, a dot and a number.
 func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*Kind) *Stream {
 	s := &Stream{partition: p, worker: worker, lease: MillisIn(lease), kinds: "\t", rated: "\t", seq: 1, lanes: map[string]*Meta{}}
 	for _, k := range kinds {

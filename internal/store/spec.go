@@ -43,7 +43,9 @@ type Spec struct {
 	Meta    string `json:"meta"`
 	Payload string `json:"payload"`
 
-	plain *Lane // set if scripts need not look inside
+	// These are set if scripts need not look inside.
+	plain  *Lane
+	record string
 }
 
 // A Template makes the Specs of one kind with one set of options. It is safe for concurrent use.
@@ -117,10 +119,11 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 		return Spec{}, fmt.Errorf("the arguments are %d bytes, and the limit is 1 MiB: put the data in a store and pass its name", len(args))
 	}
 	k := t.kind
-	spec := Spec{Route: t.meta.Once, Meta: t.encoded, Payload: t.headers + "\n" + string(args)}
+	record := t.encoded + "\n" + t.headers + "\n" + string(args)
+	spec := Spec{Route: t.meta.Once, Meta: t.encoded, Payload: record[len(t.encoded)+1:]}
 	if k.Limit == 0 && k.Rate == 0 && !k.Unique {
 		if t.meta.Plain() && t.meta.Due == 0 && t.meta.Delay == 0 && len(spec.Payload) <= largePayload {
-			spec.plain = &t.meta.Lane
+			spec.plain, spec.record = &t.meta.Lane, record
 		}
 		return spec, nil
 	}

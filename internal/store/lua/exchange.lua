@@ -67,7 +67,7 @@ local function exchange()
     rich.flush()
   end
   if lease then
-    call('ZADD', base .. 'leases', int(now() + lease), id)
+    call('ZADD', base .. 'leases', int(now() + lease), string.match(id, '^[^.]*'))
     if next_due() <= now() then
       need_rich().promote()
       rich.flush()

@@ -5,12 +5,11 @@ local at = 4
 while order and order ~= 'repeat' and at < #ARGV do
   local queue, index, score = ARGV[at], ARGV[at + 1], rank(ARGV[at + 2], now())
   local first, last = at + 4, at + 3 + 2 * ARGV[at + 3]
-  local members = {}
-  for i = first, last, 2 do
-    members[i - first + 1], members[i - first + 2] = score, ARGV[i]
-  end
   variadic('HSET', base .. 'jobs', ARGV, first, last)
-  variadic('ZADD', base .. 'index:' .. index, members)
+  for i = first - 1, last - 2, 2 do
+    ARGV[i] = score -- what stood before each ID is spent
+  end
+  variadic('ZADD', base .. 'index:' .. index, ARGV, first - 1, last - 1)
   if call('ZADD', base .. 'heads:ready:' .. queue, 'LT', score, index) == 1 then
     announce(queue, index)
   end

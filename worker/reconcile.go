@@ -1,0 +1,59 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+)
+
+// reconcile follows a loss of writes in Redis. It hands back the jobs that Redis believes this worker
+// holds and it does not; the heartbeat stops those for which the reverse is true. No exchange may be
+// in flight.
+func (s *session) reconcile(ctx context.Context) error {
+	s.beatNow.ring()
+	if err := s.partition.Publish(ctx, s.kinds(), false); err != nil {
+		return err
+	}
+	stored, err := s.partition.Claims(ctx)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := map[store.Held]bool{}
+	for c := range s.held {
+		known[c.Held()] = true
+	}
+	for _, done := range s.plain {
+		known[done.Held] = true
+	}
+	for _, outcome := range s.outcomes {
+		known[outcome.Held] = true
+	}
+	for _, held := range stored {
+		if store.WorkerOf(held.Claim) == s.info.ID && !known[held] && !s.left {
+			s.outcomes = append(s.outcomes, store.Outcome{Held: held, Ending: store.EndInterrupted, By: s.info.Name, Error: "Redis lost writes"})
+		}
+	}
+	return nil
+}
+
+// persist calls Redis until it answers. It reports false if it gave up first.
+func (s *session) persist(ctx context.Context, call func() error, giveUp func() bool) bool {
+	began, logged := time.Now(), false
+	for {
+		err := call()
+		if err == nil {
+			return true
+		}
+		if !logged && ctx.Err() == nil && time.Since(began) > s.config.beat() {
+			logged = true
+			s.config.Logger.Error("calls to Redis are failing; retrying", "partition", s.partition.Index, "error", err)
+		}
+		if await(ctx.Done(), nil, run.RetryPause(began)) || giveUp() {
+			return false
+		}
+	}
+}
