@@ -17,7 +17,7 @@ const (
 	// MaxPage is the most that a list returns at once.
 	MaxPage = 1000
 	// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
-	searchSlice = 2000
+	searchSlice = 1000
 	maxSearch   = 1000
 )
 

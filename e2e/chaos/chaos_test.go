@@ -65,7 +65,7 @@ func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
 	}{
 		"fencing": {[]edit{
 			{"commit.lua", "holder ~= claim", "holder == ''"},
-			{"exchange.lua", "claim == reports[i].claim", "claim ~= ''"},
+			{"lib/outcomes.lua", "claim == reports[i].claim", "claim ~= ''"},
 		}, "promise [245]|limits"},
 		"the guard against repeats": {[]edit{
 			{"lib/prelude.lua", "local step = seq - last_seq", "local step = 1"},

@@ -48,7 +48,7 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	_, plans := args[4].([]byte)
 	_, advances := args[3].(bool)
 	switch {
-	case wants && plans && len(args) >= 10:
+	case wants && plans && len(args) >= 11:
 		t.noteExchange(call, args, reply, answered)
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
@@ -71,7 +71,7 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 
 	var outcomes []store.Outcome
 	_ = json.Unmarshal(args[8].([]byte), &outcomes) // it is empty if there are none
-	plain := args[10:]
+	plain := args[11:]
 	for line := range bytes.Lines(args[9].([]byte)) {
 		count, o := 0, store.Outcome{Ending: store.EndCompleted}
 		_, _ = fmt.Sscan(string(line), &count, &o.Claim)

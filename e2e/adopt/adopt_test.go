@@ -1,0 +1,128 @@
+//go:build unix
+
+// Package adopt_test gets Baton the way a new user does, from outside the checkout.
+package adopt_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
+
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testenv"
+)
+
+const (
+	modulePath = "github.com/baton/baton"
+	checkout   = "../.."
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A shell runs commands in one folder.
+type shell struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+func (s shell) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
+	return cmd
+}
+
+func (s shell) run(name string, args ...string) string {
+	s.t.Helper()
+	out, err := s.command(name, args...).CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// release copies the checkout's files to a new repository, under a version that no cache has seen.
+func release(t *testing.T) (repository, version string) {
+	repository, version = t.TempDir(), fmt.Sprintf("v0.1.%d", time.Now().UnixNano())
+	for name := range strings.SplitSeq(shell{t: t, dir: checkout}.run("git", "ls-files", "--cached", "--others", "--exclude-standard"), "\n") {
+		if text, err := os.ReadFile(filepath.Join(checkout, name)); err == nil {
+			must(t, os.MkdirAll(filepath.Dir(filepath.Join(repository, name)), 0o755))
+			must(t, os.WriteFile(filepath.Join(repository, name), text, 0o644))
+		}
+	}
+	git := shell{t: t, dir: repository}
+	git.run("git", "init", "-q")
+	git.run("git", "add", ".")
+	git.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Release")
+	git.run("git", "tag", version)
+	return repository, version
+}
+
+func TestFromAModuleZip(t *testing.T) {
+	repository, version := release(t)
+	proxy := t.TempDir()
+	base := filepath.Join(proxy, modulePath, "@v", version)
+	must(t, os.MkdirAll(filepath.Dir(base), 0o755))
+	archive, err := os.Create(base + ".zip")
+	must(t, err)
+	must(t, zip.CreateFromVCS(archive, module.Version{Path: modulePath, Version: version}, repository, version, ""))
+	must(t, archive.Close())
+	must(t, os.Link(filepath.Join(repository, "go.mod"), base+".mod"))
+	must(t, os.WriteFile(base+".info", fmt.Appendf(nil, `{"Version":%q}`, version), 0o644))
+	must(t, os.WriteFile(filepath.Join(filepath.Dir(base), "list"), []byte(version+"\n"), 0o644))
+	adopt(t, version, "GOPROXY=file://"+proxy+","+shell{t: t}.run("go", "env", "GOPROXY"))
+}
+
+func TestFromAGitURL(t *testing.T) {
+	repository, version := release(t)
+	adopt(t, version, "GOPRIVATE="+filepath.Dir(modulePath), "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
+}
+
+// adopt runs the README's first program, stops it, and starts it again.
+func adopt(t *testing.T, version string, source ...string) {
+	server, bin := redistest.Real(t), t.TempDir()
+	user := shell{t, t.TempDir(), append(source, "GOBIN="+bin, "REDIS_URL="+server.URL(), "GONOSUMDB=*", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false")}
+	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(user.run("go", "env", "GOMODCACHE"), modulePath+"@"+version)) })
+
+	readme, err := os.ReadFile(filepath.Join(checkout, "README.md"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
+	user.run("go", "mod", "init", "example.com/first")
+	user.run("go", "get", modulePath+"@"+version)
+	user.run("go", "install", ".")
+	user.run("go", "install", modulePath+"/cmd/baton@"+version)
+	if heavy := regexp.MustCompile(`cloud\.google|miniredis|prometheus|opentelemetry|sqlite`).FindString(user.run("go", "list", "-deps", ".")); heavy != "" {
+		t.Errorf("a program that imports worker and iteration compiles %s", heavy)
+	}
+
+	last := 0
+	for range 2 {
+		p, err := testenv.Start(user.command(filepath.Join(bin, "first")), strconv.Itoa(last+3)+"\n")
+		must(t, err)
+		p.Stop(syscall.SIGTERM)
+		for number := range strings.FieldsSeq(p.Output()) {
+			if last++; number != strconv.Itoa(last) {
+				t.Fatalf("want %d next in:\n%s", last, p.Output())
+			}
+		}
+	}
+	if listing := user.run(filepath.Join(bin, "baton"), "jobs", "list"); !strings.Contains(listing, "count") {
+		t.Fatalf("the command line does not list the job:\n%s", listing)
+	}
+}
