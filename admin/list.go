@@ -59,7 +59,7 @@ func (f Filter) check() error {
 type Page struct {
 	Jobs []Job `json:"jobs"`
 	// Next is the cursor of the next page, and empty after the last. A page may be short or empty and
-	// still have one, because a call looks at no more than a few thousand jobs.
+	// still have one, because a call looks at no more than a thousand jobs.
 	Next string `json:"next,omitzero"`
 }
 

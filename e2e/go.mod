@@ -11,6 +11,7 @@ require (
 	github.com/redis/go-redis/v9 v9.24.0
 	github.com/rs/zerolog v1.33.0
 	github.com/baton/baton v0.0.0
+	golang.org/x/mod v0.42.0
 	modernc.org/sqlite v1.63.0
 )
 

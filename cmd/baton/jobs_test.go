@@ -105,7 +105,7 @@ func TestASlipChangesNothing(t *testing.T) {
 	} {
 		says(t, line, exitUsage, cause)
 	}
-	says(t, "queues pause defualt", exitFailure, `choose from ["default"]`)
+	says(t, "queues pause defaults", exitFailure, `choose from ["default"]`)
 	says(t, `enqueue note {"txt":1}`, exitFailure, `no field "txt"`)
 	says(t, `enqueue note {text:1}`, exitFailure, "not JSON")
 	if listed := says(t, "jobs list", 0, id); strings.Count(listed, "\n") != 1 || env.Status(id).State != worker.Ready {
