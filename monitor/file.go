@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +18,7 @@ import (
 const maxFileSize = 1 << 20
 
 // LoadRules reads a YAML file that maps each rule's name to its fields: when, queue, kind, percent,
-// longer_than, more_than and window. An error names the file, the line and the cause.
+// longer_than, at_least and window. An error names the file, the line and the cause.
 func LoadRules(path string) ([]Rule, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -37,52 +39,98 @@ func LoadRules(path string) ([]Rule, error) {
 	return rules, nil
 }
 
-type rule struct {
-	When       Condition     `yaml:"when"`
-	Queue      string        `yaml:"queue"`
-	Kind       string        `yaml:"kind"`
-	Percent    percent       `yaml:"percent"`
-	LongerThan time.Duration `yaml:"longer_than"`
-	MoreThan   int64         `yaml:"more_than"`
-	Window     time.Duration `yaml:"window"`
-}
-
 func parseRules(text []byte) (rules []Rule, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	var fields, another map[string]rule
-	if err := decoder.Decode(&fields); err != nil && !errors.Is(err, io.EOF) {
+	var document yaml.Node
+	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	var another map[string]yaml.Node
 	if err := decoder.Decode(&another); len(another) > 0 || err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.New("it has a second YAML document: put all rules in one")
 	}
-	if len(fields) == 0 {
+	if len(document.Content) == 0 || len(document.Content[0].Content) == 0 {
 		return nil, errors.New("it has no rules")
 	}
-	var document yaml.Node // for the order and the lines
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, err
+	top := document.Content[0]
+	if top.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("line %d: this is a list: give each rule a name, with its fields indented below it", top.Line)
 	}
-	for i, entries := 0, document.Content[0].Content; i < len(entries); i += 2 {
-		f := fields[entries[i].Value]
-		r := Rule{entries[i].Value, f.When, f.Queue, f.Kind, float64(f.Percent), f.LongerThan, f.MoreThan, f.Window}
-		if _, err := r.complete(); err != nil {
-			return nil, fmt.Errorf("line %d: %w", entries[i].Line, err)
+	lines := map[string]int{}
+	for entry := range slices.Chunk(top.Content, 2) {
+		name := entry[0]
+		if first := lines[name.Value]; first > 0 {
+			return nil, fmt.Errorf("line %d: the rule on line %d is also named %q", name.Line, first, name.Value)
+		}
+		lines[name.Value] = name.Line
+		r, err := parseRule(name, entry[1])
+		if err != nil {
+			return nil, err
 		}
 		rules = append(rules, r)
 	}
 	return rules, nil
 }
 
-// A percent may be written with its sign.
-type percent float64
-
-func (p *percent) UnmarshalYAML(node *yaml.Node) error {
-	n, err := strconv.ParseFloat(strings.TrimRight(node.Value, "% "), 64)
-	if err != nil {
-		return fmt.Errorf("line %d: percent is %q, and must be a number such as 2.5", node.Line, node.Value)
+func parseRule(name, body *yaml.Node) (Rule, error) {
+	r := Rule{Name: name.Value}
+	if body.Kind != yaml.MappingNode && body.Kind != yaml.AliasNode {
+		return r, fmt.Errorf(`line %d: rule %q needs fields indented below it, such as "when: queue_wait"`, name.Line, r.Name)
 	}
-	*p = percent(n)
+	var fields map[string]yaml.Node
+	if err := body.Decode(&fields); err != nil {
+		return r, err
+	}
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		node := fields[field]
+		var value string
+		err := node.Decode(&value)
+		if err != nil || value == "" {
+			err = fmt.Errorf("%s needs one value", field)
+		} else {
+			err = r.set(field, value)
+		}
+		if err != nil {
+			return r, fmt.Errorf("line %d: rule %q: %w", node.Line, r.Name, err)
+		}
+	}
+	if _, err := r.complete(); err != nil {
+		return r, fmt.Errorf("line %d: %w", name.Line, err)
+	}
+	return r, nil
+}
+
+// set reads a value from its text, since YAML would take 010 for 8 and 2.5 for 2. It refuses a zero, which
+// a Rule would take for the default.
+func (r *Rule) set(field, value string) (err error) {
+	var form string
+	var zero bool
+	switch field {
+	case "when":
+		r.When = Condition(value)
+	case "queue":
+		r.Queue = value
+	case "kind":
+		r.Kind = value
+	case "percent":
+		r.Percent, err = strconv.ParseFloat(strings.TrimRight(value, "% "), 64)
+		form, zero = "a number above 0, such as 2.5", r.Percent == 0
+	case "at_least":
+		r.AtLeast, err = strconv.ParseInt(value, 10, 64)
+		form, zero = "a whole number above 0", r.AtLeast == 0
+	case "longer_than":
+		r.LongerThan, err = time.ParseDuration(value)
+		form, zero = durationForm, r.LongerThan == 0
+	case "window":
+		r.Window, err = time.ParseDuration(value)
+		form, zero = durationForm, r.Window == 0
+	default:
+		return fmt.Errorf("there is no field %q: the fields are when, queue, kind, percent, longer_than, at_least and window", field)
+	}
+	if err != nil || zero {
+		return fmt.Errorf("%s is %q, and must be %s", field, value, form)
+	}
 	return nil
 }
+
+const durationForm = "a time above 0, such as 90s, 5m or 24h"

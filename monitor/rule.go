@@ -14,18 +14,18 @@ type Condition string
 // The conditions, with the fields of [Rule] that each uses and their defaults.
 const (
 	// FailureRate is a kind of which over Percent (10) of the runs in the last Window (10 min) failed,
-	// given more than MoreThan (4) failures.
+	// given AtLeast (5) failures.
 	FailureRate Condition = "failure_rate"
 	// RunTime is a kind whose 95th percentile over the last Window (10 min), or a job that is running, has
 	// taken LongerThan, which has no default.
 	RunTime Condition = "run_time"
 	// QueueWait is a queue, not paused, in which a ready job has waited LongerThan (5 min).
 	QueueWait Condition = "queue_wait"
-	// DeadJobs is a kind with MoreThan (0) dead jobs.
+	// DeadJobs is a kind with AtLeast (1) dead jobs.
 	DeadJobs Condition = "dead_jobs"
 	// NoProgress is a running job that records progress, and has made none for LongerThan (15 min).
 	NoProgress Condition = "no_progress"
-	// Interruptions is a job that was interrupted MoreThan (2) times with no progress in between.
+	// Interruptions is a job that was interrupted AtLeast (3) times with no progress in between.
 	Interruptions Condition = "interruptions"
 	// MissedTask is a recurring task that has not made its job LongerThan (1 min) after its time.
 	MissedTask Condition = "missed_task"
@@ -35,15 +35,15 @@ const (
 
 // A Rule is a condition to be alerted of. A zero number means the condition's default.
 type Rule struct {
-	Name  string // by default the condition's
-	When  Condition
-	Queue string // if set, only this one is watched
-	Kind  string // likewise
+	Name  string    `json:"name"` // by default the condition's
+	When  Condition `json:"when"`
+	Queue string    `json:"queue,omitzero"` // if set, only this one is watched
+	Kind  string    `json:"kind,omitzero"`  // likewise
 
-	Percent    float64
-	LongerThan time.Duration
-	MoreThan   int64
-	Window     time.Duration
+	Percent    float64       `json:"percent,omitzero"`
+	LongerThan time.Duration `json:"longer_than,omitzero"`
+	AtLeast    int64         `json:"at_least,omitzero"`
+	Window     time.Duration `json:"window,omitzero"`
 }
 
 // DefaultRules returns a rule for every condition but [RunTime], which has no sensible default.
@@ -56,21 +56,20 @@ func DefaultRules() []Rule {
 
 type condition struct {
 	defaults Rule
-	counts   bool // MoreThan applies
 	check    func(*survey, Rule) ([]breach, error)
 }
 
 const required = -1
 
 var conditions = map[Condition]condition{
-	FailureRate:   {Rule{Percent: 10, Window: 10 * time.Minute, MoreThan: 4}, true, (*survey).failureRate},
-	RunTime:       {Rule{LongerThan: required, Window: 10 * time.Minute}, false, (*survey).runTime},
-	QueueWait:     {Rule{LongerThan: 5 * time.Minute}, false, (*survey).queueWait},
-	DeadJobs:      {Rule{}, true, (*survey).deadJobs},
-	NoProgress:    {Rule{LongerThan: 15 * time.Minute}, false, (*survey).noProgress},
-	Interruptions: {Rule{MoreThan: 2}, true, (*survey).interruptions},
-	MissedTask:    {Rule{LongerThan: time.Minute}, false, (*survey).missedTask},
-	NoWorker:      {Rule{LongerThan: time.Minute}, false, (*survey).noWorker},
+	FailureRate:   {Rule{Percent: 10, Window: 10 * time.Minute, AtLeast: 5}, (*survey).failureRate},
+	RunTime:       {Rule{LongerThan: required, Window: 10 * time.Minute}, (*survey).runTime},
+	QueueWait:     {Rule{LongerThan: 5 * time.Minute}, (*survey).queueWait},
+	DeadJobs:      {Rule{AtLeast: 1}, (*survey).deadJobs},
+	NoProgress:    {Rule{LongerThan: 15 * time.Minute}, (*survey).noProgress},
+	Interruptions: {Rule{AtLeast: 3}, (*survey).interruptions},
+	MissedTask:    {Rule{LongerThan: time.Minute}, (*survey).missedTask},
+	NoWorker:      {Rule{LongerThan: time.Minute}, (*survey).noWorker},
 }
 
 // complete fills in the defaults, and refuses a field that would be ignored.
@@ -88,18 +87,18 @@ func (r Rule) complete() (Rule, error) {
 		fault = "longer_than does not apply to " + string(r.When)
 	case r.Window != 0 && d.Window == 0:
 		fault = "window does not apply to " + string(r.When)
-	case r.MoreThan != 0 && !c.counts:
-		fault = "more_than does not apply to " + string(r.When)
+	case r.AtLeast != 0 && d.AtLeast == 0:
+		fault = "at_least does not apply to " + string(r.When)
 	case r.LongerThan == 0 && d.LongerThan == required:
 		fault = string(r.When) + " needs longer_than"
-	case r.LongerThan < 0 || r.MoreThan < 0 || r.Window < 0 || r.Window > store.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):
+	case r.LongerThan < 0 || r.AtLeast < 0 || r.Window < 0 || r.Window > store.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):
 		fault = "no number may be negative, percent must be under 100, and window at most 31 days"
 	}
 	if fault != "" {
 		return r, fmt.Errorf("rule %q: %s", r.Name, fault)
 	}
 	r.Percent, r.LongerThan = cmp.Or(r.Percent, d.Percent), cmp.Or(r.LongerThan, d.LongerThan)
-	r.MoreThan, r.Window = cmp.Or(r.MoreThan, d.MoreThan), cmp.Or(r.Window, d.Window)
+	r.AtLeast, r.Window = cmp.Or(r.AtLeast, d.AtLeast), cmp.Or(r.Window, d.Window)
 	return r, store.CheckName("the name of a rule", r.Name)
 }
 

@@ -69,7 +69,7 @@ func (s *survey) failureRate(r Rule) (found []breach, err error) {
 	totals, err := store.Of(s.client).Totals(s.ctx, r.Window)
 	for lane, t := range totals.Lanes {
 		runs := t.Failed + t.Completed
-		if r.covers(lane) && t.Failed > r.MoreThan && 100*float64(t.Failed) > r.Percent*float64(runs) {
+		if r.covers(lane) && t.Failed >= r.AtLeast && 100*float64(t.Failed) > r.Percent*float64(runs) {
 			found = append(found, breachOf(laneSubject(lane), "failed in %d of %d runs over the last %v", t.Failed, runs, r.Window))
 		}
 	}
@@ -124,7 +124,7 @@ func (s *survey) noWorker(r Rule) (found []breach, _ error) {
 
 func (s *survey) deadJobs(r Rule) (found []breach, _ error) {
 	for _, lane := range s.census.Lanes {
-		if dead := lane.Jobs[store.Dead]; r.covers(lane.LaneName) && dead > r.MoreThan {
+		if dead := lane.Jobs[store.Dead]; r.covers(lane.LaneName) && dead >= r.AtLeast {
 			found = append(found, breachOf(laneSubject(lane.LaneName), "has %d dead", dead))
 		}
 	}
@@ -147,7 +147,7 @@ func (s *survey) interruptions(r Rule) (found []breach, _ error) {
 		jobs = append(jobs, job.Job)
 	}
 	for _, job := range jobs {
-		if r.covers(job.Name()) && !job.State.Ended() && int64(job.Stalls) > r.MoreThan {
+		if r.covers(job.Name()) && !job.State.Ended() && int64(job.Stalls) >= r.AtLeast {
 			found = append(found, jobBreach(&job.Record, "was interrupted %d times with no progress: its unit may be longer than the time between deploys", job.Stalls))
 		}
 	}

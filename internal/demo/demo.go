@@ -27,7 +27,7 @@ const (
 
 var rules = []monitor.Rule{
 	{Name: "slow-reports", When: monitor.RunTime, Kind: buildReport.Name(), LongerThan: 15 * time.Second, Window: time.Minute},
-	{When: monitor.FailureRate, MoreThan: 50},
+	{When: monitor.FailureRate, AtLeast: 50},
 	{When: monitor.QueueWait, LongerThan: within},
 }
 
