@@ -8,7 +8,8 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-// A Report is a job's progress as of its last commit.
+// A Report is a job's progress as of its last commit. It holds no arguments and no errors, so it can be
+// shown to a customer. [worker.Client.Status] says why a job failed.
 type Report struct {
 	State  worker.State `json:"state"`
 	Done   int64        `json:"done"`   // rows, over all steps and children
@@ -31,7 +32,7 @@ type Step struct {
 
 	Elapsed  time.Duration `json:"elapsed"`           // over all runs
 	Rate     float64       `json:"rate"`              // rows a second
-	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known
+	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known, or the job has ended
 	Updated  time.Time     `json:"updated"`           // the last commit
 	Children *Joined       `json:"children,omitzero"` // for a fan-out
 }
@@ -80,7 +81,7 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 		} else if err := step.countChildren(ctx, stored, s, job.State); err != nil {
 			return nil, err
 		}
-		step.estimate()
+		step.estimate(job.State)
 		report.Steps = append(report.Steps, step)
 	}
 	return report, nil
@@ -101,11 +102,11 @@ func (s *Step) countChildren(ctx context.Context, stored store.Progress, record 
 	return err
 }
 
-func (s *Step) estimate() {
+func (s *Step) estimate(state worker.State) {
 	if s.Elapsed > 0 {
 		s.Rate = float64(s.Done+s.Failed) / s.Elapsed.Seconds()
 	}
-	if f := s.Fraction(); f > 0 {
+	if f := s.Fraction(); f > 0 && !state.Ended() {
 		s.TimeLeft = time.Duration(min(float64(s.Elapsed)*(1-f)/f, 1<<62)).Round(time.Millisecond)
 	}
 }
