@@ -147,9 +147,10 @@ func statsCommand() *cobra.Command {
 			lines = append(lines, line{lane, totals.Of(lane)})
 		}
 		return show(cmd, lines, func(t *table) {
-			t.row("QUEUE", "KIND", "COMPLETED", "FAILED", "DEAD", "INTERRUPTED", "CRASHED", "WAIT P50", "P99", "RUN MEAN", "P50", "P95", "P99")
+			t.row("QUEUE", "KIND", "COMPLETED", "FAILED", "DEAD", "INTERRUPTED", "CRASHED", "A MINUTE", "WAIT P50", "P99", "RUN MEAN", "P50", "P95", "P99")
 			for _, l := range lines {
-				t.row(l.Queue, l.Kind, l.Completed, l.Failed, l.Dead, l.Interrupted, l.Crashed, l.Wait.P50, l.Wait.P99, l.Run.Mean, l.Run.P50, l.Run.P95, l.Run.P99)
+				t.row(l.Queue, l.Kind, l.Completed, l.Failed, l.Dead, l.Interrupted, l.Crashed, fmt.Sprintf("%.2f", 60*l.Throughput()),
+					l.Wait.P50, l.Wait.P99, l.Run.Mean, l.Run.P50, l.Run.P95, l.Run.P99)
 			}
 		})
 	})

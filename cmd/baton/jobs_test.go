@@ -71,7 +71,7 @@ func TestJobsAreEnqueuedFollowedAndActedOn(t *testing.T) {
 	says(t, "jobs errors -n 2 "+good, 0, "rows 2 - - - hello There are 3")
 	says(t, "jobs errors --csv "+good, 0, "3,,,,hello,rows")
 	says(t, "jobs list --search OOPS", 0, bad)
-	says(t, "stats", 0, "default note 1 1 1 0 0")
+	says(t, "stats", 0, "default note 1 1 1 0 0 0.02")
 	says(t, "doctor", 0, "none is running")
 	says(t, "jobs retry "+good+" "+bad, exitFailure, "retried 1 job baton: retry job "+good)
 	says(t, "jobs show "+bad, 0, "retry "+actor())

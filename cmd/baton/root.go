@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,9 @@ func newRoot() *cobra.Command {
 		Short:         "Look at and act on Baton's background jobs",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = cmp.Or(build.Main.Version, "(devel)")
 	}
 	addSharedFlags(root)
 	root.AddCommand(queuesCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())

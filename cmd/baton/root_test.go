@@ -37,6 +37,12 @@ func TestExitCodeTellsUsageFromFailure(t *testing.T) {
 	}
 }
 
+func TestVersionIsShown(t *testing.T) {
+	if got := baton(t, "--version"); got.code != 0 || !strings.HasPrefix(got.stdout, "baton version ") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestNoArgumentsShowsHelp(t *testing.T) {
 	if got := baton(t); got.code != 0 || !strings.Contains(got.stdout, "recurring") {
 		t.Errorf("got %+v", got)
