@@ -13,9 +13,10 @@ import (
 	"github.com/baton/baton/worker"
 )
 
+// MaxPage is the most that a list returns at once.
+const MaxPage = 1000
+
 const (
-	// MaxPage is the most that a list returns at once.
-	MaxPage = 1000
 	// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
 	searchSlice = 1000
 	maxSearch   = 1000

@@ -2,8 +2,8 @@ package admin
 
 import (
 	"context"
-	"time"
 
+	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/internal/store"
 )
 
@@ -14,17 +14,10 @@ type Pool struct {
 	History []Scaling `json:"history"` // about a day's, oldest first: every change, and else one a minute
 }
 
-// A Scaling is one decision of an autoscaler, with the fields of an autoscale.Decision.
+// A Scaling is one decision of an autoscaler, and how it went.
 type Scaling struct {
-	At       time.Time `json:"at"`
-	From     int       `json:"from"`
-	Replicas int       `json:"replicas"`
-	Needed   int       `json:"needed"`
-	Live     int       `json:"live"`
-	Waiting  int       `json:"waiting"`
-	Running  int       `json:"running"`
-	Reason   string    `json:"reason"`
-	Error    string    `json:"error,omitzero"` // why nothing could be changed
+	autoscale.Decision
+	Error string `json:"error,omitzero"` // why nothing could be changed
 }
 
 // Pools returns the pools that have had a decision in the last two days, by name.
@@ -48,5 +41,8 @@ func (a *Admin) Pools(ctx context.Context) ([]Pool, error) {
 }
 
 func scalingOf(d store.ScalingDecision) Scaling {
-	return Scaling{d.At.Time(), d.From, d.Replicas, d.Needed, d.Live, d.Waiting, d.Running, d.Reason, d.Error}
+	return Scaling{Error: d.Error, Decision: autoscale.Decision{
+		At: d.At.Time(), From: d.From, Replicas: d.Replicas, Needed: d.Needed,
+		Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
+	}}
 }

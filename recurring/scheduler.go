@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
@@ -76,7 +77,7 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 			err = errors.New("an earlier task has the same key")
 		}
 		if err == nil {
-			if err = w.CheckArgs(task.Kind, args); err != nil {
+			if err = run.CheckArgs(w, task.Kind, args); err != nil {
 				err = fmt.Errorf("args do not suit kind %q: %w", task.Kind, err)
 			}
 		}

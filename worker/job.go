@@ -10,7 +10,10 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
-type runHandle = run.Handle
+type (
+	runHandle = run.Handle
+	runHolder = run.Holder
+)
 
 // A Job is one run of a job, as its handler sees it.
 type Job[A any] struct {
@@ -32,7 +35,7 @@ type RawJob struct {
 
 // AnyJob is a *[Job] of any type, or a *[RawJob].
 type AnyJob interface {
-	run.Holder
+	runHolder
 	raw() *RawJob
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
-// State is where a job is in its life.
+// State is where a job is in its life. It is a string, and its method Ended reports whether it is
+// [Completed], [Dead] or [Cancelled].
 type State = store.State
 
 // The states of a job.

@@ -17,6 +17,7 @@ import (
 
 // A Worker runs jobs. Give it handlers and services, then call [Worker.Run].
 type Worker struct {
+	argsChecker
 	client   *Client
 	config   Config
 	handlers map[string]*handler
@@ -26,6 +27,8 @@ type Worker struct {
 	running sync.Mutex
 	shift   atomic.Pointer[shift]
 }
+
+type argsChecker = run.ArgsChecker
 
 type handler struct {
 	*definition
@@ -43,6 +46,7 @@ type Service interface {
 // New returns a worker. Mistakes in the config are reported by [Worker.Run].
 func New(client *Client, config Config) *Worker {
 	w := &Worker{client: client, config: config.withDefaults(), handlers: map[string]*handler{}}
+	w.argsChecker = run.NewArgsChecker(w.checkArgs)
 	if client == nil {
 		w.mistakes = append(w.mistakes, errors.New("the client is nil"))
 	}
@@ -85,9 +89,8 @@ func (w *Worker) Client() *Client { return w.client }
 // Logger returns the worker's logger.
 func (w *Worker) Logger() *slog.Logger { return w.config.Logger }
 
-// CheckArgs reports whether JSON decodes as the arguments of a kind, with no field that they lack. For a
-// kind that w does not handle, it returns nil.
-func (w *Worker) CheckArgs(kind string, args []byte) error {
+// checkArgs is what [run.CheckArgs] calls.
+func (w *Worker) checkArgs(kind string, args []byte) error {
 	h := w.handlers[kind]
 	if h == nil {
 		return nil

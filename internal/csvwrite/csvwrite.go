@@ -29,23 +29,23 @@ func (f Format) AppendRow(dst []byte, cells ...string) []byte {
 		if i > 0 {
 			dst = append(dst, comma)
 		}
-		dst = f.AppendCell(dst, cell)
+		dst = f.appendCell(dst, cell)
 	}
-	return EndRow(dst, start)
+	return endRow(dst, start)
 }
 
-// EndRow ends the record that began at dst[start]. A lone empty cell is
+// endRow ends the record that began at dst[start]. A lone empty cell is
 // quoted, because readers skip blank lines.
-func EndRow(dst []byte, start int) []byte {
+func endRow(dst []byte, start int) []byte {
 	if len(dst) == start {
 		dst = append(dst, `""`...)
 	}
 	return append(dst, '\n')
 }
 
-// AppendCell appends one cell, without a separator. Text that would run as a
+// appendCell appends one cell, without a separator. Text that would run as a
 // formula gets an apostrophe in front; a number such as -1.5 does not.
-func (f Format) AppendCell(dst []byte, cell string) []byte {
+func (f Format) appendCell(dst []byte, cell string) []byte {
 	if cell == "" {
 		return dst
 	}

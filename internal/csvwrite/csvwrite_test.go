@@ -30,7 +30,7 @@ func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
 		"a=b":         "a=b",
 		"ｱ":           "ｱ",
 	} {
-		if got := string(Format{}.AppendCell(nil, cell)); got != want {
+		if got := string(Format{}.appendCell(nil, cell)); got != want {
 			t.Errorf("%q is written %s, want %s", cell, got, want)
 		}
 	}

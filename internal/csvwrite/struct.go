@@ -79,7 +79,7 @@ func (c *Columns) AppendRow(dst []byte, row reflect.Value) (_ []byte, err error)
 			return nil, fmt.Errorf("column %q: %w", c.Names[i], err)
 		}
 	}
-	return EndRow(dst, start), nil
+	return endRow(dst, start), nil
 }
 
 // appender returns nil for a type that no cell can hold.
@@ -103,15 +103,15 @@ func (f Format) appender(t reflect.Type, layout string) appender {
 		}
 	case t == reflect.TypeFor[time.Duration]():
 		return func(dst []byte, v reflect.Value) ([]byte, error) {
-			return f.AppendCell(dst, time.Duration(v.Int()).String()), nil
+			return f.appendCell(dst, time.Duration(v.Int()).String()), nil
 		}
 	case methods.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return func(dst []byte, v reflect.Value) ([]byte, error) {
 			text, err := v.Addr().Interface().(encoding.TextMarshaler).MarshalText()
-			return f.AppendCell(dst, string(text)), err
+			return f.appendCell(dst, string(text)), err
 		}
 	case t.Kind() == reflect.String:
-		return func(dst []byte, v reflect.Value) ([]byte, error) { return f.AppendCell(dst, v.String()), nil }
+		return func(dst []byte, v reflect.Value) ([]byte, error) { return f.appendCell(dst, v.String()), nil }
 	case t.Kind() == reflect.Bool:
 		return func(dst []byte, v reflect.Value) ([]byte, error) { return strconv.AppendBool(dst, v.Bool()), nil }
 	case zero.CanInt():
@@ -139,12 +139,12 @@ func (f Format) appendTime(dst []byte, t time.Time, layout string) []byte {
 	if layout == time.RFC3339Nano || layout == time.DateOnly || layout == time.DateTime {
 		return dst // nothing in these needs quotes
 	}
-	return f.AppendCell(dst[:start], string(dst[start:]))
+	return f.appendCell(dst[:start], string(dst[start:]))
 }
 
 func (f Format) appendFloat(dst []byte, n float64, bits int) []byte {
 	if math.IsInf(n, 0) { // begins with a sign, and is no number to a spreadsheet
-		return f.AppendCell(dst, fmt.Sprint(n))
+		return f.appendCell(dst, fmt.Sprint(n))
 	}
 	return strconv.AppendFloat(dst, n, 'f', -1, bits)
 }
@@ -158,8 +158,8 @@ func (f Format) appendSQL(dst []byte, value driver.Value, layout string) []byte 
 	case float64:
 		return f.appendFloat(dst, value, 64)
 	case []byte:
-		return f.AppendCell(dst, string(value))
+		return f.appendCell(dst, string(value))
 	default:
-		return f.AppendCell(dst, fmt.Sprint(value))
+		return f.appendCell(dst, fmt.Sprint(value))
 	}
 }

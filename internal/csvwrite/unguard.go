@@ -1,6 +1,6 @@
 package csvwrite
 
-// Unguard removes the apostrophe that AppendCell puts before a formula.
+// Unguard removes the apostrophe that appendCell puts before a formula.
 func Unguard(cell string) string {
 	if len(cell) > 1 && cell[0] == '\'' && isFormula(cell[1:]) {
 		return cell[1:]
