@@ -1,6 +1,7 @@
 package baton_test
 
 import (
+	"go/build"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,6 +82,33 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
 				t.Errorf("%s links to %s, which does not exist", path, match[1])
+			}
+		}
+	}
+}
+
+func TestPackagesImportOnlyFromRowsBelowThemInTheArchitecture(t *testing.T) {
+	text, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := map[string]int{}
+	for row, cell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(string(text), -1) {
+		for _, name := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(cell, -1) {
+			rows[name[1]] = row
+		}
+	}
+	if rows["worker"] == 0 {
+		t.Fatal("found no table of packages")
+	}
+	for dir, row := range rows {
+		pkg, err := build.ImportDir(dir, 0)
+		if err != nil && row > 0 { // the first row names folders of programs
+			t.Error(err)
+		}
+		for _, path := range pkg.Imports {
+			if other, ours := strings.CutPrefix(path, "github.com/baton/baton/"); ours && rows[other] <= row && row > 0 {
+				t.Errorf("%s imports %s, which is not in a row below it", dir, other)
 			}
 		}
 	}
