@@ -383,3 +383,30 @@ func TestRateSpacesUnits(t *testing.T) {
 		t.Fatalf("5 units at 100 a second began within %v", starts[4].Sub(began))
 	}
 }
+
+func TestUnitWhoseContextEndedRunsAgain(t *testing.T) {
+	type work = func(context.Context) error
+	for name, body := range map[string]func(context.Context, *bareJob, work) error{
+		"rejected": func(ctx context.Context, job *bareJob, do work) error {
+			return eachOf(1, func(ctx context.Context, _ int) error { return iteration.Reject(do(ctx)) })(ctx, job)
+		},
+		"step": func(ctx context.Context, job *bareJob, do work) error {
+			return iteration.Do(ctx, job, "step", func(ctx context.Context) error { _ = do(ctx); return nil })
+		},
+		"hand-written": func(ctx context.Context, job *bareJob, do work) error {
+			progress.Rows(job, "rows").Fail(ctx, 1, progress.RowError{Message: do(ctx).Error()})
+			return job.Boundary(ctx)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			env := testutil.New(t)
+			id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+				ctx, cancel := context.WithCancel(ctx)
+				defer cancel()
+				return body(ctx, job, func(ctx context.Context) error { cancel(); return ctx.Err() })
+			})
+			env.Drain()
+			env.Expect(id, worker.Retrying, 0, 0)
+		})
+	}
+}

@@ -22,6 +22,9 @@ func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ct
 		if result, err = do(context.WithValue(ctx, unitInfoKey{}, unitInfo{key: key})); err != nil {
 			return err
 		}
+		if ctx.Err() != nil {
+			return r.Check(ctx) // it may have given up quietly
+		}
 		if err := cmp.Or(r.Swallowed(), storeResult(step, result)); err != nil {
 			return err
 		}

@@ -122,8 +122,9 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 			return l.failed(u, err)
 		}
 		problems = rejected
-	} else if u.ran && u.ctx.Err() != nil {
-		return l.run.Check(u.ctx) // it may have given up quietly
+	}
+	if u.ctx.Err() != nil {
+		return l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
 	}
 	if l.journal != nil {
 		if err := l.journal.seal(u, problems); err != nil {

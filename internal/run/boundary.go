@@ -87,6 +87,9 @@ func (r *Run) Boundary(ctx context.Context) error {
 	}
 	l.root.mu.Lock()
 	defer l.root.mu.Unlock()
+	if ctx.Err() != nil {
+		l.root.Discard() // the unit may have given up, or failed a good row for that
+	}
 	r.applyRoot()
 	return r.Pass(ctx)
 }
