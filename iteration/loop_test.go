@@ -410,3 +410,16 @@ func TestUnitWhoseContextEndedRunsAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestJobYieldsOnlyOnceItHasFinishedAUnit(t *testing.T) {
+	env, runs := testutil.New(t), 0
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		if runs++; runs > 4 {
+			return worker.Permanent(errors.New("no headway"))
+		}
+		time.Sleep(20 * time.Millisecond) // a start that outlasts its turn
+		return eachOf(3, func(ctx context.Context, _ int) error { return job.Boundary(ctx) })(ctx, job)
+	}, worker.YieldAfter(time.Nanosecond))
+	env.Drain()
+	env.Expect(id, worker.Completed, 3, 0)
+}

@@ -116,7 +116,7 @@ func (c *claim) callHandler() error {
 		return err
 	}
 	if h.yieldAfter > 0 {
-		defer time.AfterFunc(h.yieldAfter, func() { c.Stop(run.Yield) }).Stop()
+		defer time.AfterFunc(h.yieldAfter, c.YieldSoon).Stop()
 	}
 	if h.timeout == 0 {
 		return h.call(ctx, &c.job)

@@ -99,8 +99,8 @@ func Timeout(d time.Duration) KindOption {
 	return kindOption(func(def *definition) error { def.timeout = d; return positive("Timeout", d) })
 }
 
-// YieldAfter sends a job to the back of its queue at its first boundary after this long. It spends no
-// attempt, and resumes where it was.
+// YieldAfter sends a job to the back of its queue at the first end of a unit after this long. It spends
+// no attempt, and resumes where it was.
 func YieldAfter(d time.Duration) KindOption {
 	return kindOption(func(def *definition) error { def.yieldAfter = d; return positive("YieldAfter", d) })
 }

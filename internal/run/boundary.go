@@ -91,6 +91,7 @@ func (r *Run) Boundary(ctx context.Context) error {
 		l.root.Discard() // the unit may have given up, or failed a good row for that
 	}
 	r.applyRoot()
+	r.worked = true
 	return r.Pass(ctx)
 }
 
@@ -102,7 +103,7 @@ func (r *Run) applyRoot() {
 }
 
 // Advance notes that a unit has finished and its effects are applied.
-func (r *Run) Advance() { r.lazyLedger.advanced = true }
+func (r *Run) Advance() { r.lazyLedger.advanced, r.worked = true, true }
 
 // Pass is the boundary after a unit. It starts a commit if one is due, and returns an error if the run
 // must stop.
@@ -113,6 +114,11 @@ func (r *Run) Pass(ctx context.Context) error {
 	r.attention.Store(r.hooks != nil)
 	if r.hooks != nil {
 		r.hooks.Boundary(r, r.lazyLedger.current)
+	}
+	if r.yieldDue.Load() {
+		if r.attention.Store(true); r.worked {
+			r.Stop(Yield)
+		}
 	}
 	if r.commitDue.Swap(false) {
 		r.Submit()

@@ -54,8 +54,8 @@ type Host interface {
 	Chores() // a commit has left follow-ups
 }
 
-// A Run is one claim. Stop, Abort and Stopping are safe for concurrent use; the rest belongs to the
-// handler's goroutine.
+// A Run is one claim. Stop, YieldSoon, Abort and Stopping are safe for concurrent use; the rest belongs
+// to the handler's goroutine.
 type Run struct {
 	store.Record
 	Claim      string
@@ -71,6 +71,8 @@ type Run struct {
 
 	attention atomic.Bool // the next boundary has something to do
 	commitDue atomic.Bool
+	yieldDue  atomic.Bool
+	worked    bool // a unit has ended
 
 	mu          sync.Mutex
 	request     *Interruption
@@ -105,6 +107,13 @@ func (r *Run) Progress() store.Progress {
 
 // Stop asks the run to stop at its next boundary.
 func (r *Run) Stop(reason Reason) { r.ask(&Interruption{Reason: reason}) }
+
+// YieldSoon asks the run to yield once a unit has ended. Any sooner, and a job that is slow to reach its
+// next unit would never finish.
+func (r *Run) YieldSoon() {
+	r.yieldDue.Store(true)
+	r.attention.Store(true)
+}
 
 // Obey acts on what Redis asks of the claim.
 func (r *Run) Obey(request store.Action) {
