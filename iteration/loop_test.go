@@ -423,3 +423,19 @@ func TestJobYieldsOnlyOnceItHasFinishedAUnit(t *testing.T) {
 	env.Drain()
 	env.Expect(id, worker.Completed, 3, 0)
 }
+
+func TestThrottleDoesNotHideAFailedCommit(t *testing.T) {
+	env, ran := testutil.New(t), false
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		_, _, err := iteration.Fold(ctx, job, "text", iteration.Range(1, 2),
+			func(context.Context, int64) (string, error) {
+				time.Sleep(100 * time.Millisecond) // until the throttle is asked again
+				return strings.Repeat("x", 2<<20), nil
+			},
+			func(text *string, more string) { *text, ran = more, true },
+			iteration.Throttle(func(context.Context) (bool, error) { return ran, nil }, time.Minute))
+		return err
+	})
+	env.Drain()
+	wantError(t, env, id, worker.Dead, "the limit is 1 MiB")
+}

@@ -138,7 +138,8 @@ func (c *claim) outcome(err error) store.Outcome {
 	if summary.Failure != nil && !errors.Is(err, summary.Failure) {
 		err = summary.Failure
 	}
-	if stop := c.Interrupted(); stop != nil {
+	// A stop by the job's own wish would come again in every run, and hide a failure for ever.
+	if stop := c.Interrupted(); stop != nil && (summary.Failure == nil || endings[stop.Reason] == "") {
 		o.Ending = cmp.Or(endings[stop.Reason], store.EndInterrupted)
 		o.Error, o.Delay, o.Awaits = string(stop.Reason), store.MillisIn(stop.Delay), stop.Awaits
 	} else if err == nil {
