@@ -146,3 +146,18 @@ func TestCursorThatNoLongerFitsIsKept(t *testing.T) {
 		}
 	})
 }
+
+func TestResultSetInsideAStepOutlastsItsRun(t *testing.T) {
+	env := testutil.New(t)
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		if err := iteration.Do(ctx, job, "answer", func(context.Context) error { return worker.SetResult(job, 42) }); err != nil {
+			return err
+		}
+		return iteration.Do(ctx, job, "tell", func(context.Context) error { return nil })
+	})
+	env.Crash(testutil.AtStep("tell"))
+	env.Drain()
+	if result, err := worker.ResultOf[int](env.Status(id)); result != 42 {
+		t.Fatalf("result %d, error %v", result, err)
+	}
+}

@@ -143,7 +143,7 @@ func (c *claim) outcome(err error) store.Outcome {
 		o.Ending = cmp.Or(endings[stop.Reason], store.EndInterrupted)
 		o.Error, o.Delay, o.Awaits = string(stop.Reason), store.MillisIn(stop.Delay), stop.Awaits
 	} else if err == nil {
-		o.Ending, o.Result = store.EndCompleted, c.Result
+		o.Ending, o.Result = store.EndCompleted, c.Result()
 	} else if snooze, ok := errors.AsType[run.Snooze](err); ok {
 		o.Ending, o.Delay = store.EndSnoozed, store.MillisIn(max(time.Duration(snooze), 0))
 	} else {

@@ -64,7 +64,7 @@ func SetResult[R any](job AnyJob, result R) error {
 	if err != nil {
 		return Permanent(fmt.Errorf("the job's result cannot be stored: %w", err))
 	}
-	run.Of(job).Result = string(encoded)
+	run.Of(job).SetResult(string(encoded))
 	return nil
 }
 

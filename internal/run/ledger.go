@@ -52,7 +52,6 @@ type ledger struct {
 	steps   []*Step
 	visited int   // how many of the ordered steps this run has begun
 	current *Step // the one that is running
-	open    atomic.Bool
 
 	interval  time.Duration
 	timer     *time.Timer
@@ -167,6 +166,7 @@ func (r *Run) Submit() {
 		}
 	}
 	r.saveSteps(c)
+	r.saveResult(c)
 	l.done, l.failed = c.Done, c.Failed
 	l.committer.submit(c)
 }

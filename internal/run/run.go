@@ -63,7 +63,6 @@ type Run struct {
 	Store      *store.Store
 	Definition *store.Kind
 
-	Result     string      // the job's result, as JSON
 	FailedUnit *store.Unit // the unit that the handler's error is about
 
 	host  Host
@@ -71,6 +70,7 @@ type Run struct {
 
 	attention atomic.Bool // the next boundary has something to do
 	commitDue atomic.Bool
+	inStep    atomic.Bool
 	yieldDue  atomic.Bool
 	worked    bool // a unit has ended
 
@@ -81,6 +81,8 @@ type Run struct {
 	cancel      context.CancelCauseFunc
 	abandon     context.CancelFunc // ends the committer's work
 	abandoned   bool
+	result      string
+	resultDue   bool // for the next commit
 
 	ledgerOnce sync.Once
 	lazyLedger *ledger

@@ -43,7 +43,10 @@ func (r *Run) Load(ctx context.Context) error {
 	for _, stored := range steps {
 		r.addStep(stored).Resumed = true
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.loadResult(ctx)
 }
 
 func (r *Run) addStep(record store.Step) *Step {
@@ -87,12 +90,12 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 // Begin enters the job's next step. Unless that has Finished, the caller runs it. Either way it calls End.
 func (r *Run) Begin(name, sort string) (*Step, error) {
 	l := r.ledger()
-	if l.open.Swap(true) {
+	if r.inStep.Swap(true) {
 		return nil, Permanent(fmt.Errorf("step %q began while another was running: steps go one after another (for a loop in a loop, use Nested)", name))
 	}
 	step, err := r.nextStep(name, sort)
 	if err != nil {
-		l.open.Store(false)
+		r.inStep.Store(false)
 		r.Fail(err)
 		return nil, err
 	}
@@ -137,7 +140,7 @@ func (s *Step) End() error {
 		err = r.Flush()
 	}
 	s.active, l.current = false, nil
-	l.open.Store(false)
+	r.inStep.Store(false)
 	return err
 }
 
