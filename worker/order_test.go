@@ -132,3 +132,12 @@ func TestManyDueJobsArePromotedInSlices(t *testing.T) {
 		}
 	})
 }
+
+func TestRescheduleRefusesATimeThatCannotBeStored(t *testing.T) {
+	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+		id := enqueue(t, env.Client, worker.Define[task]("task"), task{}, worker.After(time.Hour))
+		err := env.Client.Reschedule(t.Context(), id, time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC))
+		wantStates(t, env, []string{id}, worker.Scheduled)
+		wantError(t, err, "more than a lifetime ahead")
+	})
+}

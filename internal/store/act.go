@@ -66,6 +66,9 @@ func (s *Store) Act(ctx context.Context, id string, c Command) error {
 
 // Act applies a command to jobs, in slices. It returns for each nil, or why the command did not apply.
 func (p *Partition) Act(ctx context.Context, ids []string, c Command) ([]error, error) {
+	if c.At.Year() > lastYear {
+		return nil, errTooFarAhead
+	}
 	var due Millis
 	if !c.At.IsZero() {
 		due = MillisAt(c.At)

@@ -19,7 +19,11 @@ const (
 	MaxTags = 16
 	// largePayload is the size above which create in states.lua stores a payload apart.
 	largePayload = 2048
+	// lastYear keeps a due time within Lua's 14 digits.
+	lastYear = 2200
 )
+
+var errTooFarAhead = errors.New("the job is scheduled more than a lifetime ahead")
 
 // EnqueueOptions are one enqueue's departures from its kind.
 type EnqueueOptions struct {
@@ -102,8 +106,8 @@ func (t *Template) check(o EnqueueOptions) error {
 		return errors.New("an idempotency key needs a time to be remembered for")
 	case o.UniqueKey != "" && !t.kind.Unique:
 		return errors.New("a unique key was given, but the kind is not unique")
-	case o.At.Year() > 2200 || o.Delay > 100*365*24*time.Hour:
-		return errors.New("the job is scheduled more than a lifetime ahead")
+	case o.At.Year() > lastYear || o.Delay > 100*365*24*time.Hour:
+		return errTooFarAhead
 	}
 	for _, tag := range o.Tags {
 		if err := CheckName("tag", tag); err != nil {
