@@ -255,3 +255,32 @@ func TestRateLimitHoldsAcrossWorkers(t *testing.T) {
 		}
 	})
 }
+
+func TestRetryLeavesTheUniqueKeyWithTheWaitingTwin(t *testing.T) {
+	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+		kind := worker.Define[task]("task", worker.Unique(worker.UntilStarted), worker.Backoff(func(int) time.Duration { return time.Hour }))
+		kind.Handle(env.Worker, func(context.Context, *taskJob) error { return errors.New("no") })
+		first := enqueue(t, env.Client, kind, task{})
+		env.Drain()
+		twin := enqueue(t, env.Client, kind, task{})
+		must(t, env.Client.Retry(t.Context(), first))
+		if got := duplicateOf(t, env, kind, task{}); got != twin {
+			t.Fatalf("the duplicate met %q, want %q", got, twin)
+		}
+	})
+}
+
+func TestRetryLeavesAnIdempotencyKeyWithItsNewJob(t *testing.T) {
+	env, kind, key := testutil.New(t), worker.Define[task]("task", worker.MaxAttempts(1)), worker.IdempotencyKey("order-7", time.Minute)
+	kind.Handle(env.Worker, func(context.Context, *taskJob) error { return errors.New("no") })
+	first := enqueue(t, env.Client, kind, task{}, key)
+	env.Drain()
+	env.Advance(time.Hour)
+	second := enqueue(t, env.Client, kind, task{}, key, worker.After(24*time.Hour))
+	must(t, env.Client.Retry(t.Context(), first))
+	env.Drain()
+	env.Advance(time.Hour)
+	if got := duplicateOf(t, env, kind, task{}, key); got != second {
+		t.Fatalf("the duplicate met %q, want %q", got, second)
+	}
+}

@@ -67,11 +67,16 @@ local function unique_holder(job)
   return holder and id
 end
 
+-- Once it has been forgotten, an idempotency key may belong to a newer job.
+local function owns_once(job)
+  return job.once and (call('GET', base .. 'once:' .. job.once) or job.id) == job.id
+end
+
 local function hold_keys(job)
-  if job.unique then
+  if job.unique and not (job.untilStart and job.runs) then
     call('HSET', base .. 'unique', job.unique, job.id)
   end
-  if job.once then
+  if owns_once(job) then
     call('SET', base .. 'once:' .. job.once, job.id)
   end
 end
@@ -80,7 +85,7 @@ local function free_keys(job)
   if job.unique and call('HGET', base .. 'unique', job.unique) == job.id then
     call('HDEL', base .. 'unique', job.unique)
   end
-  if job.once then
+  if owns_once(job) then
     call('PEXPIRE', base .. 'once:' .. job.once, int(job.onceFor))
   end
 end
