@@ -35,13 +35,19 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 				batch.members = slices.Grow(batch.members, min(size, 1024))
 				batch.Value = slices.Grow(batch.Value, min(size, 1024))
 			}
-			if len(item.Problems) == 0 {
-				batch.Value = append(batch.Value, item.Value)
+			if item.readable() {
+				batch.Value, batch.members = append(batch.Value, item.Value), append(batch.members, member{row: item.Row})
+			} else if item.members == nil {
+				batch.members = append(batch.members, member{row: item.Row, problems: item.Problems})
+			}
+			for _, inner := range item.members { // the item is a batch itself
+				if len(inner.problems) > 0 {
+					batch.members = append(batch.members, inner)
+				}
 			}
 			if item.finished != nil {
 				finishers = append(finishers, item.finished)
 			}
-			batch.members = append(batch.members, member{row: item.Row, problems: item.Problems})
 			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
 			return len(batch.members) < size || emit()
 		})

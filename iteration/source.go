@@ -43,6 +43,11 @@ type Item[T, C any] struct {
 	finished func(context.Context)
 }
 
+// readable reports whether the item has anything to work on.
+func (i *Item[T, C]) readable() bool {
+	return len(i.Problems) == 0 && (i.members == nil || hasReadable(i.members))
+}
+
 type member struct {
 	row      int64
 	problems []progress.RowError // it could not be read, and is not in the batch

@@ -214,3 +214,41 @@ func TestEveryUnitIsHandledOnceWhateverTheSourceAndStops(t *testing.T) {
 		}
 	})
 }
+
+// sixRows gives 1 to 6, of which 3 and 4 cannot be read.
+func sixRows(_ context.Context, after *int, yield func(iteration.Item[int, int]) bool) error {
+	for n := 1; n <= 6; n++ {
+		item := iteration.Item[int, int]{Value: n, Cursor: n}
+		if n == 3 || n == 4 {
+			item.Problems = []progress.RowError{{Message: "unreadable"}}
+		}
+		if (after == nil || n > *after) && !yield(item) {
+			break
+		}
+	}
+	return nil
+}
+
+func TestUnprocessedBatchesCountEveryRow(t *testing.T) {
+	for _, size := range []int{2, 3} {
+		env := testutil.New(t)
+		enqueue := handle(env, func(ctx context.Context, job *bareJob) error {
+			batches := iteration.Batches(iteration.SourceFunc[int, int](sixRows), size)
+			source := iteration.Unprocessed(batches, progress.IDs[int](job, "firsts"), func(batch []int) int { return batch[0] })
+			_, err := iteration.Each(ctx, job, "rows", source, func(context.Context, []int) error { return nil })
+			return err
+		})
+		env.EveryBoundary(func() {}, enqueue, func(id string) { env.Expect(id, worker.Completed, 4, 2) })
+	}
+}
+
+func TestBatchesOfBatchesReportUnreadableRows(t *testing.T) {
+	env := testutil.New(t)
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		source := iteration.Batches(iteration.Batches(iteration.SourceFunc[int, int](sixRows), 2), 2)
+		_, err := iteration.Each(ctx, job, "rows", source, func(context.Context, [][]int) error { return nil })
+		return err
+	})
+	env.Drain()
+	env.Expect(id, worker.Completed, 2, 2)
+}

@@ -90,7 +90,7 @@ func (l *loop[T, C, R]) prepare(ctx context.Context, u *unit[T, C, R]) error {
 
 // perform does a unit's work, on any goroutine.
 func (l *loop[T, C, R]) perform(u *unit[T, C, R]) {
-	u.ran, u.err = len(u.item.Problems) == 0 && (u.item.members == nil || hasReadable(u.item.members)), nil
+	u.ran, u.err = u.item.readable(), nil
 	if !u.ran {
 		return
 	}

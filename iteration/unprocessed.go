@@ -55,7 +55,7 @@ type filter[T, C any, K progress.ID] struct {
 func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 	var ids []K
 	for _, item := range f.held {
-		if len(item.Problems) == 0 {
+		if item.readable() {
 			ids = append(ids, f.id(item.Value))
 		}
 	}
@@ -68,8 +68,8 @@ func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 		todo[id] = !f.started[id]
 	}
 	for _, item := range f.held {
-		next := Item[T, IDCursor[K]]{Value: item.Value, Problems: item.Problems, Position: item.Position, Size: item.Size}
-		if len(item.Problems) > 0 {
+		next := Item[T, IDCursor[K]]{Value: item.Value, Problems: item.Problems, Position: item.Position, Size: item.Size, members: item.members}
+		if !item.readable() {
 			if f.unreadable++; f.unreadable <= f.reported {
 				continue
 			}
