@@ -82,8 +82,8 @@ func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name str
 		}
 		began = true
 		defer l.run.Attach(l)()
-		err = l.complete(ctx)
-		return cmp.Or(err, l.run.Flush())
+		defer func() { err = cmp.Or(err, l.run.Flush()) }() // deferred, since a unit may call runtime.Goexit
+		return l.complete(ctx)
 	})
 	if err != nil && began {
 		l.stopped(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )
@@ -189,4 +190,22 @@ func TestFinaliserRunsOnceHoweverTheJobEnds(t *testing.T) {
 			t.Fatalf("ends %q", ends)
 		}
 	})
+}
+
+func TestLoopResumesAtAUnitThatCalledGoexit(t *testing.T) {
+	c, kind := clientOf(t, redistest.Mini(t)), worker.Define[task]("task", noPause)
+	id, exited := enqueue(t, c, kind, task{}), false
+	start(t, c, worker.Config{}, kind, func(ctx context.Context, job *taskJob) error {
+		tally, err := iteration.Each(ctx, job, "numbers", iteration.Range(1, 5), func(_ context.Context, n int64) error {
+			if n == 4 && !exited {
+				exited = true
+				runtime.Goexit()
+			}
+			return nil
+		})
+		return errors.Join(err, worker.SetResult(job, tally.Done))
+	})
+	if done := string(reach(t, c, id, worker.Completed).Result); done != "5" {
+		t.Fatalf("%s of 5 units were counted", done)
+	}
 }
