@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )
@@ -94,4 +96,16 @@ func TestParallelFailureSkipsNothing(t *testing.T) {
 			env.Expect(id, worker.Completed, 50, 0)
 		})
 	}
+}
+
+func TestParallelUnitsCanOpenCounters(t *testing.T) {
+	env := testutil.New(t)
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		return eachOf(12, func(ctx context.Context, n int) error {
+			progress.Rows(job, strconv.Itoa(n)).Done(ctx, 1)
+			return nil
+		}, iteration.Parallel(4), iteration.CommitEveryUnit())(ctx, job)
+	})
+	env.Drain()
+	env.Expect(id, worker.Completed, 24, 0)
 }

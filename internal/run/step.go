@@ -65,6 +65,13 @@ func (r *Run) allSteps() []*Step {
 	return l.steps
 }
 
+func (r *Run) activeSteps() []*Step {
+	l := r.ledger()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.steps), func(s *Step) bool { return !s.active })
+}
+
 func (r *Run) findStep(name string) *Step {
 	steps := r.allSteps()
 	if i := slices.IndexFunc(steps, func(s *Step) bool { return s.Name == name }); i >= 0 {
@@ -156,6 +163,8 @@ func (r *Run) Manual(name string) (*Step, error) {
 			return nil, err
 		}
 	}
+	r.mu.Lock() // a parallel unit may get here during a commit
+	defer r.mu.Unlock()
 	if !step.active {
 		step.active, step.since = true, time.Now()
 	}
@@ -222,11 +231,8 @@ func (r *Run) totals() (done, failed int64) {
 }
 
 func (r *Run) saveSteps(c *Commit) {
-	now := time.Now()
-	for _, step := range r.allSteps() {
-		if !step.active {
-			continue
-		}
+	steps, now := r.activeSteps(), time.Now()
+	for _, step := range steps {
 		elapsed := now.Sub(step.since).Truncate(time.Millisecond)
 		step.since = step.since.Add(elapsed)
 		step.Elapsed, step.Saved = step.Elapsed+store.MillisIn(elapsed), store.MillisAt(now)
