@@ -19,7 +19,10 @@ local NEXT_STEP = {
     fail(job, outcome)
     finish(job, 'dead')
   end,
-  snoozed = function(job, outcome) schedule(job, now() + outcome.delay) end,
+  snoozed = function(job, outcome)
+    job.streak = nil -- its handler returned, as after an error
+    schedule(job, now() + outcome.delay)
+  end,
   yielded = function(job) make_ready(job, now()) end,
   waiting = function(job, outcome) await_children(job, outcome.awaits) end,
   unstarted = function(job, outcome)
