@@ -23,6 +23,7 @@ type claim struct {
 	ctx     context.Context
 	started time.Time
 	ran     time.Duration
+	cleared atomic.Bool // a suspect has given up the worker's one turn for suspects
 
 	// These belong to the heartbeat.
 	cancelSeen, overdueSeen time.Time
@@ -147,7 +148,7 @@ func (c *claim) outcome(err error) store.Outcome {
 	} else if snooze, ok := errors.AsType[run.Snooze](err); ok {
 		o.Ending, o.Delay = store.EndSnoozed, store.MillisIn(max(time.Duration(snooze), 0))
 	} else {
-		c.fail(&o, err, summary.Progressed)
+		c.fail(&o, err)
 	}
 	return o
 }
@@ -156,9 +157,9 @@ var endings = map[run.Reason]store.Ending{
 	run.Yield: store.EndYielded, run.Throttle: store.EndSnoozed, run.Children: store.EndWaiting,
 }
 
-func (c *claim) fail(o *store.Outcome, err error, progressed bool) {
+func (c *claim) fail(o *store.Outcome, err error) {
 	o.Error, o.Unit = c.Describe(err), c.FailedUnit
-	if o.Attempts = c.Attempts + 1; progressed {
+	if o.Attempts = c.Attempts + 1; c.MadeProgress() {
 		o.Attempts = 1
 	}
 	if run.IsPermanent(err) || o.Attempts >= c.handler.maxAttempts {
@@ -182,7 +183,7 @@ func (c *claim) release(o store.Outcome) {
 		s.outcomes = append(s.outcomes, o)
 	}
 	delete(s.held, c)
-	s.slots.put(1, c.Suspect())
+	s.slots.put(1, c.Suspect() && !c.cleared.Swap(true))
 	s.mu.Unlock()
 	s.wake.ring()
 }

@@ -31,6 +31,7 @@ func (s *session) heartbeatLoop(ctx context.Context) {
 // heartbeat renews the lease, and learns what is asked of this worker's jobs in case a signal was lost.
 func (s *session) heartbeat(ctx context.Context) error {
 	claims := s.claims()
+	s.clearSuspects(claims)
 	info := s.info
 	info.Stopping, info.Stuck, info.Began = s.stopping.Load(), s.watch(claims), began(claims)
 
@@ -123,6 +124,15 @@ func (s *session) watch(claims []*claim) (stuck []string) {
 		}
 	}
 	return stuck
+}
+
+// clearSuspects lets another suspect start once the running one has made progress.
+func (s *session) clearSuspects(claims []*claim) {
+	for _, c := range claims {
+		if c.Suspect() && c.MadeProgress() && !c.cleared.Swap(true) {
+			s.slots.put(0, true)
+		}
+	}
 }
 
 func (s *session) recoverOrphans(ctx context.Context) error {

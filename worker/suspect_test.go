@@ -2,9 +2,12 @@ package worker_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )
@@ -24,4 +27,28 @@ func TestCrashesWithSnoozesBetweenAreNotInARow(t *testing.T) {
 		env.Expect(id, worker.Scheduled, 0, 0)
 		env.Advance(time.Minute)
 	}
+}
+
+func TestSuspectThatMakesProgressLetsTheNextStart(t *testing.T) {
+	live(t, func(t *testing.T, c *worker.Client) {
+		kind, p := worker.Define[task]("task"), store.Of(c).Partitions[0]
+		ids := enqueueMany(t, c, kind, tasks(2))
+		for range 2 { // a worker claims both, and dies
+			doomed := store.NewStreamID()
+			_, err := p.NewStream(doomed, time.Hour, []*store.Kind{{Lane: store.Lane{Kind: "task"}}}).
+				Exchange(t.Context(), &store.Request{Want: 2, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 2}}})
+			must(t, errors.Join(err, p.Retire(t.Context(), doomed, true)))
+			_, err = p.Recover(t.Context())
+			must(t, err)
+		}
+		start(t, c, worker.Config{Lease: 2 * time.Second}, kind, func(ctx context.Context, job *taskJob) error {
+			progress.Rows(job, "rows").Done(ctx, 1)
+			return untilStopped(ctx, job)
+		})
+		for _, id := range ids {
+			if s := reach(t, c, id, worker.Running); s.Crashes != 2 {
+				t.Fatalf("status %+v", s)
+			}
+		}
+	})
 }

@@ -22,10 +22,12 @@ type committer struct {
 	spoiled bool // belongs to the handler's goroutine
 
 	// These belong to the committer's goroutine until pending is done.
-	seq        int64
-	progressed bool
-	broken     bool
+	seq    int64
+	broken bool
 }
+
+// MadeProgress reports whether Redis has a unit that this run finished. It is safe for concurrent use.
+func (r *Run) MadeProgress() bool { return r.madeProgress.Load() }
 
 func (r *Run) startCommitter() *committer {
 	l := r.ledger()
@@ -72,7 +74,9 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 		return ErrInterrupted
 	}
 	c.seq++
-	c.progressed = c.progressed || commit.Advanced
+	if commit.Advanced {
+		c.run.madeProgress.Store(true)
+	}
 	for _, f := range commit.after {
 		f()
 	}
@@ -120,8 +124,8 @@ func (c *committer) wait() bool {
 	return !c.broken && !c.spoiled
 }
 
-func (c *committer) close() (commits int64, progressed bool) {
+func (c *committer) close() (commits int64) {
 	close(c.queue)
 	<-c.exited
-	return c.seq, c.progressed
+	return c.seq
 }

@@ -200,9 +200,8 @@ func (r *Run) awaitCommits() error {
 
 // A Summary is what a finished run committed.
 type Summary struct {
-	Commits    int64
-	Progressed bool
-	Failure    error
+	Commits int64
+	Failure error
 }
 
 // Close makes the last commit, once the handler has returned. Only success finishes the unit that a
@@ -223,7 +222,7 @@ func (r *Run) Close(succeeded bool) Summary {
 	}
 	summary := Summary{Failure: r.Failure()}
 	if l.committer != nil {
-		summary.Commits, summary.Progressed = l.committer.close()
+		summary.Commits = l.committer.close()
 	}
 	return summary
 }

@@ -68,11 +68,12 @@ type Run struct {
 	host  Host
 	hooks *Hooks
 
-	attention atomic.Bool // the next boundary has something to do
-	commitDue atomic.Bool
-	inStep    atomic.Bool
-	yieldDue  atomic.Bool
-	worked    bool // a unit has ended
+	attention    atomic.Bool // the next boundary has something to do
+	commitDue    atomic.Bool
+	madeProgress atomic.Bool
+	inStep       atomic.Bool
+	yieldDue     atomic.Bool
+	worked       bool // a unit has ended
 
 	mu          sync.Mutex
 	request     *Interruption
