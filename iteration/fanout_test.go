@@ -103,3 +103,14 @@ func TestChildBehindItsParentsLimitIsAnError(t *testing.T) {
 	env.Drain()
 	wantError(t, env, id, worker.Dead, "would wait for ever")
 }
+
+func TestChildWhoseCountDipsBelowZeroStillJoins(t *testing.T) {
+	env, child := testutil.New(t), worker.Define[part]("part")
+	child.Handle(env.Worker, func(ctx context.Context, job *worker.Job[part]) error {
+		progress.Rows(job, "rows").Done(ctx, -1)
+		return nil
+	})
+	id := submit(t, env, fanOutOf(1, child, new([]progress.Joined)))
+	env.Drain()
+	env.Expect(id, worker.Completed, -1, 0)
+}

@@ -47,7 +47,7 @@ function RECEIVE.child(message, result)
   if not known then
     return
   end
-  local done, failed, step = string.match(known, '^(%d+) (%d+) (.*)$')
+  local done, failed, step = string.match(known, '^(%S+) (%S+) (.*)$')
   job.childDone = (job.childDone or 0) + message.done - done
   job.childFailed = (job.childFailed or 0) + message.failed - failed
   touch(job)
