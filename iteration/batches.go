@@ -17,8 +17,10 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 		}
 		var batch Item[[]T, C]
 		var finishers []func(context.Context)
+		var names []itemName[C]
 		more := true
 		emit := func() bool {
+			batch.name = namesOf(names)
 			if all := finishers; all != nil {
 				batch.finished = func(ctx context.Context) {
 					for _, finished := range all {
@@ -27,12 +29,13 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 				}
 			}
 			more = yield(batch)
-			batch, finishers = Item[[]T, C]{}, nil
+			batch, finishers, names = Item[[]T, C]{}, nil, nil
 			return more
 		}
 		err := source.Scan(ctx, after, func(item Item[T, C]) bool {
 			if batch.members == nil {
 				batch.members = slices.Grow(batch.members, min(size, 1024))
+				names = slices.Grow(names, min(size, 1024))
 				batch.Value = slices.Grow(batch.Value, min(size, 1024))
 			}
 			if item.readable() {
@@ -48,6 +51,7 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 			if item.finished != nil {
 				finishers = append(finishers, item.finished)
 			}
+			names = append(names, itemName[C]{item.Cursor, item.name})
 			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
 			return len(batch.members) < size || emit()
 		})
@@ -56,4 +60,20 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 		}
 		return err
 	})
+}
+
+type itemName[C any] struct {
+	cursor C
+	name   func() any
+}
+
+// namesOf names a batch by all of its items, since data that has changed can put others before the same last one.
+func namesOf[C any](items []itemName[C]) func() any {
+	return func() any {
+		names := make([]any, len(items))
+		for i, item := range items {
+			names[i] = (&Item[struct{}, C]{Cursor: item.cursor, name: item.name}).identity()
+		}
+		return names
+	}
 }

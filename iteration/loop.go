@@ -195,6 +195,7 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 
 func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
 	u := l.newUnit(ctx)
+	defer l.run.FallBackOn(&u.stage)()
 	defer func() {
 		// One recover for the whole loop keeps it off each unit's path.
 		if u.running {

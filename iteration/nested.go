@@ -18,8 +18,6 @@ type innerCursor[K comparable, C any] struct {
 	At     *C `json:"at"`
 }
 
-func (c NestedCursor[PC, K, C]) identity() any { return c.Inside }
-
 // Nested gives the children of each parent in turn. key names a parent, so that a position among its
 // children is never applied to another if the parents have changed by the time the job resumes.
 func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P) K, children func(P) Source[T, C]) Source[T, NestedCursor[PC, K, C]] {
@@ -33,11 +31,20 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 			}
 		}
 		scanErr := parents.Scan(ctx, at.After, func(parent Item[P, PC]) (more bool) {
-			if len(parent.Problems) > 0 {
+			// A parent that is a batch may have rows that could not be read. They come after its children.
+			unreadable := slices.DeleteFunc(slices.Clone(parent.members), func(m member) bool { return len(m.problems) == 0 })
+			finished := parent.finished
+			report := func() bool {
 				at.After, at.Inside = &parent.Cursor, innerCursor[K, C]{}
-				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, finished: parent.finished})
+				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, members: unreadable, finished: parent.finished})
 			}
-			at.Inside = innerCursor[K, C]{Parent: key(parent.Value)}
+			if !parent.readable() {
+				return report()
+			} else if len(unreadable) > 0 {
+				finished = nil
+			}
+			name := key(parent.Value)
+			at.Inside = innerCursor[K, C]{Parent: name}
 			if i := slices.IndexFunc(at.Others, func(o innerCursor[K, C]) bool { return o.Parent == at.Inside.Parent }); i >= 0 {
 				at.Inside, at.Others = at.Others[i], slices.Delete(slices.Clone(at.Others), i, i+1)
 			}
@@ -45,18 +52,18 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 				at.Inside.At = &child.Cursor
 				item := Item[T, cursor]{
 					Value: child.Value, Cursor: at, Problems: child.Problems, Position: max(parent.Position-1, 0), Size: parent.Size,
-					members: child.members, finished: child.finished,
+					members: child.members, finished: child.finished, name: func() any { return []any{name, child.identity()} },
 				}
 				for i := range item.members {
 					item.members[i].row = 0 // the rows of different parents would collide in the report
 				}
 				if last {
-					item.Position, item.finished = parent.Position, both(child.finished, parent.finished)
+					item.Position, item.finished = parent.Position, both(child.finished, finished)
 				}
 				return yield(item)
 			})
 			at.After = &parent.Cursor
-			return more
+			return more && (len(unreadable) == 0 || report())
 		})
 		if err != nil {
 			return err

@@ -19,14 +19,16 @@ type window[T, C, R any] struct {
 	slots       chan struct{}
 	trouble     chan struct{} // has a value once some unit has failed, so that no more start
 	goroutines  sync.WaitGroup
+	stray       *run.Stage
 	broken      bool // the oldest unit failed, so no later one may be settled
 }
 
 func (l *loop[T, C, R]) runParallel(ctx context.Context) error {
 	w := &window[T, C, R]{
 		loop: l, ring: make([]*unit[T, C, R], windowFactor*l.parallel),
-		slots: make(chan struct{}, l.parallel), trouble: make(chan struct{}, 1),
+		slots: make(chan struct{}, l.parallel), trouble: make(chan struct{}, 1), stray: run.NewStray(),
 	}
+	defer l.run.FallBackOn(w.stray)()
 	defer w.goroutines.Wait()
 	err := l.scan(ctx, func(item Item[T, C]) error { return w.start(ctx, item) })
 	// Whatever ended the scan, the units in flight finish, and count if all before them did.
@@ -98,6 +100,10 @@ func (w *window[T, C, R]) finish(u *unit[T, C, R]) {
 }
 
 func (w *window[T, C, R]) settleFirst(ctx context.Context) error {
+	if err := w.stray.CutShort(); err != nil {
+		w.broken = true
+		return err
+	}
 	units := w.step.Units
 	err := w.settle(w.ring[w.first])
 	if w.broken = w.step.Units == units; w.broken {

@@ -41,6 +41,16 @@ type Item[T, C any] struct {
 	members []member
 	// finished is called with the unit's context once the unit has succeeded or been rejected.
 	finished func(context.Context)
+	// name, if set, says which item this is where its cursor does not.
+	name func() any
+}
+
+// identity returns what tells the item from every other, whatever came before it.
+func (i *Item[T, C]) identity() any {
+	if i.name != nil {
+		return i.name()
+	}
+	return &i.Cursor
 }
 
 // readable reports whether the item has anything to work on.

@@ -35,13 +35,13 @@ type unitInfo struct {
 }
 
 // Key returns an idempotency key for the unit or step that ctx belongs to: 32 hexadecimal digits that
-// are the same whenever that unit runs again, and differ for every other. Elsewhere it returns "".
-// A restarted job has new keys.
+// are the same whenever that unit runs again, and differ for every other. A batch is the same only if
+// it has the same items, and a restarted job has new keys. Key panics on any other context.
 func Key(ctx context.Context) string {
 	if info, ok := ctx.Value(unitInfoKey{}).(unitInfo); ok {
 		return info.key()
 	}
-	return ""
+	panic("iteration.Key: pass the context that the unit or step was given")
 }
 
 func unitKey(r *run.Run, step string, cursor []byte) string {
@@ -50,11 +50,7 @@ func unitKey(r *run.Run, step string, cursor []byte) string {
 }
 
 func (l *loop[T, C, R]) keyOf(u *unit[T, C, R]) string {
-	var name any = &u.item.Cursor
-	if cursor, ok := name.(interface{ identity() any }); ok {
-		name = cursor.identity() // the rest of such a cursor depends on what came before
-	}
-	cursor, _ := codec.Marshal(name) // prepare has checked that cursors encode
+	cursor, _ := codec.Marshal(u.item.identity()) // prepare has checked that cursors encode
 	return unitKey(l.run, l.step.Name, cursor)
 }
 

@@ -16,8 +16,6 @@ type IDCursor[K progress.ID] struct {
 	Unreadable int `json:"unreadable"` // these have no ID, so they are counted instead
 }
 
-func (c IDCursor[K]) identity() any { return c.ID }
-
 // Unprocessed gives the items whose IDs are not in done, and adds each as its unit finishes. It is for
 // data with no stable order: every run reads the source from the start. An ID that comes twice is given once.
 func Unprocessed[T, C any, K progress.ID](source Source[T, C], done *progress.IDSet[K], id func(T) K) Source[T, IDCursor[K]] {
@@ -80,6 +78,7 @@ func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 				continue
 			}
 			todo[id], f.started[id], next.Cursor.ID = false, true, id
+			next.name = func() any { return id }
 			next.finished = both(item.finished, func(ctx context.Context) {
 				f.done.Add(ctx, id)
 				delete(f.started, id)

@@ -28,7 +28,7 @@ func (c *Client) Resume(ctx context.Context, id string) error { return c.act(ctx
 // none within the worker's grace period, its context is cancelled. Its report stays.
 func (c *Client) Cancel(ctx context.Context, id string) error { return c.act(ctx, id, store.Cancel) }
 
-// Delete cancels a job if it has not ended, and removes all trace of it.
+// Delete cancels a job if it has not ended, and removes it with its report.
 func (c *Client) Delete(ctx context.Context, id string) error { return c.act(ctx, id, store.Delete) }
 
 // Retry runs a dead or retrying job now, from its cursor and with all its attempts.

@@ -96,7 +96,7 @@ func (e *exchanger) sendNext(ctx context.Context) bool {
 	now, req := time.Now(), store.Request{Quick: true}
 	e.mu.Lock()
 	req.Plain, e.plain = cut(e.plain, store.MaxPlain)
-	req.Outcomes, e.outcomes = cut(e.outcomes, store.MaxOutcomes)
+	req.Outcomes, e.outcomes = cut(e.outcomes, store.OutcomesThatFit(e.outcomes))
 	e.mu.Unlock()
 	reports := len(req.Plain)+len(req.Outcomes) > 0
 

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 )
@@ -12,6 +13,7 @@ type Stage struct {
 	effects []func()
 	notes   int // how many of them are not progress
 
+	stray    bool
 	cutShort atomic.Pointer[error]
 }
 
@@ -71,7 +73,29 @@ func (r *Run) Stage(ctx context.Context) *Stage {
 	if s, ok := ctx.Value(stageKey{}).(*Stage); ok {
 		return s
 	}
-	return &r.ledger().root
+	l := r.ledger()
+	s := l.fallback.Load()
+	if s == nil {
+		return &l.root
+	}
+	if s.stray {
+		s.cutShort.Store(&errStray)
+	}
+	return s
+}
+
+var errStray = Permanent(errors.New("a unit of a parallel loop used the handler's context for progress or Boundary: pass the unit's own"))
+
+// NewStray returns the fallback of a parallel loop, which cannot tell whose an effect is. Any use cuts it short.
+func NewStray() *Stage { return &Stage{stray: true} }
+
+// FallBackOn makes s the stage of contexts that belong to no unit, as the handler's own does, until undo
+// is called. What was staged before is applied first.
+func (r *Run) FallBackOn(s *Stage) (undo func()) {
+	l := r.ledger()
+	r.applyRoot()
+	l.fallback.Store(s)
+	return func() { l.fallback.Store(nil) }
 }
 
 // Boundary ends a unit of a hand-written loop. Inside a unit of a named loop, which is not finished

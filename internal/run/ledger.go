@@ -41,6 +41,7 @@ func (c *Commit) After(f func()) { c.after = append(c.after, f) }
 // A ledger is the part of a Run that a plain job never needs.
 type ledger struct {
 	root     Stage
+	fallback atomic.Pointer[Stage] // stands in for root while a loop runs
 	parts    []Part
 	shared   map[string]Part
 	advanced bool // since the last commit

@@ -67,6 +67,18 @@ type Outcome struct {
 	Rate     string `json:"rate,omitzero"`
 }
 
+// OutcomesThatFit returns how many of the outcomes, from the first, one exchange may carry.
+func OutcomesThatFit(outcomes []Outcome) int {
+	size := 0
+	for i := range outcomes {
+		if i == MaxOutcomes || size > MaxArgs/2 {
+			return i
+		}
+		size += len(outcomes[i].Result) + len(outcomes[i].Error)
+	}
+	return len(outcomes)
+}
+
 // A Turn lets a queue supply up to Quota of an exchange's jobs.
 type Turn struct {
 	Queue string
