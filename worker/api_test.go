@@ -137,7 +137,7 @@ func TestEnqueueByNameFollowsThePublishedKind(t *testing.T) {
 		if again, _ := kind.Enqueue(t.Context(), env.Client, task{Company: "acme"}); again != id || env.Status(id).Queue != "imports" {
 			t.Fatalf("the same arguments made %s and %s", id, again)
 		}
-		for args, want := range map[string]string{`{"compnay":1}`: `no field "compnay"`, `{`: "not JSON", `[]`: "must be an object"} {
+		for args, want := range map[string]string{`{"firm":1}`: `no field "firm"`, `{`: "not JSON", `[]`: "must be an object"} {
 			_, err = env.Client.Enqueue(t.Context(), "task", []byte(args))
 			wantError(t, err, want)
 		}
