@@ -32,7 +32,7 @@ func TestKilledServerComesBackWithItsFiles(t *testing.T) {
 }
 
 func TestFaultsDisturbOnlyTheChosenCall(t *testing.T) {
-	incr := redis.NewScript(`return redis.Call("INCR", KEYS[1])`)
+	incr := redis.NewScript(`return redis.call("INCR", KEYS[1])`)
 	for name, tc := range map[string]struct {
 		inject  func(redis.UniversalClient, int, redistest.Match) *redistest.Fault
 		wantErr error
