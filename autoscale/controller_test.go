@@ -217,7 +217,7 @@ func TestBadConfigIsAClearError(t *testing.T) {
 		"minimum of 5 replicas is above the maximum of 2": {Min: 5, Max: 2},
 		"cannot be negative":                              {Min: -1},
 		`queue "work" has a target of 0s`:                 {Queues: map[string]time.Duration{"work": 0}},
-		`unknown queue "works": Redis knows of ["work"]`:   {Queues: map[string]time.Duration{"works": time.Minute}},
+		`unknown queue "works": Redis knows of ["work"]`:  {Queues: map[string]time.Duration{"works": time.Minute}},
 	} {
 		c, err := autoscale.New(client, nil, config)
 		if err == nil {
