@@ -162,10 +162,15 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 			return nil, err
 		}
 		for _, position := range positions {
-			if budget--; budget < 0 {
-				return jobs, nil
+			s, exists := stored[position.ID]
+			admitted := exists && w.admits(&s)
+			// Running jobs have no index by lane, and those of other lanes must not use up the first page.
+			if admitted || w.lists[0].State != worker.Running {
+				if budget--; budget < 0 {
+					return jobs, nil
+				}
 			}
-			if s, exists := stored[position.ID]; exists && w.admits(&s) {
+			if admitted {
 				job, err := w.summary(ctx, s, w.needles != nil)
 				if err != nil {
 					return nil, err
