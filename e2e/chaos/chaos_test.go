@@ -50,7 +50,16 @@ func TestShortRoundKeepsEveryPromise(t *testing.T) {
 	for _, topology := range []string{"single", "sentinel", "cluster"} {
 		t.Run(topology, func(t *testing.T) {
 			t.Parallel()
-			output, err := exec.Command(program, "-for", "20s", "-topology", topology).CombinedOutput()
+			play := func() ([]byte, error) {
+				return exec.Command(program, "-for", "20s", "-topology", topology).CombinedOutput()
+			}
+			output, err := play()
+			// On a busy machine the servers can fail over in a way that the round cannot follow. That is no
+			// verdict, unlike a violation, which exits with 1.
+			if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == 2 {
+				t.Logf("the round could not be run, and is tried once more:\n%s", output)
+				output, err = play()
+			}
 			if t.Logf("\n%s", output); err != nil || !strings.HasSuffix(string(output), "violations: 0\n") {
 				t.Errorf("the round failed: %v", err)
 			}

@@ -172,8 +172,9 @@ func (s *servers) failOver(d dice, node *redistest.Server) error {
 func (s *servers) replaced(node *redistest.Server) bool {
 	for _, addr := range s.sentinels { // a client may ask any of them
 		watcher := redis.NewSentinelClient(&redis.Options{Addr: addr})
-		named, err := watcher.GetMasterAddrByName(context.Background(), redistest.MasterName).Result()
-		if _ = watcher.Close(); err != nil || strings.Join(named, ":") == node.Addr() {
+		// A Sentinel names the new primary before its failover has ended. The flags say when it has.
+		named, err := watcher.Master(context.Background(), redistest.MasterName).Result()
+		if _ = watcher.Close(); err != nil || named["flags"] != "master" || net.JoinHostPort(named["ip"], named["port"]) == node.Addr() {
 			return false
 		}
 	}
