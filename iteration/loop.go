@@ -29,6 +29,9 @@ type loop[T, C, R any] struct {
 	run  *run.Run
 	step *run.Step
 
+	provenance provenance
+	rows       int64 // how many the loop has begun, over all runs
+
 	cursor    C
 	moved     bool // cursor is set
 	exhausted bool // the source has no more, so a resume goes straight to finishing
@@ -119,6 +122,10 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 		}
 		callback = l.callbacks.Resume
 	}
+	if err := l.provenance.restore(ctx, l.run, l.step, l.moved); err != nil {
+		return err
+	}
+	l.rows = l.step.Done + l.step.Failed
 	l.run.Touch()
 	if callback == nil {
 		return nil
@@ -149,6 +156,7 @@ func (l *loop[T, C, R]) Save(c *run.Commit) error {
 		return badCursor(err)
 	}
 	c.SaveState("cursor:"+l.step.Name, encoded)
+	l.provenance.save(c)
 	if l.extension == nil {
 		return nil
 	}
@@ -220,9 +228,8 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 	var after *C
 	if l.moved {
 		after = new(l.cursor)
-	} else {
-		l.step.Version = ""
 	}
+	ctx = context.WithValue(ctx, provenanceKey{}, &l.provenance)
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
 	reading, done := l.untilStopped(context.WithValue(ctx, versionKey{}, &l.step.Version))
 	defer done()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -40,17 +39,9 @@ func toRejection(problems []error) (r rejection) {
 // [Batches], or if the batch has no such element.
 func RejectAt(ctx context.Context, i int, problems ...error) {
 	info, _ := ctx.Value(unitInfoKey{}).(unitInfo)
-	if info.members != nil {
-		for at := range *info.members {
-			if m := &(*info.members)[at]; len(m.problems) == 0 {
-				if i--; i == -1 {
-					m.rejected = append(m.rejected, toRejection(problems)...)
-					return
-				}
-			}
-		}
-	}
-	panic(fmt.Sprintf("iteration.RejectAt: this unit is not a batch, or has no such element (%d past its end)", i+1))
+	at := info.element("RejectAt", i)
+	m := &(*info.members)[at]
+	m.rejected = append(m.rejected, toRejection(problems)...)
 }
 
 func hasReadable(members []member) bool {

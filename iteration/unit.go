@@ -19,11 +19,37 @@ type unit[T, C, R any] struct {
 	item    Item[T, C]
 	ctx     context.Context
 	stage   run.Stage
+	place   int64 // of its first row in the loop, from 1
 	running bool
 	result  R
 	ran     bool // work was called
 	err     error
 	done    chan struct{} // in a parallel loop
+
+	readable []int // those of a batch's members that are its elements
+}
+
+func (u *unit[T, C, R]) row() int64 {
+	if u.item.members != nil {
+		return u.place
+	}
+	return cmp.Or(u.item.Row, u.place)
+}
+
+func (u *unit[T, C, R]) elements() []int { return u.readable }
+
+// number gives the unit its place after so many rows, and returns how many there are with its own.
+func (u *unit[T, C, R]) number(before int64) int64 {
+	u.place, u.readable = before+1, u.readable[:0]
+	if u.item.members == nil {
+		return u.place
+	}
+	for i, m := range u.item.members {
+		if len(m.problems) == 0 {
+			u.readable = append(u.readable, i)
+		}
+	}
+	return before + int64(len(u.item.members))
 }
 
 type unitInfoKey struct{}
@@ -31,7 +57,10 @@ type unitInfoKey struct{}
 // unitInfo is what a unit's context knows of it.
 type unitInfo struct {
 	key     func() string
+	row     func() int64 // of an item, or else the place of a batch's first member
 	members *[]member
+	// elements returns where each element of a batch is among its members.
+	elements func() []int
 }
 
 // Key returns an idempotency key for the unit or step that ctx belongs to: 32 hexadecimal digits that
@@ -56,13 +85,14 @@ func (l *loop[T, C, R]) keyOf(u *unit[T, C, R]) string {
 
 func (l *loop[T, C, R]) newUnit(ctx context.Context) *unit[T, C, R] {
 	u := new(unit[T, C, R])
-	info := unitInfo{key: func() string { return l.keyOf(u) }, members: &u.item.members}
+	info := unitInfo{key: func() string { return l.keyOf(u) }, row: u.row, members: &u.item.members, elements: u.elements}
 	u.ctx = run.WithStage(context.WithValue(ctx, unitInfoKey{}, info), &u.stage)
 	return u
 }
 
 // prepare comes before a unit, on the handler's goroutine.
 func (l *loop[T, C, R]) prepare(ctx context.Context, u *unit[T, C, R]) error {
+	l.rows = u.number(l.rows)
 	if !l.checked {
 		if _, err := codec.Save(u.item.Cursor); err != nil {
 			return badCursor(err)

@@ -35,6 +35,11 @@ type Step struct {
 	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known, or the job has ended
 	Updated  time.Time     `json:"updated"`           // the last commit
 	Children *Joined       `json:"children,omitzero"` // for a fan-out
+
+	// Omissions are the columns and titles of a file that the loop passed over. About 32 KiB of them
+	// are kept, and MoreOmissions says that there were others.
+	Omissions     []Omission `json:"omissions,omitzero"`
+	MoreOmissions bool       `json:"more_omissions,omitzero"`
 }
 
 // Fraction is how much of the step is done, from 0 to 1. It is 0 while the total is not known.
@@ -80,6 +85,11 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 			report.Done += s.Done
 		} else if err := step.countChildren(ctx, stored, s, job.State); err != nil {
 			return nil, err
+		}
+		if s.Version != "" {
+			if err := step.readOmissions(ctx, stored); err != nil {
+				return nil, err
+			}
 		}
 		step.estimate(job.State)
 		report.Steps = append(report.Steps, step)

@@ -1,0 +1,82 @@
+package iteration
+
+import (
+	"context"
+	"slices"
+
+	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/progress"
+)
+
+const (
+	maxOmissionText  = 200
+	maxOmissionBytes = 32 << 10 // of a step
+	omissionOverhead = 50       // its field names in JSON
+)
+
+// A provenance is what a loop's source says of the files that it reads. It outlives the cursor.
+type provenance struct {
+	step      *run.Step
+	omissions store.Omissions
+	bytes     int
+	unsaved   bool
+}
+
+type provenanceKey struct{}
+
+// recordFile notes on the step that a scan's context belongs to which version of a file it reads, and
+// what it leaves out. A source calls it before the file's first item. To repeat an omission is harmless.
+func recordFile(ctx context.Context, version string, omissions ...progress.Omission) {
+	p, ok := ctx.Value(provenanceKey{}).(*provenance)
+	if !ok {
+		return
+	}
+	if p.step.Version != "" && p.step.Version != version {
+		version = "several" // row numbers no longer tell which file they are in
+	}
+	p.step.Version = version
+	for _, omission := range omissions {
+		omission.File = run.Clip(omission.File, maxOmissionText)
+		omission.Text = run.Clip(omission.Text, maxOmissionText)
+		p.add(store.Omission(omission))
+	}
+}
+
+func (p *provenance) add(omission store.Omission) {
+	if p.omissions.Truncated || slices.Contains(p.omissions.List, omission) {
+		return
+	}
+	p.unsaved = true
+	p.bytes += omissionOverhead + len(omission.File) + len(omission.Text)
+	p.omissions.Truncated = p.bytes > maxOmissionBytes
+	if !p.omissions.Truncated {
+		p.omissions.List = append(p.omissions.List, omission)
+	}
+}
+
+// restore reads what earlier runs recorded. A loop that has not moved forgets it, since it may now be
+// given another file.
+func (p *provenance) restore(ctx context.Context, r *run.Run, step *run.Step, moved bool) error {
+	p.step = step
+	if step.Version == "" {
+		return nil
+	}
+	if !moved {
+		step.Version, p.unsaved = "", true
+		return nil
+	}
+	stored, err := r.Progress().Omissions(ctx, step.Name)
+	for _, omission := range stored.List {
+		p.add(omission)
+	}
+	p.omissions.Truncated, p.unsaved = stored.Truncated, false
+	return err
+}
+
+func (p *provenance) save(c *run.Commit) {
+	if p.unsaved {
+		c.SaveOmissions(p.step.Name, p.omissions)
+		p.unsaved = false
+	}
+}
