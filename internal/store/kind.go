@@ -34,7 +34,8 @@ type Kind struct {
 	Lane
 	Rules
 	Keep       Millis   `json:"keep,omitzero"`
-	Fields     []string `json:"fields,omitempty"` // nil unless the arguments are a struct
+	Fields     []string `json:"fields,omitempty"`   // nil unless the arguments are a struct
+	Nullable   []string `json:"nullable,omitempty"` // fields in which zero differs from absent
 	Secret     []string `json:"secret,omitempty"`
 	LimitBy    []string `json:"limitBy,omitempty"`
 	Group      string   `json:"group,omitzero"`
