@@ -1,0 +1,82 @@
+package xlsxread
+
+import "strings"
+
+// maxStyles is well past the 65,490 that Excel allows.
+const maxStyles = 1 << 20
+
+// readStyles returns, for each cell style, whether it shows a number as a
+// Number, a Date or a Duration.
+func readStyles(a *archive, part string) ([]Kind, error) {
+	custom := map[int32]Kind{}
+	var formats []int32
+	err := a.scan(part, maxIndexSize, func(s *scanner) {
+		definesFormats, definesStyles := s.is("numFmts"), s.is("cellXfs")
+		for s.child() {
+			id, _ := parseIndex(s.attr("numFmtId"))
+			switch {
+			case len(custom)+len(formats) > maxStyles:
+				s.failf("there are more than %d styles", maxStyles)
+			case definesFormats:
+				custom[int32(id)] = kindOfFormat(string(s.attr("formatCode")))
+			case definesStyles:
+				formats = append(formats, int32(id))
+			}
+			s.skip()
+		}
+	})
+	kinds := make([]Kind, len(formats))
+	for i, id := range formats {
+		kind, ok := custom[id]
+		if !ok {
+			kind = kindOfBuiltIn(id)
+		}
+		kinds[i] = kind
+	}
+	return kinds, err
+}
+
+// kindOfBuiltIn knows the formats that a file need not define. Those from 27 to
+// 58 are for Chinese, Japanese and Korean, and those from 71 for Thai.
+func kindOfBuiltIn(id int32) Kind {
+	switch {
+	case id == 46 || id == 79:
+		return Duration
+	case 14 <= id && id <= 22, 27 <= id && id <= 36, id == 45, id == 47, 50 <= id && id <= 58, 71 <= id && id <= 81:
+		return Date
+	}
+	return Number
+}
+
+// kindOfFormat looks for the letters of dates and times in a number format,
+// outside its literal text.
+func kindOfFormat(code string) Kind {
+	kind, afterSeconds := Number, false
+	for rest := strings.ToLower(code); rest != ""; {
+		c := rest[0]
+		rest = rest[1:]
+		switch c {
+		case '"':
+			_, rest, _ = strings.Cut(rest, `"`)
+		case '\\', '_', '*': // the next character is shown, or is padding
+			rest = rest[min(1, len(rest)):]
+		case '[': // a colour, a condition, a locale, or elapsed time
+			var inside string
+			inside, rest, _ = strings.Cut(rest, "]")
+			if inside != "" && strings.Trim(inside, "hms") == "" {
+				return Duration
+			}
+		case '0', '#', '?':
+			if !afterSeconds || c != '0' { // the letters are a unit, as in "0.0 m"
+				return Number
+			}
+		case 'y', 'm', 'd', 'h', 's':
+			kind, afterSeconds = Date, c == 's'
+		case ';':
+			if kind == Date {
+				return Date
+			}
+		}
+	}
+	return kind
+}
