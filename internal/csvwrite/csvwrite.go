@@ -29,9 +29,19 @@ func (f Format) AppendRow(dst []byte, cells ...string) []byte {
 		if i > 0 {
 			dst = append(dst, comma)
 		}
-		dst = f.appendCell(dst, cell)
+		if i == 0 && f.misleadsAtStart(cell) {
+			dst = appendQuoted(dst, "", cell)
+		} else {
+			dst = f.appendCell(dst, cell)
+		}
 	}
 	return endRow(dst, start)
+}
+
+// misleadsAtStart reports text that, bare at the start of a file, would be taken
+// for something else. Excel takes ID for the mark of a SYLK file.
+func (f Format) misleadsAtStart(cell string) bool {
+	return strings.HasPrefix(cell, BOM) || strings.HasPrefix(cell, "sep=") || !f.Verbatim && strings.HasPrefix(cell, "ID")
 }
 
 // endRow ends the record that began at dst[start]. A lone empty cell is
@@ -46,17 +56,19 @@ func endRow(dst []byte, start int) []byte {
 // appendCell appends one cell, without a separator. Text that would run as a
 // formula gets an apostrophe in front; a number such as -1.5 does not.
 func (f Format) appendCell(dst []byte, cell string) []byte {
-	if cell == "" {
+	switch {
+	case cell == "":
 		return dst
+	case !f.Verbatim && needsGuard(cell):
+		return appendQuoted(dst, "'", cell)
+	case f.needsQuotes(cell):
+		return appendQuoted(dst, "", cell)
 	}
-	guard := !f.Verbatim && class[cell[0]]&suspect != 0 && isFormula(cell)
-	if !guard && !f.needsQuotes(cell) {
-		return append(dst, cell...)
-	}
-	dst = append(dst, '"')
-	if guard {
-		dst = append(dst, '\'')
-	}
+	return append(dst, cell...)
+}
+
+func appendQuoted(dst []byte, guard, cell string) []byte {
+	dst = append(append(dst, '"'), guard...)
 	for {
 		i := strings.IndexByte(cell, '"')
 		if i < 0 {
@@ -70,14 +82,14 @@ func (f Format) appendCell(dst []byte, cell string) []byte {
 
 const (
 	quoted    = 1 << iota // always needs quotes
-	separator             // a spreadsheet in some locale splits here
+	separator             // some reader splits here
 	suspect               // may begin a formula
 )
 
 var class = [256]uint8{
 	'"': quoted, '\n': quoted | suspect, '\r': quoted | suspect,
-	',': separator, ';': separator, '\t': separator | suspect,
-	'=': suspect, '+': suspect, '-': suspect, '@': suspect, ' ': suspect,
+	',': separator, ';': separator, '|': separator, '\t': separator | suspect,
+	'=': suspect, '+': suspect, '-': suspect, '@': suspect, ' ': suspect, '\'': suspect,
 	0xEF: suspect, // the first byte of the full-width signs
 }
 
@@ -94,36 +106,4 @@ func (f Format) needsQuotes(cell string) bool {
 	}
 	comma := f.Separator()
 	return (seen&separator != 0 || class[comma]&separator == 0) && strings.IndexByte(cell, comma) >= 0
-}
-
-func isFormula(cell string) bool {
-	cell = strings.TrimLeft(cell, " \t\r\n")
-	for _, sign := range [...]string{"=", "@", "＝", "＠", "＋", "－"} {
-		if strings.HasPrefix(cell, sign) {
-			return true
-		}
-	}
-	return len(cell) > 1 && (cell[0] == '+' || cell[0] == '-') && !isNumber(cell[1:])
-}
-
-// isNumber accepts digits with grouping and decimal marks, then perhaps an
-// exponent or a percent sign.
-func isNumber(s string) bool {
-	const digits = "0123456789"
-	s = strings.TrimRight(s, " ")
-	rest := strings.TrimLeft(s, digits+".,")
-	if !strings.ContainsAny(s[:len(s)-len(rest)], digits) {
-		return false
-	}
-	if rest == "" || rest == "%" {
-		return true
-	}
-	if rest[0] != 'e' && rest[0] != 'E' {
-		return false
-	}
-	exponent := rest[1:]
-	if exponent != "" && (exponent[0] == '+' || exponent[0] == '-') {
-		exponent = exponent[1:]
-	}
-	return exponent != "" && strings.TrimLeft(exponent, digits) == ""
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
@@ -21,6 +22,14 @@ func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
 		"\t=1":        "\"'\t=1\"",
 		"＝1":          `"'＝1"`,
 		"a;=1":        `"a;=1"`,
+		"a|b":         `"a|b"`,
+		"\tx":         "\"'\tx\"",
+		"\rx":         "\"'\rx\"",
+		"\nx":         "\"'\nx\"",
+		"'=1":         `"''=1"`,
+		"'tis":        "'tis",
+		"'-5":         "'-5",
+		"'":           "'",
 		"-1.5":        "-1.5",
 		"+7":          "+7",
 		"-1e-9":       "-1e-9",
@@ -42,6 +51,29 @@ func TestLoneEmptyCellIsNotABlankLine(t *testing.T) {
 	}
 }
 
+func TestAFileNeverBeginsWithAMarkOfAnotherFormat(t *testing.T) {
+	for _, first := range []string{"ID", "IDs", "sep=x", BOM + "a"} {
+		if got, want := string(Format{}.AppendRow(nil, first, "ID")), `"`+first+"\",ID\n"; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestUnguardUndoesTheGuardOfAnyText(t *testing.T) {
+	texts := []string{""}
+	for at := 0; utf8.RuneCountInString(texts[at]) < 5; at++ {
+		for _, r := range "'=-1a \t＠" {
+			texts = append(texts, texts[at]+string(r))
+		}
+	}
+	for _, text := range texts {
+		cell := string(Format{}.appendCell(nil, text))
+		if got := Unguard(strings.Trim(cell, `"`)); got != text {
+			t.Fatalf("%q is written %s, and comes back as %q", text, cell, got)
+		}
+	}
+}
+
 func FuzzRowsReadBack(f *testing.F) {
 	f.Add("=1", "a,\"b\"\n", uint8(0))
 	f.Add("", "a|b;c", uint8(3))
@@ -56,7 +88,7 @@ func FuzzRowsReadBack(f *testing.F) {
 			r.Comma = rune(format.Comma)
 			want := []string{a, b}
 			for i, cell := range want {
-				if !verbatim && isFormula(cell) {
+				if !verbatim && needsGuard(cell) {
 					want[i] = "'" + cell
 				}
 			}
