@@ -1,0 +1,123 @@
+package codec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-json/jsontext"
+)
+
+// A node is a JSON value that keeps its members' order, repeats and spelling.
+type node struct {
+	name     string // as a member of an object
+	key      string // that name as it was written
+	text     string // a scalar as it was written, or else "{}" or "[]"
+	children []*node
+}
+
+func parse(text string) (*node, error) {
+	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); bad {
+		return nil, fmt.Errorf("they are not JSON, from byte %d on", syntax.Offset)
+	}
+	return readNode(jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+}
+
+func readNode(d *jsontext.Decoder) (*node, error) {
+	n := new(node)
+	switch d.PeekKind() {
+	case '{':
+		n.text = "{}"
+	case '[':
+		n.text = "[]"
+	default:
+		scalar, err := d.ReadValue()
+		n.text = string(scalar)
+		return n, err
+	}
+	if _, err := d.ReadToken(); err != nil {
+		return nil, err
+	}
+	for d.PeekKind() != jsontext.Kind(n.text[1]) {
+		child, err := readChild(d, n.isObject())
+		if err != nil {
+			return nil, err
+		}
+		n.children = append(n.children, child)
+	}
+	_, err := d.ReadToken()
+	return n, err
+}
+
+func readChild(d *jsontext.Decoder, named bool) (*node, error) {
+	child, err := readNode(d)
+	if err != nil || !named {
+		return child, err
+	}
+	key := child.text
+	if child, err = readNode(d); err != nil {
+		return nil, err
+	}
+	child.key, child.name = key, key[1:len(key)-1]
+	if strings.Contains(key, `\`) {
+		err = json.Unmarshal([]byte(key), &child.name)
+	}
+	return child, err
+}
+
+func (n *node) isObject() bool { return n.text == "{}" }
+func (n *node) isArray() bool  { return n.text == "[]" }
+
+// isZero reports whether n is what a Go zero value is written as. An object is, only if it is empty.
+func (n *node) isZero() bool {
+	switch n.text {
+	case "null", "false", `""`, "{}", "[]", `"0001-01-01T00:00:00Z"`:
+		return len(n.children) == 0
+	}
+	mantissa, _, _ := strings.Cut(strings.ToLower(n.text), "e")
+	return strings.Trim(mantissa, "-0.") == ""
+}
+
+// sort names the kind of value that n is, for an error.
+func (n *node) sort() string {
+	switch n.text[0] {
+	case '{':
+		return "an object"
+	case '[':
+		return "a list"
+	case '"':
+		return "text"
+	case 't', 'f':
+		return "a boolean"
+	case 'n':
+		return "a null"
+	}
+	return "a number"
+}
+
+// keysOnly returns an object with the same keys, each of which holds true.
+func (n *node) keysOnly() *node {
+	keys := &node{text: "{}"}
+	for _, member := range n.children {
+		keys.children = append(keys.children, &node{key: member.key, text: "true"})
+	}
+	return keys
+}
+
+func (n *node) appendTo(text []byte) []byte {
+	if len(n.children) == 0 {
+		return append(text, n.text...)
+	}
+	text = append(text, n.text[0])
+	for i, child := range n.children {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if n.isObject() {
+			text = append(append(text, child.key...), ':')
+		}
+		text = child.appendTo(text)
+	}
+	return append(text, n.text[1])
+}
