@@ -86,29 +86,34 @@ func (a *Args[A]) Required() []string {
 	})
 }
 
-// What [Args.Nullable] and [Args.Untyped] list besides the names of fields.
+// What [Args.Nullable] lists besides the names of fields. No such name has a comma.
 const (
-	Whole      = ""  // the arguments themselves
-	EveryEntry = "*" // the entries of arguments that are a map, which has no fields
+	Whole      = ""       // the arguments themselves, if they are no struct
+	EveryEntry = ",every" // the entries of arguments that are a map
+	Untyped    = ",any"   // after a place that can hold both the number 1 and the text "1"
 )
 
-// Nullable lists the places where false, 0 and "" are not the same as no value.
+// Nullable lists the places where false, 0 and "" are not the same as no value, for unique keys.
 func (a *Args[A]) Nullable() []string {
-	places := a.places((*shape).nullable)
-	if top := a.shape.pointee(); top.untyped() || top.typ.Kind() == reflect.Map && !top.custom {
+	top := a.shape.pointee()
+	var places []string
+	add := func(place string, s *shape) {
+		if s.untyped() {
+			places = append(places, place+Untyped)
+		} else if s.nullable() {
+			places = append(places, place)
+		}
+	}
+	for _, f := range top.fields {
+		add(f.name, f.shape)
+	}
+	if top.fields == nil {
+		add(Whole, a.shape)
+	}
+	if top.untyped() || top.typ.Kind() == reflect.Map && !top.custom {
 		places = append(places, EveryEntry)
 	}
 	return places
-}
-
-// Untyped lists the places that can hold both the number 1 and the text "1".
-func (a *Args[A]) Untyped() []string { return a.places((*shape).untyped) }
-
-func (a *Args[A]) places(match func(*shape) bool) []string {
-	if a.Fields() == nil && match(a.shape) {
-		return []string{Whole}
-	}
-	return a.names(func(f field) bool { return match(f.shape) })
 }
 
 func (a *Args[A]) names(match func(field) bool) []string {
@@ -128,9 +133,8 @@ func (s *shape) untyped() bool {
 
 func (s *shape) nullable() bool {
 	if !s.custom {
-		return s.typ.Kind() == reflect.Pointer || s.typ.Kind() == reflect.Interface
+		return s.typ.Kind() == reflect.Pointer
 	}
 	defer func() { _ = recover() }() // a type that cannot write its zero value does not write it as null
-	text, _ := json.Marshal(reflect.New(s.typ).Interface())
-	return string(text) == "null"
+	return writtenAs(reflect.New(s.typ), "null")
 }

@@ -348,11 +348,10 @@ func TestFieldsAreListedByWhatTheyAllow(t *testing.T) {
 	for _, c := range []struct{ got, want []string }{
 		{args.Fields(), []string{"N", "Inner", "name", "Limit", "Note", "At", "Any", "Flag"}},
 		{args.Required(), []string{"N", "name", "At", "Flag"}},
-		{args.Nullable(), []string{"Limit", "Any", "Flag"}},
-		{args.Untyped(), []string{"Any"}},
+		{args.Nullable(), []string{"Limit", "Any" + Untyped, "Flag"}},
 		{mustArgs[map[string]int](t).Nullable(), []string{EveryEntry}},
 		{mustArgs[*int](t).Nullable(), []string{Whole}},
-		{mustArgs[any](t).Untyped(), []string{Whole}},
+		{mustArgs[any](t).Nullable(), []string{Whole + Untyped, EveryEntry}},
 		{mustArgs[string](t).Nullable(), nil},
 		{mustArgs[time.Time](t).Fields(), nil},
 		{mustArgs[struct{}](t).Fields(), nil},

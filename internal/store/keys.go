@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/baton/baton/internal/codec"
 )
 
 // arguments are a job's decoded JSON without its zero values, so that the same arguments give the same
@@ -104,18 +106,63 @@ func (k *Kind) Bypassed(m *Meta) bool {
 
 // uniqueKey is scoped within the limit key, which decides the job's partition.
 func (k *Kind) uniqueKey(gate, chosen string, args arguments) string {
-	parts := []string{k.Kind, gate}
-	switch {
-	case chosen != "":
-		parts = append(parts, "", chosen)
-	case k.UniqueBy == nil:
-		parts = append(parts, args.text(""))
-	default:
-		for _, field := range k.UniqueBy {
-			parts = append(parts, args.text(field))
-		}
+	if chosen != "" {
+		return digest(string(encode([]string{k.Kind, gate, "", chosen})))
 	}
-	return digest(string(encode(parts)))
+	parts := []string{k.Kind, gate}
+	if k.UniqueBy == nil {
+		parts = append(parts, args.text(""))
+	}
+	for _, field := range k.UniqueBy {
+		parts = append(parts, args.text(field))
+	}
+	text := encode(parts)
+	// Only the keys that need more have it, since stored jobs hold the others.
+	if blurred := k.blurred(args); len(blurred) > 0 {
+		text = append(text, encode(blurred)...)
+	}
+	return digest(string(text))
+}
+
+// blurred returns the values of a unique key that [arguments.text] spells like others, by their places.
+func (k *Kind) blurred(args arguments) map[string]any {
+	if k.Nullable == nil {
+		return nil
+	}
+	blurred := map[string]any{}
+	object, isObject := args.value.(map[string]any)
+	switch {
+	case k.UniqueBy != nil:
+		for _, field := range k.UniqueBy {
+			if k.blurs(field, object[field], true) {
+				blurred[field] = object[field]
+			}
+		}
+	case isObject:
+		isMap := slices.Contains(k.Nullable, codec.EveryEntry)
+		for name, value := range object {
+			if isMap && isZero(value) || k.blurs(name, value, false) {
+				blurred[name] = value
+			}
+		}
+	case k.blurs(codec.Whole, args.value, true):
+		blurred[codec.Whole] = args.value
+	}
+	return blurred
+}
+
+// blurs reports whether a value would be taken for none or, where text is spelled bare, for one of another type.
+func (k *Kind) blurs(place string, value any, bare bool) bool {
+	untyped := slices.Contains(k.Nullable, place+codec.Untyped)
+	if isZero(value) {
+		return value != nil && (untyped || slices.Contains(k.Nullable, place))
+	}
+	text, isText := value.(string)
+	if !isText || !untyped || !bare {
+		return false
+	}
+	other, err := parseArguments([]byte(text))
+	return err == nil && !isZero(other.value) && text[0] != '"' && string(encode(other.value)) == text
 }
 
 func digest(text string) string {
