@@ -236,7 +236,8 @@ func (f *fleet) checkExport() {
 	f.must(err)
 	got, err := io.ReadAll(unzipped)
 	f.must(err)
-	if string(got) != want {
+	// The checkout quotes a leading ID, which Excel would take for another format.
+	if strings.Replace(string(got), `"ID"`, "ID", 1) != want {
 		f.Errorf("the export holds:\n%q\nwant\n%q", got, want)
 	}
 }
