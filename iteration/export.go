@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/segment"
+	"github.com/baton/baton/internal/xlsxwrite"
 	"github.com/baton/baton/worker"
 )
 
@@ -25,8 +26,11 @@ type Destination struct {
 	Name string
 
 	// Format says how rows are written. By default rows of type []byte are written as they are, a name
-	// with .jsonl or .ndjson means [AsJSONLines], and anything else is [AsCSV].
+	// with .jsonl or .ndjson means [AsJSONLines], one with .xlsx means [AsXLSX], and anything else is [AsCSV].
 	Format Format
+
+	// Columns lists the columns of rows that are of type [Record]. Other keys of a record are left out.
+	Columns []Column
 
 	// Overwrite lets the export replace the file that stands at Name when it begins.
 	Overwrite bool
@@ -53,43 +57,26 @@ func Export[T, C, R any](ctx context.Context, job worker.AnyJob, name string, so
 ) (Exported, error) {
 	x := &export{Destination: to, rowType: reflect.TypeFor[R]()}
 	defer x.close(ctx)
-	outputs := sync.Pool{New: func() any { return &Output[R]{encode: x.encoder.encode} }}
-	l := loop[T, C, *Output[R]]{
+	buffers := sync.Pool{New: func() any { return &unitRows[R]{encode: x.encoder.encode} }}
+	l := loop[T, C, *unitRows[R]]{
 		sort: "export", source: source, extension: x,
-		work: func(ctx context.Context, item *Item[T, C]) (*Output[R], error) {
-			out := outputs.Get().(*Output[R])
-			out.bytes = out.bytes[:0]
-			return out, do(ctx, item.Value, out)
+		work: func(ctx context.Context, item *Item[T, C]) (*unitRows[R], error) {
+			rows := buffers.Get().(*unitRows[R])
+			rows.bytes = rows.bytes[:0]
+			out := &Output[R]{rows: rows}
+			defer out.end()
+			return rows, do(ctx, item.Value, out)
 		},
-		apply: func(out *Output[R]) {
-			if x.writer.Append(out.bytes); x.writer.Full() {
+		apply: func(rows *unitRows[R]) {
+			x.append(rows.bytes)
+			if x.writer.Full() {
 				x.run.CommitSoon()
 			}
-			outputs.Put(out)
+			buffers.Put(rows)
 		},
 	}
 	tally, err := l.execute(ctx, job, name, options)
 	return Exported{tally, x.size}, err
-}
-
-// An Output takes the rows of one unit, and holds them in memory until the unit ends. It is valid only
-// during that unit, and is not safe for concurrent use.
-type Output[R any] struct {
-	encode func(dst []byte, row any) ([]byte, error)
-	bytes  []byte
-	row    R // kept here so that encoding it allocates nothing
-}
-
-// Write adds a row, and keeps no reference to it. If the row cannot be encoded, it adds nothing and
-// returns a permanent error: return that to stop the job, or pass it to [Reject] to carry on.
-func (o *Output[R]) Write(row R) error {
-	o.row = row
-	bytes, err := o.encode(o.bytes, &o.row)
-	if err != nil {
-		return worker.Permanent(err)
-	}
-	o.bytes = bytes
-	return nil
 }
 
 // An export is the extension that commits a loop's output with its cursor: each commit cuts a segment,
@@ -103,13 +90,17 @@ type export struct {
 	encoder encoder
 	file    segment.File
 	writer  *segment.Writer
-	sealed  bool // an earlier run stored the last segment
+	sheet   xlsxwrite.Position // in a workbook
+	sealed  bool               // an earlier run stored the last segment
 	size    int64
 }
 
 // exportState is what a resume needs.
 type exportState struct {
 	Target string `json:"target"` // the file and the shape of its rows
+	// Spelling is checked as Target is, but only if it is there: the first release drops it.
+	Spelling string             `json:"spelling,omitempty"`
+	Sheet    xlsxwrite.Position `json:"sheet,omitzero"`
 	segment.State
 }
 
@@ -121,13 +112,17 @@ func (x *export) restore(ctx context.Context, r *run.Run, step *run.Step) (err e
 	if x.Bucket == nil || x.SpillEvery < 0 {
 		return worker.Permanent(errors.New("its Destination needs a Bucket, and a SpillEvery that is not negative"))
 	}
-	if x.encoder, err = newEncoder(x.Format, x.Name, x.rowType); err != nil {
+	x.encoder, err = newEncoder(x.Destination, x.rowType)
+	if err != nil {
 		return worker.Permanent(err)
 	}
 	key := unitKey(r, step.Name, nil)
 	x.file = segment.File{
 		Bucket: x.Bucket, Name: x.Name, Ext: x.encoder.ext, Overwrite: x.Overwrite,
 		Prefix: segmentRoot + key + "/", Tag: r.ID + " " + key,
+	}
+	if x.encoder.book != nil {
+		x.file.Archive = x.encoder.book
 	}
 	rememberBucket(x.Bucket)
 	r.Pace(cmp.Or(x.SpillEvery, 5*time.Second))
@@ -136,37 +131,48 @@ func (x *export) restore(ctx context.Context, r *run.Run, step *run.Step) (err e
 	if err != nil {
 		return err
 	}
-	x.writer, x.sealed = x.file.Resume(state), state.Sealed
-	if state.Segments == 0 {
-		x.writer.Append(x.encoder.head)
+	x.writer, x.sealed = x.file.Resume(state.State), state.Sealed
+	if state.Segments > 0 {
+		x.sheet = state.Sheet
+	} else {
+		x.append(x.encoder.head)
 	}
 	return nil
 }
 
+func (x *export) append(rows []byte) {
+	if book := x.encoder.book; book != nil {
+		book.Append(x.writer, &x.sheet, rows)
+	} else {
+		x.writer.Append(rows)
+	}
+}
+
 // load returns the state to carry on from, and begins the file if nothing is written yet.
-func (x *export) load(ctx context.Context) (segment.State, error) {
+func (x *export) load(ctx context.Context) (exportState, error) {
 	var saved exportState
 	if x.step.Resumed {
 		stored, err := x.run.Progress().State(ctx, x.stateName())
 		if err == nil && stored != nil {
 			err = json.Unmarshal(stored, &saved)
 		}
-		if err != nil || saved.Target == x.target() {
-			return saved.State, err
+		sameSpelling := saved.Spelling == "" || saved.Spelling == x.encoder.spelling
+		if err != nil || saved.Target == x.target() && sameSpelling {
+			return saved, err
 		}
 	}
 	if saved.Segments > 0 {
 		// This is retried like any error, since a rollback or the end of a rolling deploy may mend it.
-		return saved.State, fmt.Errorf("it began writing %s, and the code now asks for %s. "+
-			"Its progress is kept: restore the destination and retry the job, or restart it", saved.Target, x.target())
+		return saved, fmt.Errorf("it began writing %s%s, and the code now asks for %s%s. "+
+			"Its progress is kept: restore the destination and retry the job, or restart it", saved.Target, saved.Spelling, x.target(), x.encoder.spelling)
 	}
 	state, err := x.file.Begin(ctx, time.Now())
 	if err != nil {
-		return state, x.failure(err)
+		return saved, x.failure(err)
 	}
-	return state, x.run.Aside(func(c *run.Commit) {
+	return exportState{State: state}, x.run.Aside(func(c *run.Commit) {
 		c.AddLeftover(segmentsLeftover(x.file))
-		x.saveState(c, state)
+		x.saveState(c, state, xlsxwrite.Position{})
 	})
 }
 
@@ -176,8 +182,8 @@ func (x *export) target() string {
 	return fmt.Sprintf("%s in %s as %s", x.Name, x.Bucket.URL(), x.encoder.shape)
 }
 
-func (x *export) saveState(c *run.Commit, state segment.State) {
-	encoded, _ := json.Marshal(exportState{x.target(), state}) // only numbers and text
+func (x *export) saveState(c *run.Commit, state segment.State, sheet xlsxwrite.Position) {
+	encoded, _ := json.Marshal(exportState{x.target(), x.encoder.spelling, sheet, state}) // only numbers and text
 	c.SaveState(x.stateName(), encoded)
 }
 
@@ -187,9 +193,10 @@ func (x *export) Save(c *run.Commit) error {
 		return nil
 	}
 	if upload := x.writer.Cut(); upload != nil {
+		sheet := x.sheet // as of this cut, since the loop goes on during the upload
 		c.Before(func(ctx context.Context) error {
 			state, err := upload(ctx)
-			x.saveState(c, state)
+			x.saveState(c, state, sheet)
 			return err
 		})
 	}
@@ -209,7 +216,7 @@ func (x *export) finish(ctx context.Context) (err error) {
 	}
 	// A small file's cursor must not be committed before its one upload, so these saves leave it out.
 	save := func(state segment.State) error {
-		return x.run.Aside(func(c *run.Commit) { x.saveState(c, state) })
+		return x.run.Aside(func(c *run.Commit) { x.saveState(c, state, x.sheet) })
 	}
 	size, err := x.writer.Publish(ctx, save, func() error { return x.run.Pass(ctx) })
 	if err != nil {

@@ -1,39 +1,52 @@
 package iteration
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/baton/baton/internal/csvwrite"
+	"github.com/baton/baton/internal/column"
+	"github.com/baton/baton/internal/rowwrite"
+	"github.com/baton/baton/internal/xlsxwrite"
 )
 
-// A Format is how an [Export] writes its rows: [AsCSV] or [AsJSONLines].
+// A Format is how an [Export] writes its rows: [AsCSV], [AsXLSX] or [AsJSONLines].
 type Format interface {
-	encoder(name string, row reflect.Type) (encoder, error)
+	encoder(name string, rows rowShape) (encoder, error)
 }
 
 type encoder struct {
-	ext   string
-	shape string // differs whenever two encoders must not write to one file
-	head  []byte
+	ext  string
+	head []byte
+	book *xlsxwrite.Book // nil unless the file is a workbook
+
+	// One of these differs whenever two encoders must not write to one file.
+	shape, spelling string
+
 	// encode appends a row, given as a pointer. It is safe for concurrent use.
 	encode func(dst []byte, row any) ([]byte, error)
 }
 
-func newEncoder(format Format, name string, row reflect.Type) (encoder, error) {
+// A rowShape is the type of an export's rows, with their columns if they are Records.
+type rowShape struct {
+	reflect.Type
+	columns []column.Column
+}
+
+func newEncoder(to Destination, row reflect.Type) (_ encoder, err error) {
+	rows, format, name := rowShape{Type: row}, to.Format, to.Name
+	if len(to.Columns) > 0 {
+		if row != reflect.TypeFor[Record]() {
+			return encoder{}, fmt.Errorf("its Destination has Columns, which are for rows of type Record, not %v", row)
+		}
+		rows.columns, err = checkedColumns(to.Columns)
+		if err != nil {
+			return encoder{}, err
+		}
+	}
 	switch {
 	case format != nil:
 	case row == reflect.TypeFor[[]byte]():
@@ -42,133 +55,104 @@ func newEncoder(format Format, name string, row reflect.Type) (encoder, error) {
 		}}, nil
 	case hasExtension(name, "jsonl"), hasExtension(name, "ndjson"):
 		format = AsJSONLines{}
-	case hasExtension(name, "json"), hasExtension(name, "xlsx"), hasExtension(name, "xls"):
-		return encoder{}, fmt.Errorf("%s would not hold what its name says: name it .csv or .jsonl, or set the Format", name)
+	case hasExtension(name, "xlsx") && !hasExtension(name, "csv"):
+		format = AsXLSX{}
+	case hasExtension(name, "json"), hasExtension(name, "xls"), hasExtension(name, "xlsx"):
+		return encoder{}, fmt.Errorf("%s would not hold what its name says: name it .csv, .xlsx or .jsonl, or set the Format", name)
 	default:
 		format = AsCSV{}
 	}
-	return format.encoder(name, row)
+	return format.encoder(name, rows)
 }
 
 func hasExtension(name, ext string) bool {
 	return slices.Contains(strings.Split(strings.ToLower(path.Base(name)), ".")[1:], ext)
 }
 
-// AsJSONLines writes each row as one line of JSON, by the rules of encoding/json.
+// cellEncoder returns the part of an encoder that CSV and workbooks share, and the header to write.
+func (rows rowShape) cellEncoder(cells rowwrite.Format, header []string) (e encoder, names []string, err error) {
+	switch rows.Type {
+	case reflect.TypeFor[[]string]():
+		return textEncoder(cells, len(header)), header, nil
+	case reflect.TypeFor[Record]():
+		e, names, err = rows.recordEncoder(cells)
+	default:
+		e, names, err = structEncoder(cells, rows.Type)
+	}
+	switch {
+	case err != nil || len(header) == 0:
+		return e, names, err
+	case len(header) != len(names):
+		return e, nil, fmt.Errorf("the Header has %d names, and %v has %d columns", len(header), rows.Type, len(names))
+	}
+	return e, header, nil
+}
+
+// textEncoder takes rows of any width if that is 0.
+func textEncoder(cells rowwrite.Format, width int) encoder {
+	return encoder{encode: func(dst []byte, row any) ([]byte, error) {
+		texts := *row.(*[]string)
+		if width > 0 && len(texts) != width {
+			return nil, fmt.Errorf("the row has %d cells, and the header %d", len(texts), width)
+		}
+		return cells.AppendTexts(dst, texts)
+	}}
+}
+
+func (rows rowShape) recordEncoder(cells rowwrite.Format) (e encoder, names []string, err error) {
+	if len(rows.columns) == 0 {
+		return e, nil, errors.New("rows of type Record need the Destination's Columns")
+	}
+	records := rowwrite.NewRecord(cells, rows.columns)
+	e.shape = rows.describeColumns()
+	e.encode = func(dst []byte, row any) ([]byte, error) { return records.AppendRow(dst, *row.(*Record)) }
+	return e, records.Names, nil
+}
+
+func (rows rowShape) describeColumns() string {
+	var list []string
+	for _, c := range rows.columns {
+		list = append(list, fmt.Sprintf("%q %s", c.Key, c.Type))
+	}
+	return ", from the columns " + strings.Join(list, ", ")
+}
+
+func structEncoder(cells rowwrite.Format, t reflect.Type) (e encoder, names []string, err error) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return e, nil, fmt.Errorf("the rows of a table are a Record, a struct or []string, not %v", t)
+	}
+	structs, err := rowwrite.NewStruct(cells, t)
+	if err != nil {
+		return e, nil, err
+	}
+	if len(structs.TextNulls) > 0 { // the first release wrote the database's values, and checks only the shape
+		e.shape = fmt.Sprintf(", with %q as text", structs.TextNulls)
+	}
+	e.spelling = fmt.Sprintf(", layouts %q", structs.Layouts)
+	e.encode = func(dst []byte, row any) ([]byte, error) {
+		value := reflect.Indirect(reflect.ValueOf(row).Elem())
+		if !value.IsValid() {
+			return nil, errors.New("the row is nil")
+		}
+		return structs.AppendRow(dst, value)
+	}
+	return e, structs.Names, nil
+}
+
+// AsJSONLines writes each row as one line of JSON, by the rules of encoding/json. A [Record] is an object
+// with the Destination's Columns in order, where a decimal is a string and a date is "2006-01-02".
 type AsJSONLines struct{}
 
-func (AsJSONLines) encoder(string, reflect.Type) (encoder, error) {
-	return encoder{ext: ".jsonl", shape: "JSON Lines", encode: func(dst []byte, row any) ([]byte, error) {
-		out := bytes.NewBuffer(dst)
-		e := json.NewEncoder(out)
-		e.SetEscapeHTML(false)
-		err := e.Encode(row)
-		return out.Bytes(), err
-	}}, nil
-}
-
-// AsCSV writes rows that are structs, pointers to them, or []string. The zero value writes UTF-8 with commas.
-//
-// A struct has a column for each exported field, named by its csv tag or else by the field. Cells hold
-// text, numbers, booleans, times (RFC 3339, or as a layout tag says), durations, TextMarshalers, sql.Null
-// values and pointers to these. A nil pointer, a NULL and the zero time are empty.
-type AsCSV struct {
-	// Header is the first row. For structs it replaces the column names; for []string the default is none.
-	Header []string
-
-	// Separator is a comma, semicolon, tab or bar. The default is a comma, or a tab for a .tsv name.
-	Separator rune
-
-	// BOM starts the file with a byte order mark, without which Excel misreads UTF-8.
-	BOM bool
-
-	// Encoding is a name such as "shift_jis", "euc-kr" or "windows-1252". A character that it lacks is an
-	// error from [Output.Write].
-	Encoding string
-
-	// Verbatim is for files that only programs read. Without it, text that a spreadsheet would run as a
-	// formula gets an apostrophe in front. Numbers never do.
-	Verbatim bool
-}
-
-func (f AsCSV) encoder(name string, row reflect.Type) (e encoder, err error) {
-	if f.Separator == 0 && hasExtension(name, "tsv") {
-		f.Separator = '\t'
-	}
-	if f.Separator = cmp.Or(f.Separator, ','); !strings.ContainsRune(",;\t|", f.Separator) {
-		return e, fmt.Errorf("the Separator is %q: use a comma, semicolon, tab or bar", f.Separator)
-	}
-	cells := csvwrite.Format{Comma: byte(f.Separator), Verbatim: f.Verbatim}
-	if row == reflect.TypeFor[[]string]() {
+func (AsJSONLines) encoder(_ string, rows rowShape) (encoder, error) {
+	e := encoder{ext: ".jsonl", shape: "JSON Lines", encode: rowwrite.AppendJSON}
+	if len(rows.columns) > 0 {
+		e.shape += rows.describeColumns()
 		e.encode = func(dst []byte, row any) ([]byte, error) {
-			values := *row.(*[]string)
-			if len(f.Header) > 0 && len(values) != len(f.Header) {
-				return nil, fmt.Errorf("the row has %d cells, and the header %d", len(values), len(f.Header))
-			}
-			return cells.AppendRow(dst, values...), nil
+			return rowwrite.AppendRecordJSON(dst, rows.columns, *row.(*Record))
 		}
-	} else {
-		if row.Kind() == reflect.Pointer {
-			row = row.Elem()
-		}
-		columns, err := cells.Columns(row)
-		if err != nil {
-			return e, err
-		}
-		if len(f.Header) == 0 {
-			f.Header = columns.Names
-		} else if len(f.Header) != len(columns.Names) {
-			return e, fmt.Errorf("the Header has %d names, and %v has %d columns", len(f.Header), row, len(columns.Names))
-		}
-		e.encode = func(dst []byte, row any) ([]byte, error) {
-			value := reflect.Indirect(reflect.ValueOf(row).Elem())
-			if !value.IsValid() {
-				return nil, errors.New("the row is nil")
-			}
-			return columns.AppendRow(dst, value)
-		}
-	}
-
-	if f.BOM {
-		e.head = []byte(csvwrite.BOM)
-	}
-	if len(f.Header) > 0 {
-		e.head = cells.AppendRow(e.head, f.Header...)
-	}
-	e.ext, e.shape = ".csv", fmt.Sprintf("CSV in %s with separator %q and header %q", cmp.Or(f.Encoding, "utf-8"), f.Separator, f.Header)
-	if f.Encoding == "" {
-		return e, nil
-	}
-	return transcoding(e, f.Encoding)
-}
-
-// transcoding makes e write in the encoding of a name.
-func transcoding(e encoder, name string) (_ encoder, err error) {
-	charset, err := htmlindex.Get(name)
-	if err != nil || charset == encoding.Replacement {
-		return e, fmt.Errorf("unknown Encoding %q: use a name such as utf-8, windows-1252, shift_jis or euc-kr", name)
-	}
-	if charset == unicode.UTF8 {
-		return e, nil
-	}
-	convert := func(dst, text []byte) ([]byte, error) {
-		dst, n, err := transform.Append(charset.NewEncoder(), dst, text)
-		if err != nil {
-			lacking, _ := utf8.DecodeRune(text[n:])
-			return nil, fmt.Errorf("%s has no %q (%U): export in UTF-8, or replace the character", name, lacking, lacking)
-		}
-		return dst, nil
-	}
-	if e.head, err = convert(nil, e.head); err != nil {
-		return e, fmt.Errorf("the header or BOM: %w", err)
-	}
-	inUTF8 := e.encode
-	e.encode = func(dst []byte, row any) ([]byte, error) {
-		text, err := inUTF8(make([]byte, 0, 256), row)
-		if err != nil {
-			return nil, err
-		}
-		return convert(dst, text)
 	}
 	return e, nil
 }

@@ -260,16 +260,37 @@ func TestExportWithALostSegmentIsDeadAndCanRestart(t *testing.T) {
 }
 
 func TestExportRefusesToChangeShapeHalfway(t *testing.T) {
+	for want, format := range map[string]iteration.Format{
+		"separator ';'": iteration.AsCSV{Separator: ';'},
+		"locale en-GB":  iteration.AsCSV{Locale: "en-GB"},
+		"Verbatim true": iteration.AsCSV{Verbatim: true},
+		"a workbook":    iteration.AsXLSX{},
+	} {
+		env, to := testutil.New(t), tempDestination(t, "squares.csv")
+		id := submit(t, env, exportOf(5, to, writeSquare))
+		env.Interrupt(testutil.AfterUnit(2))
+		to.Format = format
+		env.Drain()
+		wantError(t, env, id, worker.Retrying, "separator ','", want)
+		to.Format = nil
+		env.Advance(time.Hour)
+		env.Drain()
+		wantExport(t, to, squaresOf(upTo(5)))
+	}
+}
+
+func TestAnOutputRefusesRowsAfterItsUnit(t *testing.T) {
 	env, to := testutil.New(t), tempDestination(t, "squares.csv")
-	id := submit(t, env, exportOf(5, to, writeSquare))
-	env.Interrupt(testutil.AfterUnit(2))
-	to.Format = iteration.AsCSV{Separator: ';'}
+	var earlier *squareOutput
+	submit(t, env, exportOf(3, to, func(ctx context.Context, n int, out *squareOutput) error {
+		if earlier != nil && earlier.Write(square{}) == nil {
+			t.Errorf("unit %d wrote to the output of the one before", n)
+		}
+		earlier = out
+		return writeSquare(ctx, n, out)
+	}))
 	env.Drain()
-	wantError(t, env, id, worker.Retrying, "separator ','", "separator ';'")
-	to.Format = nil
-	env.Advance(time.Hour)
-	env.Drain()
-	wantExport(t, to, squaresOf(upTo(5)))
+	wantExport(t, to, squaresOf(upTo(3)))
 }
 
 func TestSegmentsStayOnlyWhileTheJobCanResume(t *testing.T) {
@@ -381,8 +402,13 @@ func TestSlowStoreHoldsTheExportBack(t *testing.T) {
 
 // exportRows exports rows one to a unit, stopping once on the way, and returns the file or the job's error.
 func exportRows[R any](t *testing.T, name string, format iteration.Format, rows ...R) string {
-	env, to := testutil.New(t), tempDestination(t, name)
+	to := tempDestination(t, name)
 	to.Format = format
+	return exportRowsTo(t, to, rows...)
+}
+
+func exportRowsTo[R any](t *testing.T, to *iteration.Destination, rows ...R) string {
+	env := testutil.New(t)
 	id := submit(t, env, exportOf(len(rows), to, func(_ context.Context, n int, out *iteration.Output[R]) error {
 		return out.Write(rows[n-1])
 	}))
@@ -429,11 +455,11 @@ func TestExportFormats(t *testing.T) {
 		"the Separator is '.'":         exportRows(t, "f.csv", csv{Separator: '.'}, person{}),
 		"the row is nil":               exportRows[*person](t, "f.csv", nil, nil),
 		"a struct or []string":         exportRows(t, "f.csv", nil, 1),
-		"would not hold what its name": exportRows(t, "f.xlsx", nil, person{}),
+		"would not hold what its name": exportRows(t, "f.xls", nil, person{}),
 		"use a relative path":          exportRows(t, "../f.csv", nil, person{}),
 	} {
 		if !strings.Contains(got, want) {
-			t.Errorf("got %q, want an error with %q", got, want)
+			t.Errorf("got %.200q, want an error with %q", got, want)
 		}
 	}
 }

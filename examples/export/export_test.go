@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/gcstest"
 	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/xlsxread"
 )
 
 // stopping is a bucket that stops the program when its export begins.
@@ -73,5 +75,26 @@ func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestANameThatEndsInXLSXGivesAWorkbook(t *testing.T) {
+	dir := t.TempDir()
+	check(t, run(t.Context(), []string{
+		"-redis", "redis://" + redistest.Mini(t).Options().Addr, "-store", dir, "-db", filepath.Join(dir, "orders.db"), "-rows", "10", "orders.xlsx",
+	}, io.Discard))
+
+	bucket := checkpoint.Dir(dir)
+	obj, err := bucket.Stat(t.Context(), "orders.xlsx")
+	check(t, err)
+	book, err := xlsxread.Open(t.Context(), bucket, obj, xlsxread.Limits{})
+	check(t, err)
+	defer book.Close()
+	rows, err := book.Rows("", 10)
+	check(t, err)
+	last, err := rows.Next()
+	check(t, err)
+	if got := fmt.Sprint(last.Cells); got != "[10 customer 10 79190 gift, wrapped]" {
+		t.Errorf("the last row is %s", got)
 	}
 }

@@ -3,8 +3,8 @@
 //
 //	go run ./examples/export [-redis URL] [-store URL] [-db FILE] [-rows N] [NAME]
 //
-// NAME is orders.csv.gz by default; try orders.zip or orders.jsonl.zst. The job's progress must outlive
-// the process, so this needs a real Redis.
+// NAME is orders.csv.gz by default; try orders.xlsx for a workbook, orders.zip or orders.jsonl.zst. The job's
+// progress must outlive the process, so this needs a real Redis.
 package main
 
 import (

@@ -12,6 +12,7 @@ const BOM = "\uFEFF"
 type Format struct {
 	Comma    byte // an ASCII separator; zero means ','
 	Verbatim bool // no guard, for machine readers
+	Spelling Spelling
 }
 
 // Separator returns the byte that goes between two cells.
@@ -35,7 +36,7 @@ func (f Format) AppendRow(dst []byte, cells ...string) []byte {
 			dst = f.appendCell(dst, cell)
 		}
 	}
-	return endRow(dst, start)
+	return f.EndRow(dst, start)
 }
 
 // misleadsAtStart reports text that, bare at the start of a file, would be taken
@@ -44,9 +45,9 @@ func (f Format) misleadsAtStart(cell string) bool {
 	return strings.HasPrefix(cell, BOM) || strings.HasPrefix(cell, "sep=") || !f.Verbatim && strings.HasPrefix(cell, "ID")
 }
 
-// endRow ends the record that began at dst[start]. A lone empty cell is
+// EndRow ends the record that began at dst[start]. A lone empty cell is
 // quoted, because readers skip blank lines.
-func endRow(dst []byte, start int) []byte {
+func (Format) EndRow(dst []byte, start int) []byte {
 	if len(dst) == start {
 		dst = append(dst, `""`...)
 	}

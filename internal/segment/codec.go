@@ -1,13 +1,11 @@
 package segment
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/binary"
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
@@ -19,23 +17,31 @@ type codec struct {
 	compress func(raw []byte) []byte // nil stores pieces as they are
 	head     func(State) []byte
 	tail     func(State) []byte // given the State after the last piece
+
+	between func(State) ([]byte, []Entry) // two entries of a zip
 }
 
+// Compresses reports whether the ending of a name asks for compression.
+func Compresses(name string) bool { return File{Name: name}.codec().compress != nil }
+
 func (f File) codec() codec {
+	if f.Archive != nil {
+		return zipFrame{f.Archive}.codec()
+	}
 	nothing := func(State) []byte { return nil }
 	switch ext := path.Ext(f.Name); strings.ToLower(ext) {
 	case ".gz", ".gzip":
-		return codec{deflate, gzipHead, gzipTail}
+		return codec{compress: deflate, head: gzipHead, tail: gzipTail}
 	case ".zst", ".zstd":
-		return codec{zstdFrame, nothing, zstdTail}
+		return codec{compress: zstdFrame, head: nothing, tail: zstdTail}
 	case ".zip":
-		entry := zipEntry(strings.TrimSuffix(path.Base(f.Name), ext))
-		if !hasExt(string(entry)) {
-			entry += zipEntry(f.Ext)
+		entry := strings.TrimSuffix(path.Base(f.Name), ext)
+		if !hasExt(entry) {
+			entry += f.Ext
 		}
-		return codec{deflate, entry.head, entry.tail}
+		return zipFrame{oneEntry(entry)}.codec()
 	}
-	return codec{nil, nothing, nothing}
+	return codec{head: nothing, tail: nothing}
 }
 
 // hasExt tells "staff.tsv" from "staff" and "staff 2025.01".
@@ -105,56 +111,4 @@ func zstdTail(s State) []byte {
 		return nil
 	}
 	return zstdFrame(nil)
-}
-
-// zipEntry is the name of an archive's one entry. Its sizes follow its data, so
-// the head can be written before they are known.
-type zipEntry string
-
-func (e zipEntry) head(s State) []byte {
-	head, _ := e.frame(s, 0)
-	return head
-}
-
-func (e zipEntry) tail(s State) []byte {
-	compressed := s.Stored.Size - int64(len(e.head(s))) + int64(len(deflateEnd))
-	_, tail := e.frame(s, compressed)
-	return append([]byte(deflateEnd), tail...)
-}
-
-// frame has archive/zip write the whole archive, ZIP64 records included, with
-// zeros for the entry's data, and returns what lies before and after them.
-func (e zipEntry) frame(s State, compressed int64) (head, tail []byte) {
-	const sizesFollow, utf8Name = 0x8, 0x800
-	header := &zip.FileHeader{
-		Name: string(e), Method: zip.Deflate, Flags: sizesFollow | utf8Name, ReaderVersion: 20, CreatorVersion: 20,
-		CRC32: s.RawCRC, UncompressedSize64: uint64(s.RawSize), CompressedSize64: uint64(compressed),
-	}
-	header.SetModTime(time.Unix(s.Began, 0)) //nolint:staticcheck // CreateRaw ignores Modified
-	header.SetMode(0o644)
-
-	var out skipper
-	archive := zip.NewWriter(&out)
-	data, _ := archive.CreateRaw(header)
-	_ = archive.Flush()
-	head, out = out.kept, skipper{skip: compressed}
-	zeros := make([]byte, min(compressed, 64<<10))
-	for left := compressed; left > 0; left -= int64(len(zeros)) {
-		_, _ = data.Write(zeros[:min(left, int64(len(zeros)))])
-	}
-	_ = archive.Close()
-	return head, out.kept
-}
-
-// skipper keeps what is written after the first skip bytes.
-type skipper struct {
-	skip int64
-	kept []byte
-}
-
-func (s *skipper) Write(p []byte) (int, error) {
-	n := min(s.skip, int64(len(p)))
-	s.skip -= n
-	s.kept = append(s.kept, p[n:]...)
-	return len(p), nil
 }

@@ -26,7 +26,8 @@ import (
 // A File says where an export goes. It is the same for every Writer of it.
 type File struct {
 	Bucket    checkpoint.Bucket
-	Name      string // its ending picks the compression
+	Name      string // its ending picks the compression, unless there is an Archive
+	Archive   Archive
 	Ext       string // for the entry in a zip whose name has no other, such as ".csv"
 	Overwrite bool
 	Prefix    string // ends in a slash, and holds this file's segments and nothing else
@@ -41,9 +42,10 @@ type State struct {
 	Segments int                 `json:"segments,omitempty"`
 	Last     string              `json:"last,omitempty"` // the token of the last segment
 	Stored   checkpoint.Checksum `json:"stored,omitzero"`
-	RawSize  int64               `json:"rawSize,omitempty"`
+	RawSize  int64               `json:"rawSize,omitempty"` // in an Archive, of the current entry
 	RawCRC   uint32              `json:"rawCRC,omitempty"`
-	Sealed   bool                `json:"sealed,omitempty"` // the last segment ends the file
+	Entries  []Entry             `json:"entries,omitempty"` // of an Archive, before the current one
+	Sealed   bool                `json:"sealed,omitempty"`  // the last segment ends the file
 
 	// Offered is the latest contents that may have been put at the name, by
 	// which they are recognised in a store that keeps no tags.

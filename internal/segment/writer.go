@@ -59,12 +59,17 @@ type Writer struct {
 type Upload func(context.Context) (State, error)
 
 type segment struct {
-	pieces     []*[]byte
+	pieces     []*piece
 	compressed sync.WaitGroup
 	size       atomic.Int64 // a piece counts in full until it is compressed
-	rawSize    int64        // of the whole file, to the end of this segment
-	rawCRC     uint32
 	last       bool
+}
+
+type piece struct {
+	data      []byte
+	rawSize   int64 // of the file or its entry, to the end of this piece
+	rawCRC    uint32
+	nextEntry bool // it has no data, and stands between two entries
 }
 
 // Resume returns a Writer that carries on from state. The caller closes it.
@@ -87,28 +92,35 @@ func (w *Writer) Append(p []byte) {
 	w.raw = append(w.raw, p...)
 }
 
+// NextEntry ends the current entry of the File's Archive, and begins another.
+func (w *Writer) NextEntry() {
+	w.endPiece()
+	w.filling.pieces = append(w.filling.pieces, &piece{nextEntry: true})
+	w.rawSize, w.rawCRC = 0, 0
+}
+
 // Full reports whether it is time to Cut.
 func (w *Writer) Full() bool { return w.filling.size.Load() >= segmentSize }
 
 func (w *Writer) endPiece() {
-	piece, seg := w.raw, w.filling
-	if len(piece) == 0 {
+	raw, seg := w.raw, w.filling
+	if len(raw) == 0 {
 		return
 	}
 	w.raw = nil
-	w.rawSize += int64(len(piece))
-	w.rawCRC = crc32.Update(w.rawCRC, crc32.IEEETable, piece)
-	seg.pieces = append(seg.pieces, &piece)
-	seg.size.Add(int64(len(piece)))
+	w.rawSize += int64(len(raw))
+	w.rawCRC = crc32.Update(w.rawCRC, crc32.IEEETable, raw)
+	p := &piece{data: raw, rawSize: w.rawSize, rawCRC: w.rawCRC}
+	seg.pieces = append(seg.pieces, p)
+	seg.size.Add(int64(len(raw)))
 	if w.codec.compress == nil {
 		return
 	}
 	w.compressing <- struct{}{}
 	cores <- struct{}{}
 	seg.compressed.Go(func() {
-		raw := piece
-		piece = w.codec.compress(raw)
-		seg.size.Add(int64(len(piece) - len(raw)))
+		p.data = w.codec.compress(raw)
+		seg.size.Add(int64(len(p.data) - len(raw)))
 		if cap(raw) >= pieceSize {
 			rawPieces.Put((*[pieceSize]byte)(raw[:pieceSize]))
 		}
@@ -120,9 +132,8 @@ func (w *Writer) endPiece() {
 // settle puts all that was appended into the segment that is filling.
 func (w *Writer) settle(last bool) *segment {
 	w.endPiece()
-	seg := w.filling
-	seg.rawSize, seg.rawCRC, seg.last = w.rawSize, w.rawCRC, last
-	return seg
+	w.filling.last = last
+	return w.filling
 }
 
 // Cut ends the segment that is filling. It returns nil if that is empty.
@@ -169,7 +180,6 @@ func (w *Writer) store(ctx context.Context, seg *segment) (State, error) {
 // assemble returns the bytes of seg and the State that follows them.
 func (w *Writer) assemble(seg *segment) (body [][]byte, next State) {
 	next = w.state
-	next.RawSize, next.RawCRC = seg.rawSize, seg.rawCRC
 	add := func(p []byte) {
 		body = append(body, p)
 		_, _ = next.Stored.Write(p)
@@ -178,8 +188,13 @@ func (w *Writer) assemble(seg *segment) (body [][]byte, next State) {
 		add(w.codec.head(w.state))
 	}
 	seg.compressed.Wait()
-	for _, piece := range seg.pieces {
-		add(*piece)
+	for _, p := range seg.pieces {
+		data := p.data
+		if p.nextEntry {
+			data, next.Entries = w.codec.between(next)
+		}
+		add(data)
+		next.RawSize, next.RawCRC = p.rawSize, p.rawCRC
 	}
 	if seg.last {
 		add(w.codec.tail(next))

@@ -1,0 +1,129 @@
+package csvwrite
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/baton/baton/internal/locale"
+)
+
+// A Spelling is how a locale writes values. The zero value writes them as Go does.
+type Spelling struct {
+	decimalComma bool
+	date         string // a layout
+	yes, no      string
+}
+
+// SpellingOf returns the Spelling of a locale.
+func SpellingOf(l locale.Locale) Spelling {
+	s := Spelling{decimalComma: l.DecimalMark == ',', date: time.DateOnly, yes: l.Language.True, no: l.Language.False}
+	switch {
+	case l.Order == locale.MonthFirst:
+		s.date = "01/02/2006"
+	case l.Order == locale.DayFirst && l.Language.True == "WAHR": // German
+		s.date = "02.01.2006"
+	case l.Order == locale.DayFirst:
+		s.date = "02/01/2006"
+	}
+	return s
+}
+
+// BeginRow appends nothing, since nothing begins a record.
+func (Format) BeginRow(dst []byte) []byte { return dst }
+
+// AppendSeparator appends what stands between two cells.
+func (f Format) AppendSeparator(dst []byte) []byte { return append(dst, f.Separator()) }
+
+// AppendTexts is AppendRow. It never fails.
+func (f Format) AppendTexts(dst []byte, texts []string) ([]byte, error) {
+	return f.AppendRow(dst, texts...), nil
+}
+
+// AppendText appends one cell. It never fails.
+func (f Format) AppendText(dst []byte, text string) ([]byte, error) {
+	return f.appendCell(dst, text), nil
+}
+
+// AppendEmpty appends nothing, which is an empty cell.
+func (Format) AppendEmpty(dst []byte) []byte { return dst }
+
+// AppendBool appends the word for true or false.
+func (f Format) AppendBool(dst []byte, b bool) []byte {
+	if b {
+		return append(dst, cmp.Or(f.Spelling.yes, "true")...)
+	}
+	return append(dst, cmp.Or(f.Spelling.no, "false")...)
+}
+
+// AppendInt appends a number.
+func (Format) AppendInt(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
+
+// AppendUint appends a number.
+func (Format) AppendUint(dst []byte, n uint64) []byte { return strconv.AppendUint(dst, n, 10) }
+
+// AppendFloat appends a number with no exponent, in as few digits as read back the same.
+func (f Format) AppendFloat(dst []byte, n float64, bits int) []byte {
+	if math.IsInf(n, 0) { // begins with a sign, and is no number to a spreadsheet
+		return f.appendCell(dst, strconv.FormatFloat(n, 'f', -1, bits))
+	}
+	return f.respell(strconv.AppendFloat(dst, n, 'f', -1, bits), len(dst))
+}
+
+// AppendDecimal appends plain digits such as -1234.50.
+func (f Format) AppendDecimal(dst []byte, plain string) []byte {
+	return f.respell(append(dst, plain...), len(dst))
+}
+
+// respell gives the number at dst[start:] the locale's decimal mark.
+func (f Format) respell(dst []byte, start int) []byte {
+	if !f.Spelling.decimalComma {
+		return dst
+	}
+	point := bytes.IndexByte(dst[start:], '.')
+	if point < 0 {
+		return dst
+	}
+	dst[start+point] = ','
+	if f.Separator() == ',' {
+		return appendQuoted(dst[:start], "", string(dst[start:]))
+	}
+	return dst
+}
+
+// AppendDuration appends text such as 1h30m0s.
+func (f Format) AppendDuration(dst []byte, d time.Duration) []byte {
+	return f.appendCell(dst, d.String())
+}
+
+// TimeAppender returns a function that appends a time in a layout. No layout
+// means all of the time. A locale replaces the ISO date in Go's standard layouts.
+func (f Format) TimeAppender(layout string) func([]byte, time.Time) []byte {
+	date := cmp.Or(f.Spelling.date, time.DateOnly)
+	dateAndTime := date + " " + time.TimeOnly
+	unquoted := func(layout string) func([]byte, time.Time) []byte {
+		return func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, layout) }
+	}
+	switch {
+	case layout == time.DateOnly:
+		return unquoted(date)
+	case layout == time.DateTime:
+		return unquoted(dateAndTime)
+	case layout == time.RFC3339Nano, layout == "" && f.Spelling.date == "":
+		return unquoted(time.RFC3339Nano)
+	case layout != "":
+		return func(dst []byte, t time.Time) []byte { return f.appendCell(dst, t.Format(layout)) }
+	}
+	return func(dst []byte, t time.Time) []byte {
+		_, offset := t.Zone()
+		switch {
+		case offset != 0 || t.Nanosecond() != 0: // no locale has a way to say these
+			return t.AppendFormat(dst, time.RFC3339Nano)
+		case t.Equal(t.Truncate(24 * time.Hour)):
+			return t.AppendFormat(dst, date)
+		}
+		return t.AppendFormat(dst, dateAndTime)
+	}
+}

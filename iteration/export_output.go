@@ -1,0 +1,47 @@
+package iteration
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/baton/baton/worker"
+)
+
+// An Output takes the rows of one unit, and holds them in memory until the unit ends. It is safe for
+// concurrent use.
+type Output[R any] struct {
+	mu   sync.Mutex
+	rows *unitRows[R] // nil once the unit has ended, since a later unit reuses them
+}
+
+// unitRows are the encoded rows of one unit.
+type unitRows[R any] struct {
+	encode func(dst []byte, row any) ([]byte, error)
+	bytes  []byte
+	row    R // kept here so that encoding it allocates nothing
+}
+
+// Write adds a row, and keeps no reference to it. If the row cannot be encoded, it adds nothing and
+// returns a permanent error: return that to stop the job, or pass it to [Reject] to carry on.
+// It also fails once the unit has ended.
+func (o *Output[R]) Write(row R) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	rows := o.rows
+	if rows == nil {
+		return worker.Permanent(errors.New("the Output's unit has ended: write each row before its unit returns"))
+	}
+	rows.row = row
+	bytes, err := rows.encode(rows.bytes, &rows.row)
+	if err != nil {
+		return worker.Permanent(err)
+	}
+	rows.bytes = bytes
+	return nil
+}
+
+func (o *Output[R]) end() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.rows = nil
+}
