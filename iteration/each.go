@@ -2,6 +2,7 @@ package iteration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/baton/baton/internal/codec"
@@ -16,9 +17,19 @@ type Tally struct {
 	Failed int64 `json:"failed"` // rejected, unreadable or skipped
 }
 
+// Break, returned by a unit, makes it the last of its loop. The unit has succeeded and the loop finishes
+// as if its source had ended there. Under [Parallel], later units may have run, and do not count.
+var Break = errors.New("iteration.Break was returned outside a unit of a loop") //nolint:staticcheck // no failure, like fs.SkipAll
+
+// errBroken ends the scan of a loop whose last unit returned Break.
+var errBroken = errors.New("the loop has ended")
+
 // Each calls do for every item of the source that an earlier run has not finished. If do returns
 // [Reject], the item goes in the job's report and the loop carries on. Any other error stops the loop,
-// and a retry starts at that item. The handler must return the error that Each returns.
+// and a retry starts at that item. [Break] ends the loop early.
+//
+// Return the error that Each returns. If the handler drops it, no later step begins and the job fails
+// with it all the same, unless it is [ErrBadFile] or [ErrTooManyFailedRows].
 func Each[T, C any](ctx context.Context, job worker.AnyJob, name string, source Source[T, C],
 	do func(ctx context.Context, item T) error, options ...Option,
 ) (Tally, error) {

@@ -1,7 +1,10 @@
 package iteration
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
@@ -27,16 +30,15 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 		sort: store.SortFanOut, source: source, extension: f, apply: f.add,
 		work: func(ctx context.Context, item *Item[T, C]) (store.Spec, error) {
 			child, err := describe(ctx, item.Value)
-			if err != nil {
+			if err != nil && !errors.Is(run.Safe(err), Break) {
 				return store.Spec{}, err
 			}
-			return run.SpecOf(ctx, child, job)
+			spec, refusal := run.SpecOf(ctx, child, job)
+			return spec, cmp.Or(refusal, err)
 		},
 	}
 	l.admit = func(ctx context.Context) error { return f.makeRoom(ctx, l.maxOutstanding) }
-	_, err := l.execute(ctx, job, name, append(options[:len(options):len(options)], func(s *settings) {
-		s.require(s.parallel == 1 || s.maxOutstanding == 0, "MaxOutstanding cannot be used with Parallel")
-	}))
+	_, err := l.execute(ctx, job, name, options)
 	if err != nil {
 		return progress.Joined{}, err
 	}
@@ -47,7 +49,7 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 }
 
 // MaxOutstanding lets a [FanOut] have at most n children that have not ended. It starts more once a
-// tenth of them have.
+// tenth of them have. In any other loop it is an error.
 func MaxOutstanding(n int) Option {
 	return func(s *settings) {
 		s.maxOutstanding = n
@@ -72,7 +74,7 @@ func (f *fanOut) add(child store.Spec) {
 		f.unsaved = append(f.unsaved, child)
 		f.step.Spawned++
 		f.room--
-		f.run.Weigh(childWeight + len(child.Payload)/128)
+		f.run.Weigh(childWeight + (len(child.Meta)+len(child.Payload))/store.BytesPerWeight)
 	}
 }
 
@@ -85,7 +87,7 @@ func (f *fanOut) Save(c *run.Commit) error {
 }
 
 func (f *fanOut) makeRoom(ctx context.Context, limit int) error {
-	if limit == 0 || f.room > 0 {
+	if limit == 0 || limit == math.MaxInt || f.room > 0 {
 		return nil
 	}
 	outstanding, err := f.await(ctx, limit-max(limit/10, 1))

@@ -112,5 +112,5 @@ func TestChildWhoseCountDipsBelowZeroStillJoins(t *testing.T) {
 	})
 	id := submit(t, env, fanOutOf(1, child, new([]progress.Joined)))
 	env.Drain()
-	env.Expect(id, worker.Completed, -1, 0)
+	env.Expect(id, worker.Completed, 0, 0)
 }

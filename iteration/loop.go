@@ -3,6 +3,7 @@ package iteration
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -53,8 +54,8 @@ type extension interface {
 
 // A journal is a record of a loop's progress outside Redis, which outranks the one in Redis.
 type journal[T, C, R any] interface {
-	// recall brings the step up to date, and returns the cursor as JSON, or nil at the start.
-	recall(ctx context.Context) (cursor []byte, err error)
+	// recall brings the step up to date, and returns its position as JSON, or nil at the start.
+	recall(ctx context.Context) (position []byte, err error)
 	// seal records a unit that has succeeded or been rejected, before it counts. An error fails the unit.
 	seal(u *unit[T, C, R], problems []progress.RowError) error
 }
@@ -69,7 +70,7 @@ func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name str
 	began := false
 	err := inStep(ctx, l.run, name, l.sort, func(step *run.Step) (err error) {
 		l.step = step
-		if l.settings, err = newSettings(options); err != nil {
+		if l.settings, err = newSettings(l.sort, options); err != nil {
 			return err
 		}
 		if l.extension != nil {
@@ -103,13 +104,16 @@ func (l *loop[T, C, R]) tally() Tally {
 
 // begin restores the cursor.
 func (l *loop[T, C, R]) begin(ctx context.Context) error {
-	l.step.MaxRowErrors, l.step.MaxFailedRows = l.maxRowErrors, l.maxFailedRows
+	l.step.ReportLimits = l.settings.report
 	saved, err := l.savedPosition(ctx)
 	if err != nil {
 		return err
 	}
-	skip := l.run.Skip
-	l.skipping = skip != nil && skip.Step == l.step.Name && skip.Number > l.step.Units
+	if err := l.step.CheckReport(); err != nil {
+		return err
+	}
+	// Counting units cannot tell whether that one has come, since not every source keeps its order.
+	l.skipping = l.run.Skip != nil && l.run.Skip.Step == l.step.Name
 
 	callback := l.callbacks.Start
 	if saved != nil {
@@ -135,8 +139,9 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 
 func (l *loop[T, C, R]) savedPosition(ctx context.Context) ([]byte, error) {
 	if l.journal != nil {
-		if cursor, err := l.journal.recall(ctx); err != nil || cursor != nil {
-			return fmt.Appendf(nil, `{"cursor":%s}`, cursor), err
+		saved, err := l.journal.recall(ctx)
+		if err != nil || saved != nil {
+			return saved, err
 		}
 	}
 	if !l.step.Resumed {
@@ -180,6 +185,9 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 			err = l.runParallel(ctx)
 		} else {
 			err = l.runSerial(ctx)
+		}
+		if errors.Is(err, errBroken) {
+			err = nil
 		}
 		if err = cmp.Or(err, l.run.Swallowed()); err != nil {
 			return err
@@ -244,7 +252,7 @@ func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error)
 	if stop == nil && reading.Err() != nil {
 		return l.run.Check(ctx) // even a source that ended quietly has not given everything
 	}
-	return cmp.Or(stop, err)
+	return cmp.Or(stop, run.Safe(err))
 }
 
 // untilStopped returns a context that ends when the job is asked to stop. The caller must call done.
@@ -267,7 +275,11 @@ func (l *loop[T, C, R]) pass(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.run.Pass(ctx)
+	err := l.run.Pass(ctx)
+	if err == nil && l.exhausted {
+		return errBroken
+	}
+	return err
 }
 
 func (l *loop[T, C, R]) stopped(ctx context.Context) {

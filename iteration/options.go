@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,20 +21,28 @@ type settings struct {
 	parallel       int
 	commitEach     bool
 	callbacks      Callbacks
+	hasCallbacks   bool
 	limiter        *rate.Limiter
 	throttled      func(context.Context) (bool, error)
 	backoff        time.Duration
-	maxRowErrors   int
-	maxFailedRows  int64
+	report         run.ReportLimits
 	maxOutstanding int
 	mistakes       []error
 }
 
-func newSettings(options []Option) (settings, error) {
-	s := settings{parallel: 1, maxRowErrors: run.DefaultRowErrors, maxFailedRows: run.DefaultFailedRows}
+func newSettings(sort string, options []Option) (settings, error) {
+	s := settings{parallel: 1, report: run.DefaultLimits()}
 	for _, option := range options {
-		option(&s)
+		s.require(option != nil, "one of its options is nil")
+		if option != nil {
+			option(&s)
+		}
 	}
+	if s.maxOutstanding != 0 {
+		s.require(sort == store.SortFanOut, "MaxOutstanding applies only to FanOut: to bound the units that run at once, use Parallel")
+		s.require(s.parallel == 1 || s.maxOutstanding == math.MaxInt, "MaxOutstanding cannot be used with Parallel")
+	}
+	s.require(s.parallel == 1 || sort != sortSQL, "EachTx cannot be Parallel, since its transactions commit in order: use FanOut")
 	return s, worker.Permanent(errors.Join(s.mistakes...))
 }
 
@@ -45,11 +54,12 @@ func (s *settings) require(ok bool, format string, args ...any) {
 
 // Parallel runs up to n units at once, under one cursor. Their effects are still applied in source
 // order, and the loop runs no more than 4n units ahead of the oldest that has not finished. A stop lets
-// those in flight finish. After an error, those that came after the failed one run again.
+// those in flight finish. After an error, those that came after the failed one run again. No more than
+// 10,000 run at once, however large n is.
 func Parallel(n int) Option {
 	return func(s *settings) {
-		s.parallel = n
-		s.require(n >= 1 && n <= 10_000, "Parallel is %d: it must be from 1 to 10,000", n)
+		s.parallel = min(n, 10_000)
+		s.require(n >= 1, "Parallel is %d: it must be at least 1", n)
 	}
 }
 
@@ -60,7 +70,11 @@ func CommitEveryUnit() Option { return func(s *settings) { s.commitEach = true }
 // Rate starts at most n units in each period, evenly spaced. For a limit across jobs, see worker.RatePer.
 func Rate(n int, period time.Duration) Option {
 	return func(s *settings) {
+		s.require(s.limiter == nil, "Rate is given twice, and only one can apply")
 		s.limiter = rate.NewLimiter(rate.Limit(float64(n)/period.Seconds()), 1)
+		if n == math.MaxInt {
+			s.limiter.SetLimit(rate.Inf)
+		}
 		s.require(n > 0 && period > 0, "Rate is %d in %v: both must be above zero", n, period)
 	}
 }
@@ -70,26 +84,36 @@ func Rate(n int, period time.Duration) Option {
 // backoff with no attempt spent.
 func Throttle(busy func(ctx context.Context) (bool, error), backoff time.Duration) Option {
 	return func(s *settings) {
+		s.require(s.throttled == nil, "Throttle is given twice: ask both questions in one function")
 		s.throttled, s.backoff = busy, backoff
 		s.require(busy != nil && backoff > 0, "Throttle needs a function and a backoff above zero")
 	}
 }
 
-// MaxRowErrors sets how many errors of one row are reported, up to 9,998. One more line counts the
-// rest. The default is 100.
+// MaxRowErrors sets how many errors of one row are reported. One more line counts the rest. The default
+// is 100, and a report has room for 9,998, however large n is.
 func MaxRowErrors(n int) Option {
 	return func(s *settings) {
-		s.maxRowErrors = n
-		s.require(n >= 1 && n < store.MaxRowErrors-1, "MaxRowErrors is %d: it must be from 1 to %d", n, store.MaxRowErrors-2)
+		s.report.MaxRowErrors = min(n, store.MaxRowErrors-2)
+		s.require(n >= 1, "MaxRowErrors is %d: it must be at least 1", n)
 	}
 }
 
-// MaxFailedRows sets how many rows of the job may fail. With one more it is dead, and its report is
-// intact. The default is 100,000.
+// MaxFailedRows sets how many rows of the job may fail. With one more the loop ends in
+// [ErrTooManyFailedRows], and its report is intact. The default is 100,000.
 func MaxFailedRows(n int64) Option {
 	return func(s *settings) {
-		s.maxFailedRows = n
+		s.report.MaxFailedRows = n
 		s.require(n >= 0, "MaxFailedRows is %d: it cannot be negative", n)
+	}
+}
+
+// MaxReportBytes sets how much of Redis's memory the job's row errors may take. Past that the loop ends
+// in [ErrTooManyFailedRows]. The default is 32 MiB.
+func MaxReportBytes(n int64) Option {
+	return func(s *settings) {
+		s.report.MaxReportBytes = n
+		s.require(n >= 0, "MaxReportBytes is %d: it cannot be negative", n)
 	}
 }
 
@@ -117,9 +141,15 @@ type Callbacks struct {
 	Cancel   func(ctx context.Context)                    // after Stop, if the job was cancelled
 	Complete func(ctx context.Context, tally Tally) error // after the last unit
 
-	// Around wraps each unit. It must call unit once, and return its error or another.
+	// Around wraps each unit. It calls unit once, and returns its error or another: anything else fails
+	// the unit.
 	Around func(ctx context.Context, unit func(context.Context) error) error
 }
 
 // On sets a loop's callbacks.
-func On(callbacks Callbacks) Option { return func(s *settings) { s.callbacks = callbacks } }
+func On(callbacks Callbacks) Option {
+	return func(s *settings) {
+		s.require(!s.hasCallbacks, "On is given twice: put all callbacks in one")
+		s.callbacks, s.hasCallbacks = callbacks, true
+	}
+}

@@ -3,6 +3,7 @@ package iteration
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/baton/baton/internal/run"
@@ -17,7 +18,7 @@ type window[T, C, R any] struct {
 	ring        []*unit[T, C, R]
 	first, size int
 	slots       chan struct{}
-	trouble     chan struct{} // has a value once some unit has failed, so that no more start
+	trouble     chan struct{} // has a value once some unit has failed or returned Break, so that no more start
 	goroutines  sync.WaitGroup
 	stray       *run.Stage
 	broken      bool // the oldest unit failed, so no later one may be settled
@@ -32,9 +33,12 @@ func (l *loop[T, C, R]) runParallel(ctx context.Context) error {
 	defer w.goroutines.Wait()
 	err := l.scan(ctx, func(item Item[T, C]) error { return w.start(ctx, item) })
 	// Whatever ended the scan, the units in flight finish, and count if all before them did.
-	for w.size > 0 && !w.broken {
+	for w.size > 0 && !w.broken && !w.exhausted {
 		<-w.ring[w.first].done
-		err = cmp.Or(err, w.settleFirst(ctx))
+		settled := w.settleFirst(ctx)
+		if err == nil || w.exhausted && !errors.Is(err, ErrTooManyFailedRows) { // what lies past a Break does not count
+			err = settled
+		}
 	}
 	return err
 }
@@ -89,7 +93,7 @@ func (w *window[T, C, R]) finish(u *unit[T, C, R]) {
 	if u.running {
 		u.running, u.err = false, run.Panicked(recover())
 	}
-	if u.err != nil && !isRejection(u.err) {
+	if u.last || u.err != nil && !isRejection(u.err) {
 		select {
 		case w.trouble <- struct{}{}:
 		default:

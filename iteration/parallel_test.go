@@ -107,5 +107,8 @@ func TestParallelUnitsCanOpenCounters(t *testing.T) {
 		}, iteration.Parallel(4), iteration.CommitEveryUnit())(ctx, job)
 	})
 	env.Drain()
-	env.Expect(id, worker.Completed, 24, 0)
+	env.Expect(id, worker.Completed, 12, 0)
+	if steps := env.Progress(id).Steps; len(steps) != 13 || steps[12].Done != 1 {
+		t.Fatalf("steps %+v", steps)
+	}
 }

@@ -3,6 +3,7 @@ package iteration
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/baton/baton/worker"
 )
@@ -43,9 +44,12 @@ func steps[T any](first, last, size int64, value func(Span) T) Source[T, RangeCu
 			if uint64(last-next) >= uint64(size) { // unsigned, since the difference may not fit
 				end = next + size - 1
 			}
-			item := Item[T, RangeCursor]{Value: value(Span{next, end}), Cursor: RangeCursor{end}, Position: end - first + 1, Size: max(last-first+1, 0)}
+			item := Item[T, RangeCursor]{Value: value(Span{next, end}), Cursor: RangeCursor{end}, Position: count(first, end), Size: count(first, last)}
 			next, more = end+1, yield(item) && end < last
 		}
 		return nil
 	})
 }
+
+// count is how many integers there are from first to last, or the most that an int64 holds.
+func count(first, last int64) int64 { return int64(min(uint64(last-first), math.MaxInt64-1)) + 1 }

@@ -8,9 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/progress"
 )
+
+// ErrTooManyFailedRows matches the error of a loop that went past [MaxFailedRows] or [MaxReportBytes].
+// Returned, it makes the job dead. A handler may instead tell its customer so, and complete.
+var ErrTooManyFailedRows = run.ErrTooManyFailedRows
 
 type rejection []progress.RowError
 
@@ -22,6 +27,7 @@ func Reject(problems ...error) error { return toRejection(problems) }
 
 func toRejection(problems []error) (r rejection) {
 	for _, problem := range problems {
+		problem = run.Safe(problem)
 		if detailed, ok := errors.AsType[progress.RowError](problem); ok {
 			r = append(r, detailed)
 		} else if problem != nil {

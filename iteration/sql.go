@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
@@ -26,7 +25,7 @@ func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, d
 	do func(ctx context.Context, tx Tx, item T) error, options ...Option,
 ) (Tally, error) {
 	l := &txLoop[T, C, Tx]{db: sqlstore.Of(db), do: do}
-	l.sort, l.work, l.journal = "sql loop", l.transact, l
+	l.sort, l.work, l.journal = sortSQL, l.transact, l
 	l.source = SourceFunc[T, C](func(ctx context.Context, after *C, yield func(Item[T, C]) bool) error {
 		defer l.row.Rollback() // a unit can still fail once its work has returned
 		return source.Scan(ctx, after, yield)
@@ -37,14 +36,17 @@ func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, d
 
 // TryRow calls do for element i of a batch of [EachTx], within a savepoint. If the database refuses the
 // row's values, as for a broken constraint, or do returns [Reject], what do wrote is undone and the row
-// goes in the report while the rest of the batch stands. The unit must return any error that TryRow does.
+// goes in the report while the rest of the batch stands. Any error that TryRow returns fails
+// the unit, even if that drops it.
 func TryRow(ctx context.Context, i int, do func() error) error {
 	try, ok := ctx.Value(tryRowKey{}).(func(context.Context, int, func() error) error)
 	if !ok {
 		return worker.Permanent(errors.New("iteration.TryRow was called outside a unit of EachTx"))
 	}
-	return try(ctx, i, do)
+	return try(ctx, i, func() error { return run.Safe(do()) })
 }
+
+const sortSQL = "sql loop"
 
 type tryRowKey struct{}
 
@@ -65,7 +67,12 @@ func (l *txLoop[T, C, Tx]) transact(ctx context.Context, item *Item[T, C]) (stru
 	return struct{}{}, err
 }
 
-func (l *txLoop[T, C, Tx]) tryRow(ctx context.Context, i int, do func() error) error {
+func (l *txLoop[T, C, Tx]) tryRow(ctx context.Context, i int, do func() error) (err error) {
+	defer func() {
+		if err != nil {
+			l.run.Stage(ctx).Fail(err) // or the row, whose writes are undone, would count as done
+		}
+	}()
 	failure, err := l.row.Try(ctx, do)
 	if failure == nil || err != nil {
 		return err
@@ -99,15 +106,19 @@ func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.Row
 	}
 	state := sqlstore.State{
 		Cursor: cursor, Units: l.step.Units + 1, Done: l.step.Done, Failed: l.step.Failed,
-		Position: u.item.Position, Size: u.item.Size,
+		Position: u.item.Position, Size: u.item.Size, Ended: u.last,
 	}
 	var lines []store.RowError
+	var growth int64
 	for row, errs := range l.rowsOf(&u.item, problems) {
 		if errs == nil {
 			state.Done++
-		} else {
-			state.Failed++
-			lines = append(lines, l.step.Lines(row, errs)...)
+			continue
+		}
+		state.Failed++
+		for _, e := range l.step.Lines(row, errs, growth) {
+			lines = append(lines, e)
+			growth += e.Line().Size()
 		}
 	}
 	state.Errors = l.step.Errors + int64(len(lines))
@@ -115,10 +126,7 @@ func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.Row
 }
 
 // recall implements journal.
-func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (cursor []byte, err error) {
-	if l.parallel > 1 {
-		return nil, worker.Permanent(errors.New("EachTx cannot be Parallel, since its transactions commit in order: use FanOut"))
-	}
+func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (position []byte, err error) {
 	// A frozen worker may hold the row's lock for a while, and a stop need not wait for that.
 	waiting, done := l.untilStopped(ctx)
 	defer done()
@@ -130,7 +138,10 @@ func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (cursor []byte, err error
 	if err != nil && waiting.Err() != nil {
 		return nil, l.run.Check(ctx)
 	}
-	return state.Cursor, err
+	if err != nil || state.Cursor == nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, `{"cursor":%s,"exhausted":%t}`, state.Cursor, state.Ended), nil
 }
 
 // mirror brings Redis into line with the row. The counts go last, so it can be cut short and repeated.
@@ -143,23 +154,25 @@ func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) err
 		return fmt.Errorf("%d units are done, and this database has no record of them: give the job the database that it began with, or restart it", known)
 	case state.Units < known: // the database has lost commits, and with them the work
 		known = 0
-		if err := l.run.Aside(func(c *run.Commit) { c.ClearRowErrors(step.Name) }); err != nil {
+		if err := step.ClearReport(); err != nil {
 			return err
 		}
 	}
+	var size int64
 	err := l.row.RowErrors(ctx, known, state.Units, func(errs []store.RowError) error {
-		for some := range slices.Chunk(errs, progress.MaxPage) {
-			if err := l.run.Aside(func(c *run.Commit) { c.AddRowErrors(step.Name, some) }); err != nil {
-				return err
-			}
+		lines := make([]store.Line, len(errs))
+		for i, e := range errs {
+			lines[i] = e.Line()
+			size += lines[i].Size()
 		}
-		return nil
+		return l.run.Aside(func(c *run.Commit) { c.AddRowErrors(step.Name, lines) })
 	})
 	if err != nil {
 		return err
 	}
 	step.Units, step.Done, step.Failed, step.Errors = state.Units, state.Done, state.Failed, state.Errors
 	step.Position, step.Size = state.Position, state.Size
+	step.Measure(size)
 	l.run.Advance()
 	return l.run.Flush()
 }

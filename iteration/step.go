@@ -41,17 +41,38 @@ func Do(ctx context.Context, job worker.AnyJob, name string, do func(ctx context
 }
 
 // inStep calls body as the job's next step. The start of a step is a boundary, and by its end Redis has
-// all that it did. For one that has finished, body only restores its result.
+// all that it did. For one that has finished, body only restores its result. Its error ends the job
+// whatever the handler returns, unless it is one of the two that a handler may deal with.
 func inStep(ctx context.Context, r *run.Run, name, sort string, body func(*run.Step) error) (err error) {
 	step, err := r.Begin(name, sort)
 	if err != nil {
 		return err
 	}
+	returned := false
 	defer func() {
-		if err = cmp.Or(err, step.End()); err != nil && !errors.Is(err, run.ErrInterrupted) {
-			err = fmt.Errorf("%s %q: %w", sort, name, err)
+		unfinished := named(step, err)
+		switch {
+		case !returned: // the handler may recover from this
+			unfinished = named(step, errors.New("it panicked"))
+		case errors.Is(err, ErrBadFile) || errors.Is(err, ErrTooManyFailedRows):
+			unfinished = nil
 		}
+		saving := step.End(unfinished)
+		err = cmp.Or(unfinished, named(step, err), named(step, saving))
 	}()
+	err = run.Safe(enter(ctx, r, step, body))
+	returned = true
+	return err
+}
+
+func named(step *run.Step, err error) error {
+	if err == nil || errors.Is(err, run.ErrInterrupted) {
+		return err
+	}
+	return fmt.Errorf("%s %q: %w", step.Sort, step.Name, err)
+}
+
+func enter(ctx context.Context, r *run.Run, step *run.Step, body func(*run.Step) error) error {
 	if !step.Finished {
 		r.Touch() // so that readers see which step the job is in
 		r.CommitSoon()

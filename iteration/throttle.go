@@ -27,7 +27,7 @@ func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 	}
 	busy, err := l.throttled(ctx)
 	if l.askedAt = time.Now(); err != nil {
-		return fmt.Errorf("asking the throttle: %w", err)
+		return fmt.Errorf("asking the throttle: %w", run.Safe(err))
 	}
 	if busy {
 		return l.run.Suspend(&run.Interruption{Reason: run.Throttle, Delay: l.backoff})

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
 )
 
 // A unit is one item on its way through a loop. Units are reused.
@@ -23,6 +24,7 @@ type unit[T, C, R any] struct {
 	running bool
 	result  R
 	ran     bool // work was called
+	last    bool // it returned Break
 	err     error
 	done    chan struct{} // in a parallel loop
 
@@ -116,7 +118,7 @@ func (l *loop[T, C, R]) prepare(ctx context.Context, u *unit[T, C, R]) error {
 
 // perform does a unit's work, on any goroutine.
 func (l *loop[T, C, R]) perform(u *unit[T, C, R]) {
-	u.ran, u.err = u.item.readable(), nil
+	u.ran, u.last, u.err = u.item.readable(), false, nil
 	if !u.ran {
 		return
 	}
@@ -126,17 +128,43 @@ func (l *loop[T, C, R]) perform(u *unit[T, C, R]) {
 	} else {
 		l.performAround(u)
 	}
+	if u.err != nil {
+		u.err = u.meaning(u.err)
+	}
 	u.running = false
 }
 
-func (l *loop[T, C, R]) performAround(u *unit[T, C, R]) {
-	u.ran = false
-	u.err = l.callbacks.Around(u.ctx, func(ctx context.Context) (err error) {
-		u.result, err = l.work(ctx, &u.item)
-		u.ran = err == nil
-		return err
-	})
+// meaning returns the failure or rejection that a user's error stands for, if any.
+func (u *unit[T, C, R]) meaning(err error) error {
+	err = run.Safe(err)
+	if errors.Is(err, Break) {
+		u.last = true
+		return nil
+	}
+	return err
 }
+
+func (l *loop[T, C, R]) performAround(u *unit[T, C, R]) {
+	calls, inner := 0, errNotCalled
+	outer := l.callbacks.Around(u.ctx, func(ctx context.Context) error {
+		calls++
+		if calls > 1 {
+			u.stage.Fail(errCalledTwice)
+			return errCalledTwice
+		}
+		inner = errRecovered
+		u.result, inner = l.work(ctx, &u.item)
+		inner = u.meaning(inner)
+		return inner
+	})
+	u.ran, u.err = inner == nil, cmp.Or(u.meaning(outer), inner)
+}
+
+var (
+	errNotCalled   = worker.Permanent(errors.New("the callback Around did not call its unit: to leave items out, use Filter"))
+	errCalledTwice = worker.Permanent(errors.New("the callback Around called its unit twice, which would record all that it does twice"))
+	errRecovered   = errors.New("it panicked, and the callback Around returned nil")
+)
 
 // settle applies a unit's effects and moves the cursor past it, unless it failed.
 func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
@@ -152,6 +180,9 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	if u.ctx.Err() != nil {
 		return l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
 	}
+	if item.finished != nil {
+		item.finished(u.ctx)
+	}
 	if l.journal != nil {
 		if err := l.journal.seal(u, problems); err != nil {
 			return l.failed(u, err)
@@ -159,9 +190,6 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	}
 
 	l.applying = true
-	if item.finished != nil {
-		item.finished(u.ctx)
-	}
 	u.stage.Apply()
 	if l.apply != nil && u.ran && u.err == nil {
 		l.apply(u.result)
@@ -174,6 +202,9 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	l.cursor, l.moved = item.Cursor, true
 	l.step.Units++
 	l.step.Position, l.step.Size = item.Position, item.Size
+	if u.last {
+		l.exhausted, l.step.Size = true, item.Position
+	}
 	l.applying = false
 	l.run.Advance()
 	return err

@@ -48,7 +48,7 @@ func IDs[T ID](job worker.AnyJob, name string) *IDSet[T] {
 // Add records IDs as processed, once the unit that ctx belongs to has finished.
 func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
 	staged := slices.Clone(ids)
-	s.run.Stage(ctx).Add(func() {
+	s.run.Effect(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		unsaved := s.recent[len(s.recent)-1]
@@ -63,7 +63,7 @@ func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
 func weightOfLast[T ID](ids []T) int {
 	switch last := len(ids) - 1; {
 	case isText[T]():
-		return 2
+		return 2 + len(text(ids[last]))/store.BytesPerWeight
 	case last > 0 && store.SameBlock(integer(ids[last-1]), integer(ids[last])):
 		return 1
 	}
@@ -72,6 +72,10 @@ func weightOfLast[T ID](ids []T) int {
 
 // Missing returns those of ids that no finished unit has added, in their order.
 func (s *IDSet[T]) Missing(ctx context.Context, ids []T) ([]T, error) {
+	if s.run.Closed() {
+		return nil, run.ErrClosed
+	}
+	s.run.Continue()
 	var missing []T
 	for chunk := range slices.Chunk(s.notRecent(ids), MaxPage) {
 		stored, err := s.stored(ctx, chunk)

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/internal/store"
@@ -12,8 +13,8 @@ import (
 // shown to a customer. [worker.Client.Status] says why a job failed.
 type Report struct {
 	State  worker.State `json:"state"`
-	Done   int64        `json:"done"`   // rows, over all steps and children
-	Failed int64        `json:"failed"` // likewise
+	Done   int64        `json:"done"`   // rows, of the loop that has the most or else of all children
+	Failed int64        `json:"failed"` // rows, over all loops and children
 	Steps  []Step       `json:"steps"`  // those that have begun, in order
 }
 
@@ -47,7 +48,7 @@ func (s Step) Fraction() float64 {
 	switch {
 	case s.Finished:
 		return 1
-	case s.Total == 0:
+	case s.Total <= 0 || s.Position <= 0:
 		return 0
 	}
 	return min(float64(s.Position)/float64(s.Total), 1)
@@ -74,17 +75,17 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{State: job.State, Done: job.ChildDone, Failed: job.ChildFailed, Steps: []Step{}}
+	done, failed := store.CountRows(slices.Values(steps))
+	report := &Report{State: job.State, Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
 	for _, s := range steps {
 		step := Step{
 			Name: s.Name, Finished: s.Finished, Done: s.Done, Failed: s.Failed, Errors: s.Errors,
 			Position: s.Position, Total: s.Size, Elapsed: s.Elapsed.Duration(), Updated: s.Saved.Time(),
 		}
-		report.Failed += s.Failed
-		if s.Sort != store.SortFanOut {
-			report.Done += s.Done
-		} else if err := step.countChildren(ctx, stored, s, job.State); err != nil {
-			return nil, err
+		if s.Sort == store.SortFanOut {
+			if err := step.countChildren(ctx, stored, s, job.State); err != nil {
+				return nil, err
+			}
 		}
 		if s.Version != "" {
 			if err := step.readOmissions(ctx, stored); err != nil {
@@ -104,7 +105,7 @@ func (s *Step) countChildren(ctx context.Context, stored store.Progress, record 
 	s.Done = s.Children.Completed + s.Children.Dead + s.Children.Cancelled
 	s.Position, s.Total = s.Done, record.Spawned
 	if record.Position > 0 && record.Size > record.Position { // more are to come
-		s.Total = int64(float64(record.Spawned) * float64(record.Size) / float64(record.Position))
+		s.Total = int64(min(float64(record.Spawned)*float64(record.Size)/float64(record.Position), 1<<62))
 	}
 	if s.Elapsed = s.Updated.Sub(record.Began.Time()); !s.Finished && !state.Ended() {
 		s.Elapsed = time.Since(record.Began.Time())

@@ -9,6 +9,10 @@ import (
 )
 
 // A Counter keeps the counts and row errors of a hand-written loop. It is safe for concurrent use.
+//
+// Its counts add up over the runs of a job that leaves out what is done: one that asks [IDSet.Missing],
+// or calls [Counter.Continue]. Any other loop is taken to start again in every run. Its rows are then
+// counted afresh, and are progress only once it has come further than before.
 type Counter struct {
 	run  *run.Run
 	step *run.Step
@@ -19,42 +23,41 @@ type Counter struct {
 func Rows(job worker.AnyJob, name string) *Counter {
 	r := run.Of(job)
 	step, err := r.Manual(name)
-	if err != nil {
+	if err != nil && !r.Closed() {
 		r.Fail(err)
 	}
 	return &Counter{r, step}
 }
 
-func (c *Counter) record(ctx context.Context, change func(*run.Step)) {
-	if c.step != nil {
-		c.run.Stage(ctx).Add(func() {
-			change(c.step)
-			c.step.Position = c.step.Done + c.step.Failed
-		})
+// Continue says that the loop has its own way to leave out the rows of earlier runs, such as a column that
+// it sets, and returns how many those runs counted as done or failed. Call it before counting any.
+func (c *Counter) Continue() int64 {
+	c.run.Continue()
+	if c.step == nil {
+		return 0
 	}
+	return c.step.Earlier
 }
 
-// Total says how many rows there are in all, which gives readers a fraction and a time left.
+// Total says how many rows there are in all, which gives readers a fraction and a time left. Zero or
+// less means that it is not known.
 func (c *Counter) Total(ctx context.Context, rows int64) {
 	if c.step != nil {
-		c.run.Stage(ctx).Note(func() { c.step.Size = rows })
+		c.run.Stage(ctx).Note(func() { c.step.Size = max(rows, 0) })
 	}
 }
 
-// Done counts rows as processed.
+// Done counts rows as processed. A count past a trillion fails the job.
 func (c *Counter) Done(ctx context.Context, rows int64) {
-	c.record(ctx, func(s *run.Step) { s.Done += rows })
+	if c.step != nil {
+		c.step.Count(ctx, rows)
+	}
 }
 
-// Fail counts a row as failed, and puts its errors in the report.
+// Fail counts a row as failed, and puts its errors in the report. A row that fails as it did in an
+// earlier run counts once.
 func (c *Counter) Fail(ctx context.Context, row int64, errs ...RowError) {
-	records := make([]store.RowError, len(errs))
-	for i, e := range errs {
-		records[i] = store.RowError(e)
+	if c.step != nil {
+		c.step.CountFailed(ctx, row, convert(errs, func(e RowError) store.RowError { return store.RowError(e) }))
 	}
-	c.record(ctx, func(s *run.Step) {
-		if err := s.Reject(row, records); err != nil {
-			c.run.Fail(err)
-		}
-	})
 }

@@ -26,6 +26,9 @@ func (s *Stage) CutShort() error {
 	return nil
 }
 
+// Fail keeps the unit from finishing, whatever it returns.
+func (s *Stage) Fail(err error) { s.cutShort.Store(&err) }
+
 // Add stages an effect.
 func (s *Stage) Add(effect func()) {
 	s.mu.Lock()
@@ -70,6 +73,9 @@ func WithStage(ctx context.Context, s *Stage) context.Context {
 // Stage returns the stage of the unit that ctx belongs to. Outside a loop, a unit is whatever the
 // handler does between two calls of Boundary.
 func (r *Run) Stage(ctx context.Context) *Stage {
+	if r.closed.Load() {
+		return new(Stage) // which nothing applies
+	}
 	if s, ok := ctx.Value(stageKey{}).(*Stage); ok {
 		return s
 	}
@@ -105,12 +111,15 @@ func (r *Run) Boundary(ctx context.Context) error {
 	if stage := r.Stage(ctx); stage != &l.root {
 		err := r.stopCause(ctx)
 		if err != nil {
-			stage.cutShort.Store(&err)
+			stage.Fail(err)
 		}
 		return err
 	}
 	l.root.mu.Lock()
 	defer l.root.mu.Unlock()
+	if r.closed.Load() {
+		return ErrClosed
+	}
 	if ctx.Err() != nil {
 		l.root.Discard() // the unit may have given up, or failed a good row for that
 	}
@@ -160,6 +169,9 @@ func (r *Run) Check(ctx context.Context) error {
 }
 
 func (r *Run) stopCause(ctx context.Context) error {
+	if r.closed.Load() {
+		return ErrClosed
+	}
 	if err := r.Interrupt(); err != nil {
 		return err
 	}
@@ -169,7 +181,7 @@ func (r *Run) stopCause(ctx context.Context) error {
 	if err := r.Failure(); err != nil {
 		return err
 	}
-	return context.Cause(ctx)
+	return Safe(context.Cause(ctx))
 }
 
 // Swallowed returns the error that a boundary has already given the handler, if any. Work that returns

@@ -16,14 +16,17 @@ const commitPatience = time.Minute
 // A committer sends a run's commits in order. One more can wait while it works.
 type committer struct {
 	run     *Run
-	queue   chan *Commit
 	pending sync.WaitGroup
 	exited  chan struct{}
 	spoiled bool // belongs to the handler's goroutine
 
+	mu    sync.Mutex
+	queue chan *Commit // nil once it is closed
+
 	// These belong to the committer's goroutine until pending is done.
-	seq    int64
-	broken bool
+	seq          int64
+	broken       bool
+	done, failed int64 // as Redis has them
 }
 
 // MadeProgress reports whether Redis has a unit that this run finished. It is safe for concurrent use.
@@ -31,25 +34,31 @@ func (r *Run) MadeProgress() bool { return r.madeProgress.Load() }
 
 func (r *Run) startCommitter() *committer {
 	l := r.ledger()
-	if l.committer == nil {
-		l.committer = &committer{run: r, queue: make(chan *Commit, 1), exited: make(chan struct{})}
-		ctx, cancel := context.WithCancel(context.Background())
-		r.mu.Lock()
-		if r.abandon = cancel; r.abandoned {
-			cancel()
-		}
-		r.mu.Unlock()
-		go func() {
-			defer cancel()
-			l.committer.serve(ctx)
-		}()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if l.committer != nil {
+		return l.committer
 	}
+	l.committer = &committer{run: r, exited: make(chan struct{}), done: r.Done, failed: r.Failed}
+	if l.sealed {
+		return l.committer
+	}
+	queue := make(chan *Commit, 1)
+	ctx, cancel := context.WithCancel(context.Background())
+	l.committer.queue, r.abandon = queue, cancel
+	if r.abandoned {
+		cancel()
+	}
+	go func() {
+		defer cancel()
+		l.committer.serve(ctx, queue)
+	}()
 	return l.committer
 }
 
-func (c *committer) serve(ctx context.Context) {
+func (c *committer) serve(ctx context.Context, queue <-chan *Commit) {
 	defer close(c.exited)
-	for commit := range c.queue {
+	for commit := range queue {
 		if !c.broken {
 			err := c.send(ctx, commit)
 			if c.broken = err != nil; c.broken && ctx.Err() == nil {
@@ -66,32 +75,39 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 			return err
 		}
 	}
-	answer, err := c.deliver(ctx, &commit.Commit)
-	if err != nil {
-		return err
-	}
-	if c.run.Obey(answer.Request); answer.Request == store.Lost {
-		return ErrInterrupted
-	}
-	c.seq++
-	if commit.Advanced {
-		c.run.madeProgress.Store(true)
+	for _, piece := range commit.Split(c.done, c.failed) {
+		if err := c.deliver(ctx, piece); err != nil {
+			return err
+		}
 	}
 	for _, f := range commit.after {
 		f()
+	}
+	return nil
+}
+
+func (c *committer) deliver(ctx context.Context, commit *store.Commit) error {
+	var answer store.Committed
+	err := persist(ctx, func() (err error) {
+		answer, err = c.run.Partition.Commit(ctx, c.run.Held(), c.seq+1, commit)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.run.Obey(answer.Request)
+	if answer.Request == store.Lost {
+		return ErrInterrupted
+	}
+	c.seq++
+	c.done, c.failed = commit.Done, commit.Failed
+	if commit.Advanced {
+		c.run.madeProgress.Store(true)
 	}
 	if answer.Chores {
 		c.run.host.Chores()
 	}
 	return nil
-}
-
-func (c *committer) deliver(ctx context.Context, commit *store.Commit) (answer store.Committed, err error) {
-	err = persist(ctx, func() (err error) {
-		answer, err = c.run.Partition.Commit(ctx, c.run.Held(), c.seq+1, commit)
-		return err
-	})
-	return answer, err
 }
 
 // persist calls Redis until it answers, ctx ends or commitPatience has passed.
@@ -114,6 +130,12 @@ func RetryPause(failingSince time.Time) time.Duration {
 }
 
 func (c *committer) submit(commit *Commit) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.queue == nil { // this is a goroutine that outlived its handler
+		c.spoiled = true
+		return
+	}
 	c.pending.Add(1)
 	c.queue <- commit
 }
@@ -124,8 +146,19 @@ func (c *committer) wait() bool {
 	return !c.broken && !c.spoiled
 }
 
-func (c *committer) close() (commits int64) {
+// closeCommitter waits for the commits that are on their way, and lets no more be made.
+func (r *Run) closeCommitter() (commits int64) {
+	r.mu.Lock()
+	r.lazyLedger.sealed = true
+	c := r.lazyLedger.committer
+	r.mu.Unlock()
+	if c == nil {
+		return 0
+	}
+	c.mu.Lock()
 	close(c.queue)
+	c.queue = nil
+	c.mu.Unlock()
 	<-c.exited
 	return c.seq
 }

@@ -11,6 +11,28 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
+// Safe returns err, unless printing or unwrapping it would panic, as for a nil pointer of an error type.
+// Then it returns an error that says so. Every error from a user's code passes through it.
+func Safe(err error) (safe error) {
+	if err == nil {
+		return nil
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			safe = fmt.Errorf("an error of type %T panics when it is read, as a nil pointer returned for an error does: %v", err, value)
+		}
+	}()
+	_ = err.Error()
+	_ = errors.Is(err, errUnmatched)
+	_ = errors.As(err, new(unmatched))
+	return err
+}
+
+// No chain holds an unmatched, so looking for one calls every method along it.
+type unmatched struct{ error }
+
+var errUnmatched error = unmatched{}
+
 type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
@@ -20,11 +42,11 @@ func Permanent(err error) error {
 	if err == nil {
 		return nil
 	}
-	return permanent{err}
+	return permanent{Safe(err)}
 }
 
 // IsPermanent reports whether err wraps one that Permanent marked.
-func IsPermanent(err error) bool { return errors.As(err, &permanent{}) }
+func IsPermanent(err error) bool { return errors.As(Safe(err), &permanent{}) }
 
 // A Snooze asks for the job to run again later.
 type Snooze time.Duration
@@ -38,7 +60,7 @@ func (t Timeout) Error() string { return "timed out after " + time.Duration(t).S
 func (t Timeout) Unwrap() error { return context.DeadlineExceeded }
 
 // IsTimeout reports whether err wraps a Timeout.
-func IsTimeout(err error) bool { return err != nil && errors.As(err, new(Timeout)) }
+func IsTimeout(err error) bool { return err != nil && errors.As(Safe(err), new(Timeout)) }
 
 // Panicked turns a recovered value into an error with the stack. Call it in the deferred function.
 // A nil value means that the goroutine called runtime.Goexit.
@@ -55,19 +77,5 @@ const maxJobError = 4000
 // Describe returns a handler's error as others may see it: without the job's secrets, and not too long.
 func (r *Run) Describe(err error) string {
 	// A finaliser also has the secrets of the job that ended.
-	return Clip(store.Scrub(err.Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
-}
-
-// Verdict says in a word what a handler's return means, for a middleware: completed, failed, snoozed or
-// interrupted.
-func (r *Run) Verdict(err error) store.Ending {
-	switch {
-	case r.Interrupted() != nil:
-		return store.EndInterrupted
-	case errors.As(err, new(Snooze)):
-		return store.EndSnoozed
-	case err != nil || r.Failure() != nil:
-		return store.EndFailed
-	}
-	return store.EndCompleted
+	return Clip(store.Scrub(Safe(err).Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
 }

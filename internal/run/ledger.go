@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -9,13 +10,8 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
-const (
-	// CommitInterval bounds the work that a crash repeats.
-	CommitInterval = 100 * time.Millisecond
-	// CommitWeight is the weight at which a commit starts early. One unit of it costs Redis up to half
-	// a microsecond, so that a commit holds it for a few milliseconds at most.
-	CommitWeight = 8000
-)
+// CommitInterval bounds the work that a crash repeats.
+const CommitInterval = 100 * time.Millisecond
 
 // A Part is something that a run commits.
 type Part interface {
@@ -49,24 +45,31 @@ type ledger struct {
 	weight   int
 
 	done, failed int64 // as of the last commit
+	reportBytes  int64 // of all steps
 
 	steps   []*Step
 	visited int   // how many of the ordered steps this run has begun
 	current *Step // the one that is running
+	// unfinished is the error of a step that the handler may not go past.
+	unfinished error
 
 	interval  time.Duration
 	timer     *time.Timer
 	committer *committer
+	sealed    bool // no committer may start; guarded by the mutex of the Run
 	failure   atomic.Pointer[error]
 }
 
 func (r *Run) ledger() *ledger {
 	r.ledgerOnce.Do(func() {
-		r.lazyLedger = &ledger{interval: CommitInterval}
+		r.lazyLedger = &ledger{interval: CommitInterval, done: r.Done, failed: r.Failed}
 		if r.hooks == nil { // under test, what a crash loses must not depend on timing
 			r.lazyLedger.timer = time.AfterFunc(CommitInterval, r.CommitSoon)
 		}
 	})
+	if r.lazyLedger == nil { // the run has been closed, which every caller will find
+		return new(ledger)
+	}
 	return r.lazyLedger
 }
 
@@ -116,7 +119,7 @@ func (r *Run) CommitSoon() {
 // Weigh adds to what the next commit will cost Redis.
 func (r *Run) Weigh(weight int) {
 	l := r.lazyLedger
-	if l.weight += weight; l.weight >= CommitWeight {
+	if l.weight += weight; l.weight >= store.CommitWeight {
 		r.CommitSoon()
 	}
 }
@@ -126,6 +129,7 @@ func (r *Run) Touch() { r.ledger().touched = true }
 
 // Fail ends the run with an error that the handler cannot swallow. It is safe for concurrent use.
 func (r *Run) Fail(err error) {
+	err = Safe(err)
 	r.ledger().failure.CompareAndSwap(nil, &err)
 	r.attention.Store(true)
 }
@@ -173,7 +177,7 @@ func (r *Run) Submit() {
 }
 
 // Aside commits only what fill adds, and waits as Flush does. What has been applied since the last
-// commit stays for the next. It must follow some Submit of this run.
+// commit stays for the next.
 func (r *Run) Aside(fill func(*Commit)) error {
 	l, c := r.ledger(), new(Commit)
 	c.Done, c.Failed = l.done, l.failed
@@ -194,36 +198,7 @@ func (r *Run) awaitCommits() error {
 		if err := r.Failure(); err != nil {
 			return err
 		}
-		return r.Interrupt()
+		return cmp.Or(r.Interrupt(), ErrClosed)
 	}
 	return nil
-}
-
-// A Summary is what a finished run committed.
-type Summary struct {
-	Commits int64
-	Failure error
-}
-
-// Close makes the last commit, once the handler has returned. Only success finishes the unit that a
-// hand-written loop had begun.
-func (r *Run) Close(succeeded bool) Summary {
-	defer r.cancel(nil)
-	l := r.lazyLedger
-	if l == nil {
-		return Summary{}
-	}
-	if succeeded && r.Swallowed() == nil {
-		r.applyRoot()
-		r.finishManualSteps()
-	}
-	_ = r.Flush() // a failure is in the summary, and a lost claim in Interrupted
-	if l.timer != nil {
-		l.timer.Stop()
-	}
-	summary := Summary{Failure: r.Failure()}
-	if l.committer != nil {
-		summary.Commits = l.committer.close()
-	}
-	return summary
 }

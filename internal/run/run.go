@@ -49,6 +49,11 @@ type Interruption struct {
 func (i *Interruption) Error() string { return "job interrupted: " + string(i.Reason) }
 func (i *Interruption) Unwrap() error { return ErrInterrupted }
 
+// voluntary reports whether the job stopped by its own wish, and so would again in its next run.
+func (i *Interruption) voluntary() bool {
+	return i.Reason == Yield || i.Reason == Throttle || i.Reason == Children
+}
+
 // A Host is the worker's side of a run.
 type Host interface {
 	Chores() // a commit has left follow-ups
@@ -73,7 +78,9 @@ type Run struct {
 	madeProgress atomic.Bool
 	inStep       atomic.Bool
 	yieldDue     atomic.Bool
-	worked       bool // a unit has ended
+	continues    atomic.Bool // see Continue
+	closed       atomic.Bool // the handler has returned
+	worked       bool        // a unit has ended
 
 	mu          sync.Mutex
 	request     *Interruption

@@ -4,34 +4,33 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/baton/baton/internal/store"
 )
 
-const (
-	// MaxSteps bounds a job's named loops and steps.
-	MaxSteps = 1000
-	// DefaultRowErrors and DefaultFailedRows bound a job's report, unless a loop says otherwise.
-	DefaultRowErrors  = 100
-	DefaultFailedRows = 100_000
-
-	maxErrorText   = 1000
-	rowErrorWeight = 8
-)
+// MaxSteps bounds a job's named loops and steps.
+const MaxSteps = 1000
 
 // A Step is a named loop or step as this run knows it.
 type Step struct {
 	store.Step
-	MaxRowErrors  int
-	MaxFailedRows int64
-	Resumed       bool // an earlier run began it
+	ReportLimits
+	Resumed bool  // an earlier run began it
+	Earlier int64 // rows that those runs counted
 
 	run    *Run
 	active bool      // its record is part of each commit
 	since  time.Time // when Elapsed was last brought up to date
-	errors []store.RowError
+
+	lines                   []store.Line // since the last commit
+	measures, savedMeasures measures
+
+	// These are for a hand-written loop, whose Units are the times that it counted rows which no resume repeats.
+	tooManyFailed error // in an earlier run, which a stop may have kept from ending the job
+	hadErrors     bool  // when this run began
+	recounting    bool  // Done is of this run alone
+	counted       int64 // rows, in this run
 }
 
 // Load reads the steps of a job that has committed before.
@@ -39,18 +38,34 @@ func (r *Run) Load(ctx context.Context) error {
 	if !r.Stored {
 		return nil
 	}
-	steps, err := r.Progress().Steps(ctx)
-	for _, stored := range steps {
-		r.addStep(stored).Resumed = true
-	}
+	progress := r.Progress()
+	err := progress.FinishCommit(ctx, func(fill func(*store.Commit)) error {
+		return r.Aside(func(c *Commit) { fill(&c.Commit) })
+	})
 	if err != nil {
 		return err
+	}
+	steps, err := progress.Steps(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stored := range steps {
+		step := r.addStep(stored)
+		step.Resumed, step.Earlier, step.hadErrors = true, stored.Done+stored.Failed, stored.Errors > 0
+		if err := step.loadMeasures(ctx); err != nil {
+			return err
+		}
+	}
+	for _, step := range r.allSteps() {
+		if step.measures.Full {
+			step.tooManyFailed = step.CheckReport()
+		}
 	}
 	return r.loadResult(ctx)
 }
 
 func (r *Run) addStep(record store.Step) *Step {
-	step := &Step{Step: record, run: r, MaxRowErrors: DefaultRowErrors, MaxFailedRows: DefaultFailedRows}
+	step := &Step{Step: record, run: r, ReportLimits: DefaultLimits()}
 	l := r.ledger()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -97,8 +112,18 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 // Begin enters the job's next step. Unless that has Finished, the caller runs it. Either way it calls End.
 func (r *Run) Begin(name, sort string) (*Step, error) {
 	l := r.ledger()
-	if r.inStep.Swap(true) {
-		return nil, Permanent(fmt.Errorf("step %q began while another was running: steps go one after another (for a loop in a loop, use Nested)", name))
+	busy := r.closed.Load() || r.inStep.Swap(true)
+	if busy && r.closed.Load() {
+		return nil, ErrClosed
+	}
+	if busy {
+		err := Permanent(fmt.Errorf("step %q began while another was running: steps go one after another (for a loop in a loop, use Nested)", name))
+		r.Fail(err)
+		return nil, err
+	}
+	if l.unfinished != nil { // what this step did with half of the work would stand for good
+		r.inStep.Store(false)
+		return nil, l.unfinished
 	}
 	step, err := r.nextStep(name, sort)
 	if err != nil {
@@ -138,96 +163,28 @@ func (s *Step) Finish() {
 	s.run.Advance()
 }
 
-// End leaves a step, and waits until Redis has all that it did.
-func (s *Step) End() error {
+// End leaves a step, and waits until Redis has all that it did. If the step ended in an error that the
+// handler may not drop, no other can begin, and the job fails with it even if the handler returns nil.
+func (s *Step) End(unfinished error) error {
 	r, l := s.run, s.run.lazyLedger
 	var err error
 	if s.active {
 		l.root.Discard() // staged by a unit that did not finish
 		err = r.Flush()
 	}
-	s.active, l.current = false, nil
+	s.active, l.current, l.unfinished = false, nil, unfinished
 	r.inStep.Store(false)
 	return err
 }
 
-// Manual returns the counts that a hand-written loop keeps under a name. They are outside the order of steps.
-func (r *Run) Manual(name string) (*Step, error) {
-	l := r.ledger()
-	l.root.mu.Lock()
-	defer l.root.mu.Unlock()
-	step := r.findStep(name)
-	if step == nil || step.Sort != store.SortManual {
-		var err error
-		if step, err = r.newStep(name, store.SortManual); err != nil {
-			return nil, err
-		}
-	}
-	r.mu.Lock() // a parallel unit may get here during a commit
-	defer r.mu.Unlock()
-	if !step.active {
-		step.active, step.since = true, time.Now()
-	}
-	return step, nil
-}
-
-func (r *Run) finishManualSteps() {
-	for _, step := range r.allSteps() {
-		if step.Sort == store.SortManual && step.active {
-			step.Finished = true
-			r.Touch()
-		}
-	}
-}
-
-// Lines returns a row's errors as the report keeps them.
-func (s *Step) Lines(row int64, errs []store.RowError) []store.RowError {
-	if over := len(errs) - s.MaxRowErrors; over > 0 {
-		errs = append(errs[:s.MaxRowErrors:s.MaxRowErrors], store.RowError{
-			Code: "more_errors", Value: fmt.Sprint(over), Message: fmt.Sprintf("and %d more in this row", over),
-		})
-	}
-	lines := make([]store.RowError, len(errs))
-	for i, e := range errs {
-		lines[i] = store.RowError{
-			Row: row, Index: i, Code: Clip(e.Code, maxErrorText), Column: Clip(e.Column, maxErrorText),
-			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText),
-		}
-	}
-	return lines
-}
-
-// Reject counts a row as failed and adds its errors to the report. It returns a permanent error once
-// the job has more failed rows than it may.
-func (s *Step) Reject(row int64, errs []store.RowError) error {
-	errs = s.Lines(row, errs)
-	s.errors = append(s.errors, errs...)
-	s.Failed++
-	s.Errors += int64(len(errs))
-	s.run.Weigh(rowErrorWeight * len(errs))
-	if _, failed := s.run.totals(); failed > s.MaxFailedRows {
-		return Permanent(fmt.Errorf("more than %d rows have failed: see the report, or raise MaxFailedRows", s.MaxFailedRows))
-	}
-	return nil
-}
-
-// Clip cuts a text to about limit bytes of valid UTF-8.
-func Clip(text string, limit int) string {
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
-
-// totals leaves out fan-outs, whose children report their own rows.
 func (r *Run) totals() (done, failed int64) {
-	for _, step := range r.allSteps() {
-		if step.Sort != store.SortFanOut {
-			done += step.Done
+	return store.CountRows(func(yield func(store.Step) bool) {
+		for _, step := range r.allSteps() {
+			if !yield(step.Step) {
+				return
+			}
 		}
-		failed += step.Failed
-	}
-	return done, failed
+	})
 }
 
 func (r *Run) saveSteps(c *Commit) {
@@ -237,10 +194,7 @@ func (r *Run) saveSteps(c *Commit) {
 		step.since = step.since.Add(elapsed)
 		step.Elapsed, step.Saved = step.Elapsed+store.MillisIn(elapsed), store.MillisAt(now)
 		c.SaveStep(&step.Step)
-		if len(step.errors) > 0 {
-			c.AddRowErrors(step.Name, step.errors)
-			step.errors = step.errors[:0]
-		}
+		step.saveReport(c)
 	}
 	c.Done, c.Failed = r.totals()
 }

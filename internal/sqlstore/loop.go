@@ -20,6 +20,7 @@ type State struct {
 	Errors   int64           `json:"errors"`
 	Position int64           `json:"position"`
 	Size     int64           `json:"size"`
+	Ended    bool            `json:"ended,omitzero"` // a unit has ended the loop early
 }
 
 // A Loop is one run's hold on a row of baton_loops.

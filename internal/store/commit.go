@@ -7,7 +7,14 @@ type Commit struct {
 	Advanced     bool // units were finished, which forgives earlier errors and crashes
 	Done, Failed int64
 
-	writes []any
+	writes []write
+}
+
+// A write is one command on a key of the job.
+type write struct {
+	command, lifetime, name string
+	values                  []any
+	valueWeight             int // set if the values only add to a set, so that they can go in parts
 }
 
 // How long a key of a job's progress lives.
@@ -17,7 +24,13 @@ const (
 )
 
 func (c *Commit) write(command, lifetime, name string, values ...any) {
-	c.writes = append(append(c.writes, command, lifetime, name, len(values)), values...)
+	c.writes = append(c.writes, write{command, lifetime, name, values, 0})
+}
+
+func (c *Commit) add(command, lifetime, name string, valueWeight int, values []any) {
+	if len(values) > 0 {
+		c.writes = append(c.writes, write{command, lifetime, name, values, valueWeight})
+	}
 }
 
 // SaveStep writes what readers see of a step.
@@ -28,20 +41,6 @@ func (c *Commit) SaveStep(step *Step) {
 // SaveState writes something that only a resume needs, such as a cursor.
 func (c *Commit) SaveState(name string, state []byte) {
 	c.write("HSET", untilEnd, "state", name, state)
-}
-
-// AddRowErrors adds to a step's report.
-func (c *Commit) AddRowErrors(step string, errs []RowError) {
-	values := make([]any, 0, 2*len(errs))
-	for _, e := range errs {
-		values = append(values, e.Row*MaxRowErrors+int64(e.Index), encode(e))
-	}
-	c.write("ZADD", untilExpiry, "errors:"+step, values...)
-}
-
-// ClearRowErrors empties a step's report.
-func (c *Commit) ClearRowErrors(step string) {
-	c.write("ZREMRANGEBYRANK", "", "errors:"+step, 0, -1)
 }
 
 // AddLeftover names something outside Redis that must be removed once the job no longer needs it.
@@ -68,7 +67,10 @@ var commitScript = link("commit")
 
 // Commit applies the seq-th commit of a claim, counting from 1. After an error it can be sent again.
 func (p *Partition) Commit(ctx context.Context, held Held, seq int64, c *Commit) (Committed, error) {
-	args := append([]any{held.ID, held.Claim, seq, c.Advanced, c.Done, c.Failed}, c.writes...)
+	args := []any{held.ID, held.Claim, seq, c.Advanced, c.Done, c.Failed}
+	for _, w := range c.writes {
+		args = append(append(args, w.command, w.lifetime, w.name, len(w.values)), w.values...)
+	}
 	r, err := replyOf(p.runDurably(ctx, commitScript, args...))
 	if err != nil {
 		return Committed{}, err

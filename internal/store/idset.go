@@ -30,7 +30,7 @@ func inBlock(id int64) int { return int(id & (1<<blockBits - 1)) }
 
 // AddStrings adds to a set of processed IDs.
 func (c *Commit) AddStrings(set string, ids []string) {
-	c.write("SADD", untilEnd, idsKey(set), appendAll(nil, ids)...)
+	c.add("SADD", untilEnd, idsKey(set), 2, appendAll(nil, ids))
 }
 
 // HasStrings reports which of the IDs are in a set.
@@ -60,10 +60,10 @@ func (k *IntPacker) Add(c *Commit, set string, ids []int64) {
 		}
 		delete(k.loose, block)
 		k.dense[block], moved = true, appendAll(moved, earlier)
-		c.write("SADD", untilEnd, blockKey(set, block), offsets(append(members, earlier...))...)
+		c.add("SADD", untilEnd, blockKey(set, block), 1, offsets(append(members, earlier...)))
 	}
-	c.write("SREM", "", idsKey(set), moved...)
-	c.write("SADD", untilEnd, idsKey(set), added...)
+	c.add("SREM", "", idsKey(set), 1, moved)
+	c.add("SADD", untilEnd, idsKey(set), 2, added)
 }
 
 func byBlock(ids []int64) map[int64][]int64 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,19 +36,21 @@ type Step struct {
 const (
 	SortManual = "manual"  // counts kept by a hand-written loop
 	SortFanOut = "fan-out" // its rows are children
+	SortExport = "export"
 )
 
-// MaxRowErrors is the number of indexes that a row's score has room for.
-const MaxRowErrors = 10_000
-
-// A RowError is stored with its row and index, or equal messages would collapse into one member.
-type RowError struct {
-	Row     int64  `json:"row"`
-	Index   int    `json:"index"`
-	Code    string `json:"code,omitzero"`
-	Column  string `json:"column,omitzero"`
-	Value   string `json:"value,omitzero"`
-	Message string `json:"message"`
+// CountRows returns the counts of a job with these steps. Loops are mostly passes over the same rows, so
+// done is that of the loop with the most rows, and of the later one if two have as many. A fan-out is
+// left out, since its children report their own.
+func CountRows(steps iter.Seq[Step]) (done, failed int64) {
+	var most int64
+	for step := range steps {
+		if rows := step.Done + step.Failed; rows >= most && step.Sort != SortFanOut {
+			most, done = rows, step.Done
+		}
+		failed += step.Failed
+	}
+	return done, failed
 }
 
 // Progress reads what one generation of a job has committed.
@@ -113,22 +116,6 @@ func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	return []byte(state), err
-}
-
-// RowErrors returns a page of a step's errors, in order, without the job's secrets.
-func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int64) ([]RowError, error) {
-	errs, err := decodeEach[RowError](p.redis.ZRange(ctx, p.base+"errors:"+step, offset, offset+limit-1).Result())
-	if err != nil || len(errs) == 0 || p.secrets == nil {
-		return errs, err
-	}
-	secrets, err := p.secrets(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, e := range errs {
-		errs[i] = RowError{e.Row, e.Index, secrets.Text(e.Code), secrets.Text(e.Column), secrets.Text(e.Value), secrets.Text(e.Message)}
-	}
-	return errs, nil
 }
 
 // Joined counts a step's children by how they ended.

@@ -18,6 +18,9 @@ end
 local function spawn(step, first, count)
   for i = first, first + count - 1, 3 do
     call('HSET', progress_key(job, 'children'), ARGV[i], '0 0 ' .. step)
+    if string.find(ARGV[i + 1], '"noRestart":true', 1, true) then
+      job.noRestart = true -- a restart of the parent would run this child twice
+    end
     post(ARGV[i], { type = 'spawn', job = ARGV[i + 1] }, ARGV[i + 2])
   end
 end
@@ -28,6 +31,8 @@ if seq > last then
     local command, registry, name, count = ARGV[at], ARGV[at + 1], ARGV[at + 2], tonumber(ARGV[at + 3])
     if command == 'SPAWN' then
       spawn(name, at + 4, count)
+    elseif command == 'UNLINK' then
+      call('UNLINK', progress_key(job, name))
     else
       if registry ~= '' then
         call('SADD', progress_key(job, registry), progress_key(job, name))

@@ -1,0 +1,125 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// maxCount keeps a job's counts, and their sum in its parent, within the 14 digits that Lua writes.
+const maxCount = 1_000_000_000_000
+
+// Manual returns the counts that a hand-written loop keeps under a name. They are outside the order of steps.
+func (r *Run) Manual(name string) (*Step, error) {
+	l := r.ledger()
+	l.root.mu.Lock()
+	defer l.root.mu.Unlock()
+	if r.closed.Load() {
+		return nil, ErrClosed
+	}
+	step := r.findStep(name)
+	if step == nil || step.Sort != store.SortManual {
+		var err error
+		if step, err = r.newStep(name, store.SortManual); err != nil {
+			return nil, err
+		}
+	}
+	if step.tooManyFailed != nil {
+		return nil, step.tooManyFailed
+	}
+	r.mu.Lock() // a parallel unit may get here during a commit
+	defer r.mu.Unlock()
+	if !step.active {
+		step.active, step.since = true, time.Now()
+	}
+	return step, nil
+}
+
+// Continue notes that the handler leaves out what earlier runs did. Otherwise, code outside the steps
+// starts again in every run, and what it records is no sign of progress. It is safe for concurrent use.
+func (r *Run) Continue() {
+	if !r.inStep.Load() {
+		r.continues.Store(true)
+	}
+}
+
+// Effect stages an effect that is progress, unless the handler is doing again what it did in an earlier run.
+func (r *Run) Effect(ctx context.Context, effect func()) {
+	if !r.Progressed || r.inStep.Load() || r.continues.Load() {
+		r.Stage(ctx).Add(effect)
+	} else {
+		r.Stage(ctx).Note(effect)
+	}
+}
+
+// Count stages rows that a hand-written loop has done.
+func (s *Step) Count(ctx context.Context, rows int64) {
+	s.count(ctx, rows, func() error {
+		if rows < -maxCount-s.Done || rows > maxCount-s.Done {
+			return Permanent(fmt.Errorf("the counter %q cannot add %d to %d rows: its limit is a trillion", s.Name, rows, s.Done))
+		}
+		s.Done += rows
+		return nil
+	})
+}
+
+// CountFailed stages a row that failed in a hand-written loop. It is not counted twice for failing in
+// the same way as in an earlier run.
+func (s *Step) CountFailed(ctx context.Context, row int64, errs []store.RowError) {
+	known := s.failedBefore(ctx, row, errs)
+	s.count(ctx, 0, func() error {
+		s.counted++
+		if known {
+			return nil
+		}
+		err := s.Reject(row, errs)
+		s.measures.Full = err != nil
+		return err
+	})
+}
+
+func (s *Step) failedBefore(ctx context.Context, row int64, errs []store.RowError) bool {
+	if !s.hadErrors || len(errs) == 0 || s.run.closed.Load() {
+		return false
+	}
+	known, err := s.run.Progress().HasRowError(context.WithoutCancel(ctx), s.Name, trim(row, errs[:1], 1)[0].Line())
+	if err != nil { // Redis has been away for longer than any lease
+		s.run.Fail(err)
+	}
+	return known
+}
+
+// count applies a change that adds so many done rows. A loop that starts again in every run is
+// counted afresh, and has made progress only once it is further than ever before.
+func (s *Step) count(ctx context.Context, rows int64, change func() error) {
+	r := s.run
+	continues := r.inStep.Load() || r.continues.Load()
+	r.Stage(ctx).Note(func() {
+		if continues {
+			s.Units++
+		} else if s.Units == 0 && !s.recounting {
+			s.recounting, s.Done = true, 0
+		}
+		if err := change(); err != nil {
+			r.Fail(err)
+			return
+		}
+		s.Position = s.Done + s.Failed
+		s.counted += rows
+		if continues && rows > 0 || s.counted > s.measures.Furthest {
+			r.lazyLedger.advanced = true
+		}
+		s.measures.Furthest = max(s.measures.Furthest, s.counted)
+	})
+}
+
+func (r *Run) finishManualSteps() {
+	for _, step := range r.allSteps() {
+		if step.Sort == store.SortManual && step.active {
+			step.Finished = true
+			r.Touch()
+		}
+	}
+}

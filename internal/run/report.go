@@ -1,0 +1,158 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// These bound a job's report, unless a loop says otherwise.
+const (
+	DefaultRowErrors   = 100
+	DefaultFailedRows  = 100_000
+	DefaultReportBytes = 32 << 20
+)
+
+const (
+	maxErrorText = 1000
+	// usualLineSize stands in for the lines that a worker of the release before added without weighing them.
+	usualLineSize = 250
+)
+
+// ErrTooManyFailedRows matches the error for a report that is past one of its limits.
+var ErrTooManyFailedRows = errors.New("too many rows have failed")
+
+// ReportLimits bound the row errors of a job.
+type ReportLimits struct {
+	MaxRowErrors   int
+	MaxFailedRows  int64
+	MaxReportBytes int64
+}
+
+// DefaultLimits returns those of a loop with no options.
+func DefaultLimits() ReportLimits {
+	return ReportLimits{DefaultRowErrors, DefaultFailedRows, DefaultReportBytes}
+}
+
+// measures are kept beside a step's record, which a worker of the release before would rewrite without them.
+type measures struct {
+	Lines    int64 `json:"lines,omitzero"`    // of its report
+	Bytes    int64 `json:"bytes,omitzero"`    // of those lines
+	Furthest int64 `json:"furthest,omitzero"` // the most rows that one run of a hand-written loop has counted
+	Full     bool  `json:"full,omitzero"`     // such a loop went past the report's limits
+}
+
+func (s *Step) measuresName() string { return "measures:" + s.Name }
+
+func (s *Step) loadMeasures(ctx context.Context) error {
+	if s.Errors == 0 && s.Sort != store.SortManual {
+		return nil
+	}
+	stored, err := s.run.Progress().State(ctx, s.measuresName())
+	if err == nil && stored != nil {
+		err = json.Unmarshal(stored, &s.measures)
+	}
+	unweighed := max(s.Errors-s.measures.Lines, 0)
+	s.measures.Lines = s.Errors
+	s.measures.Bytes += unweighed * usualLineSize
+	s.savedMeasures = s.measures
+	s.run.ledger().reportBytes += s.measures.Bytes
+	return err
+}
+
+func (s *Step) saveReport(c *Commit) {
+	if len(s.lines) > 0 {
+		c.AddRowErrors(s.Name, s.lines)
+		s.lines = nil
+	}
+	if s.measures != s.savedMeasures {
+		encoded, _ := json.Marshal(s.measures) // only numbers
+		c.SaveState(s.measuresName(), encoded)
+		s.savedMeasures = s.measures
+	}
+}
+
+// Lines returns a row's errors as the report will keep them, once it has grown by so many bytes. The
+// rest of a unit that fills the report gets one short line a row.
+func (s *Step) Lines(row int64, errs []store.RowError, growth int64) []store.RowError {
+	if s.run.lazyLedger.reportBytes+growth > s.MaxReportBytes {
+		return []store.RowError{{Row: row, Code: "report_full", Message: "the report has no room for this row's errors"}}
+	}
+	return trim(row, errs, s.MaxRowErrors)
+}
+
+// trim numbers a row's errors, keeps at most so many, and cuts their texts.
+func trim(row int64, errs []store.RowError, most int) []store.RowError {
+	if over := len(errs) - most; over > 0 {
+		errs = append(errs[:most:most], store.RowError{
+			Code: "more_errors", Value: fmt.Sprint(over), Message: fmt.Sprintf("and %d more in this row", over),
+		})
+	}
+	lines := make([]store.RowError, len(errs))
+	for i, e := range errs {
+		lines[i] = store.RowError{
+			Row: row, Index: i, Code: Clip(e.Code, maxErrorText), Column: Clip(e.Column, maxErrorText),
+			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText),
+		}
+	}
+	return lines
+}
+
+// Reject counts a row as failed and adds its errors to the report. It returns what CheckReport does.
+func (s *Step) Reject(row int64, errs []store.RowError) error {
+	for _, e := range s.Lines(row, errs, 0) {
+		line := e.Line()
+		s.lines = append(s.lines, line)
+		s.Errors++
+		s.Measure(line.Size())
+		s.run.Weigh(store.LineWeight + int(line.Size())/store.BytesPerWeight)
+	}
+	s.Failed++
+	return s.CheckReport()
+}
+
+// Measure adds to the size of the job's report, once the new lines are counted in Errors.
+func (s *Step) Measure(size int64) {
+	s.measures.Lines = s.Errors
+	s.measures.Bytes += size
+	s.run.lazyLedger.reportBytes += size
+}
+
+// ClearReport removes the step's row errors, and waits until Redis has done so.
+func (s *Step) ClearReport() error {
+	s.run.lazyLedger.reportBytes -= s.measures.Bytes
+	s.measures = measures{}
+	return s.run.Aside(func(c *Commit) { c.ClearRowErrors(s.Name) })
+}
+
+// CheckReport returns a permanent error if the step has failed rows and the job is past a limit. A
+// resume asks again, since a stop or a crash may have come between that row and the job's end.
+func (s *Step) CheckReport() error {
+	_, failed := s.run.totals()
+	switch {
+	case s.Failed == 0:
+		return nil
+	case failed > s.MaxFailedRows:
+		return Permanent(fullReport(fmt.Sprintf("more than %d rows have failed: see the report, or raise MaxFailedRows", s.MaxFailedRows)))
+	case s.run.lazyLedger.reportBytes > s.MaxReportBytes:
+		return Permanent(fullReport(fmt.Sprintf("the errors of %d failed rows take more than %d bytes: see the report, or raise MaxReportBytes", failed, s.MaxReportBytes)))
+	}
+	return nil
+}
+
+type fullReport string
+
+func (f fullReport) Error() string { return string(f) }
+func (fullReport) Unwrap() error   { return ErrTooManyFailedRows }
+
+// Clip cuts a text to about limit bytes of valid UTF-8.
+func Clip(text string, limit int) string {
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
