@@ -18,26 +18,33 @@ type (
 	forcedKey struct{}
 )
 
-// Watch returns a context that ends at the first SIGTERM or SIGINT. A second one closes [Forced], and
-// gives the signals their usual effect back, so a third kills the process. Watching ends with parent.
+// Watch returns a context that ends at the first SIGTERM or SIGINT. A second SIGINT, as from a person who
+// presses Ctrl-C again, closes [Forced], and a third kills the process. More SIGTERMs do nothing, because
+// platforms send several for one stop. Watching ends with parent.
 func Watch(parent context.Context) context.Context {
-	received := make(chan os.Signal, 2)
-	signal.Notify(received, syscall.SIGTERM, os.Interrupt)
+	// Each has its own channel, so that no burst of SIGTERMs crowds out a SIGINT.
+	terms, interrupts := make(chan os.Signal, 1), make(chan os.Signal, 2)
+	signal.Notify(terms, syscall.SIGTERM)
+	signal.Notify(interrupts, os.Interrupt)
 	forced := make(chan struct{})
 	ctx, cancel := context.WithCancelCause(context.WithValue(parent, forcedKey{}, forced))
 	go func() {
-		defer signal.Stop(received)
-		for first := true; ; first = false {
+		defer signal.Stop(terms)
+		defer signal.Stop(interrupts)
+		for interrupted := 0; ; {
+			var sig os.Signal
 			select {
 			case <-parent.Done():
 				cancel(nil)
 				return
-			case sig := <-received:
-				cancel(fmt.Errorf("received signal: %v", sig))
+			case sig = <-terms:
+			case sig = <-interrupts:
+				interrupted++
 			}
-			if !first {
+			cancel(fmt.Errorf("received signal: %v", sig))
+			if sig == os.Interrupt && interrupted == 2 {
+				signal.Stop(interrupts)
 				close(forced)
-				return
 			}
 		}
 	}()
@@ -58,7 +65,7 @@ func ShuttingDown(ctx context.Context) bool {
 	return ctx.Err() != nil
 }
 
-// Forced returns a channel that a second signal closes. It never closes unless ctx comes from [Watch].
+// Forced returns a channel that a second SIGINT closes. It never closes unless ctx comes from [Watch].
 func Forced(ctx context.Context) <-chan struct{} {
 	forced, _ := ctx.Value(forcedKey{}).(chan struct{})
 	return forced

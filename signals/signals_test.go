@@ -3,45 +3,86 @@
 package signals_test
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"os"
+	"os/exec"
+	"os/signal"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/signals"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func TestFirstSignalSetsTheFlagAndSecondForces(t *testing.T) {
-	watched := signals.Watch(t.Context())
-	work := signals.Detach(watched)
-	if signals.ShuttingDown(work) {
-		t.Fatal("the flag was set before any signal")
+// TestMain lets the test binary play a program that watches signals.
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == "watcher" {
+		playWatcher()
 	}
-	raise := func(signal syscall.Signal) {
-		if err := syscall.Kill(os.Getpid(), signal); err != nil {
-			t.Fatal(err)
+	goleak.VerifyTestMain(m)
+}
+
+// playWatcher prints its state at the start, and after each signal.
+func playWatcher() {
+	watched := signals.Watch(context.Background())
+	work := signals.Detach(watched)
+	seen := make(chan os.Signal, 1)
+	signal.Notify(seen, syscall.SIGTERM, os.Interrupt)
+	fmt.Println("stopping:", signals.ShuttingDown(work), work.Err())
+	for {
+		select {
+		case <-signals.Forced(work):
+			signal.Stop(seen)
+			fmt.Println("forced")
+			time.Sleep(time.Minute)
+		case <-seen:
+			<-watched.Done()
+			fmt.Println("stopping:", signals.ShuttingDown(work), work.Err())
 		}
 	}
+}
 
-	raise(syscall.SIGTERM)
-	<-watched.Done()
-	select {
-	case <-signals.Forced(work):
-		t.Fatal("one signal forced the shutdown")
-	case <-work.Done():
-		t.Fatal("the signal cancelled the work")
-	default:
+func TestOnlyASecondInterruptForces(t *testing.T) {
+	const term, interrupt = syscall.SIGTERM, syscall.SIGINT
+	for name, harmless := range map[string][]syscall.Signal{
+		"Ctrl-C":             {interrupt},
+		"after many SIGTERM": {term, term, term, interrupt, term},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, os.Args[0], "watcher")
+			out, _ := cmd.StdoutPipe()
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			lines := bufio.NewScanner(out)
+			expect := func(want string) {
+				t.Helper()
+				if !lines.Scan() || lines.Text() != want {
+					t.Errorf("the process says %q, want %q", lines.Text(), want)
+				}
+			}
+			expect("stopping: false <nil>")
+			for _, sig := range harmless {
+				_ = cmd.Process.Signal(sig)
+				expect("stopping: true <nil>")
+			}
+			_ = cmd.Process.Signal(interrupt)
+			for lines.Scan() && lines.Text() != "forced" {
+			}
+			_ = cmd.Process.Signal(term)
+			_ = cmd.Process.Signal(interrupt)
+			if err := cmd.Wait(); fmt.Sprint(err) != "signal: interrupt" {
+				t.Errorf("after a third SIGINT it ended with %v", err)
+			}
+		})
 	}
-	if !signals.ShuttingDown(work) {
-		t.Fatal("the flag is not set")
-	}
-
-	raise(syscall.SIGINT)
-	<-signals.Forced(work)
 }
 
 func TestCancellingAContextSetsTheFlagToo(t *testing.T) {

@@ -27,7 +27,8 @@ func superviseCommand() *cobra.Command {
 		Use:   "supervise [flags] -- COMMAND [ARG...]",
 		Short: "Run worker processes on this machine, as many as the work needs",
 		Long: `Run copies of a worker program, restart those that end, and scale them with the work.
-SIGHUP replaces them one by one. SIGTERM and SIGINT are passed on as SIGTERM.`,
+SIGHUP replaces them one by one. SIGTERM and SIGINT are passed on as SIGTERM,
+and a second SIGINT makes the workers skip their wait.`,
 		Example: "  baton supervise --min 1 --max 8 -- ./myworker",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			config, err := pool.config(cmd)
@@ -39,6 +40,7 @@ SIGHUP replaces them one by one. SIGTERM and SIGINT are passed on as SIGTERM.`,
 			case grace <= 0:
 				return usagef("--grace is %v: it must be above zero", grace)
 			}
+			config.Max = min(config.Max, supervisor.MaxProcesses)
 			s, err := supervisor.New(supervisor.Config{
 				Command: args, Grace: grace, Settle: config.Boot,
 				Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Logger: config.Logger,
@@ -85,16 +87,23 @@ func localPool(command, queues []string) string {
 
 // supervise runs s until ctx ends, and gives it the signals that are its business.
 func supervise(ctx context.Context, s *supervisor.Supervisor) {
+	// The first SIGTERM ends ctx. This channel, which nothing reads, keeps the others from killing the process.
+	terms := make(chan os.Signal, 1)
+	signal.Notify(terms, syscall.SIGTERM)
+	defer signal.Stop(terms)
 	received := make(chan os.Signal, 4)
-	signal.Notify(received, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
+	signal.Notify(received, syscall.SIGHUP, os.Interrupt)
 	var relay sync.WaitGroup
 	relay.Go(func() {
-		stops := 0
+		interrupted := false
 		for sig := range received {
-			if sig == syscall.SIGHUP {
+			switch {
+			case sig == syscall.SIGHUP:
 				s.Replace()
-			} else if stops++; stops > 1 { // the first ends ctx
+			case interrupted:
 				s.Hurry()
+			default:
+				interrupted = true // it ends ctx
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,14 @@ func init() {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "supervise":
 		main()
+	case "patient-worker":
+		ctx := signals.Watch(context.Background())
+		fmt.Println("ready", os.Getpid())
+		<-ctx.Done()
+		fmt.Println("waiting")
+		<-signals.Forced(ctx)
+		fmt.Println("forced")
+		os.Exit(0)
 	case "supervised-worker":
 		if err := supervisedWorker(os.Args[2], os.Args[3]); err != nil {
 			panic(err)
@@ -160,31 +169,44 @@ func TestSuperviseTakesABurstUpAndDownInTheMiddleOfImports(t *testing.T) {
 	}
 }
 
-func TestSupervisePassesSignalsOnAndNeedsNoRedisForAFixedCount(t *testing.T) {
-	const stopsAtSecondTerm = `trap 'echo first; trap "echo second; exit" TERM' TERM; echo ready; while :; do sleep 0.05; done`
-	cmd, p := startSupervisor(t, "--min 1 --max 1 --boot 1h --redis none", "sh", "-c", stopsAtSecondTerm)
-	for _, step := range []struct {
-		await string
-		count int
-		then  syscall.Signal
-	}{{"ready", 1, syscall.SIGHUP}, {"ready", 2, syscall.SIGTERM}, {"first", 2, syscall.SIGINT}} {
-		whileSupervising(t, p, fmt.Sprintf("%+v", step), func() bool { return strings.Count(p.Output(), step.await) == step.count })
-		if err := p.Signal(step.then); err != nil {
+func TestSuperviseHurriesOnlyAtASecondInterruptAndNeedsNoRedisForAFixedCount(t *testing.T) {
+	cmd, p := startSupervisor(t, "--min 1 --max 1 --boot 1h --redis none", os.Args[0], "patient-worker")
+	send := func(sig syscall.Signal, await string, count int) {
+		t.Helper()
+		if err := p.Signal(sig); err != nil {
 			t.Fatal(err)
 		}
+		whileSupervising(t, p, fmt.Sprint(count, " say ", await), func() bool { return strings.Count(p.Output(), await) == count })
 	}
+	send(0, "ready", 1)
+	send(syscall.SIGHUP, "ready", 2)
+	send(syscall.SIGTERM, "waiting", 2)
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGTERM} {
+		// As systemd does, signal the workers too.
+		for _, m := range regexp.MustCompile(`ready (\d+)`).FindAllStringSubmatch(p.Output(), -1) {
+			pid, _ := strconv.Atoi(m[1])
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+		send(sig, "waiting", 2)
+		time.Sleep(150 * time.Millisecond) // keeps the signals apart, and leaves room for one to be passed on
+	}
+	if strings.Contains(p.Output(), "forced") {
+		t.Fatalf("a worker skipped its wait:\n%s", p.Output())
+	}
+	send(syscall.SIGINT, "forced", 2)
 	<-p.Exited()
-	if !cmd.ProcessState.Success() || strings.Count(p.Output(), "second") != 2 {
+	if !cmd.ProcessState.Success() {
 		t.Errorf("%v:\n%s", cmd.ProcessState, p.Output())
 	}
 }
 
 func TestSuperviseNamesWhatIsWrong(t *testing.T) {
 	for line, cause := range map[string]string{
-		"supervise":                          "give the worker's command",
-		"supervise --min 3 --max 2 -- sh":    "--min 3 is above --max 2",
-		"supervise -- ./no-such-worker":      "no-such-worker",
-		"supervise --queue imports=0s -- sh": "above zero",
+		"supervise":                             "give the worker's command",
+		"supervise --min 3 --max 2 -- sh":       "--min 3 is above --max 2",
+		"supervise --min 1001 --max 1001 -- sh": "from 0 to 1000",
+		"supervise -- ./no-such-worker":         "no-such-worker",
+		"supervise --queue imports=0s -- sh":    "above zero",
 	} {
 		if got := baton(t, strings.Fields(line)...); got.code == 0 || !strings.Contains(got.stderr, cause) {
 			t.Errorf("%s: got %+v, want %q", line, got, cause)

@@ -16,7 +16,13 @@ import (
 const (
 	firstBackoff = 100 * time.Millisecond
 	lastBackoff  = 30 * time.Second
+
+	// interruptGap keeps two signals apart, since the system merges those that are pending together.
+	interruptGap = 200 * time.Millisecond
 )
+
+// MaxProcesses keeps a slip of the keyboard, or a large backlog, from filling the machine with processes.
+const MaxProcesses = 1000
 
 // Config describes the processes to run. Every field is required.
 type Config struct {
@@ -63,13 +69,21 @@ func New(cfg Config, n int) (*Supervisor, error) {
 	if _, err := exec.LookPath(cfg.Command[0]); err != nil {
 		return nil, fmt.Errorf("cannot run the worker: %w", err)
 	}
+	if cfg.Grace <= 0 || cfg.Settle < 0 {
+		return nil, fmt.Errorf("the grace period (%v) must be above zero, and the time to settle (%v) not below", cfg.Grace, cfg.Settle)
+	}
 	s := &Supervisor{Config: cfg, wake: make(chan struct{}, 1), exited: make(chan *process)}
-	s.wanted.Store(int64(n))
+	if err := s.Scale(context.Background(), n); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
 // Scale asks for n processes, and does not wait for them.
 func (s *Supervisor) Scale(_ context.Context, n int) error {
+	if n < 0 || n > MaxProcesses {
+		return fmt.Errorf("cannot run %d workers: one supervisor runs from 0 to %d", n, MaxProcesses)
+	}
 	s.wanted.Store(int64(n))
 	s.nudge()
 	return nil
@@ -82,7 +96,7 @@ func (s *Supervisor) Replace() {
 	s.nudge()
 }
 
-// Hurry tells the processes that are stopping to stop, a second time.
+// Hurry makes the processes skip their wait for running jobs, once Run's context has ended.
 func (s *Supervisor) Hurry() {
 	s.hurry.Store(true)
 	s.nudge()
@@ -105,7 +119,22 @@ func (s *Supervisor) Run(ctx context.Context) {
 		s.retire(0)
 	}
 	for len(s.stopping) > 0 {
+		if s.hurry.Swap(false) {
+			s.interruptStopping()
+		}
 		s.await(nil, nil)
+	}
+}
+
+// interruptStopping brings each process to its second interrupt, which is the one that it does not wait after.
+func (s *Supervisor) interruptStopping() {
+	for i := range interruptsToHurry {
+		if i > 0 {
+			time.Sleep(interruptGap)
+		}
+		for _, p := range s.stopping {
+			p.tree.interrupt()
+		}
 	}
 }
 
@@ -116,11 +145,6 @@ func (s *Supervisor) await(done <-chan struct{}, again <-chan time.Time) {
 	case p := <-s.exited:
 		s.bury(p)
 	case <-s.wake:
-		if s.hurry.Swap(false) {
-			for _, p := range s.stopping {
-				p.tree.terminate()
-			}
-		}
 	}
 }
 
@@ -219,7 +243,7 @@ func (s *Supervisor) bury(p *process) {
 		s.Logger.Info("worker stopped", "pid", p.pid(), "status", p.status())
 	default:
 		s.serving = slices.DeleteFunc(s.serving, isP)
-		if time.Since(p.started) > s.Settle+lastBackoff {
+		if time.Since(p.started)-lastBackoff > s.Settle {
 			s.backoff = 0
 		}
 		s.delayStarts("worker ended by itself", "pid", p.pid(), "status", p.status())

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -15,11 +16,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/baton/baton/signals"
 )
 
 // TestMain lets the test binary play a worker, or a supervisor of workers.
@@ -27,6 +31,13 @@ func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "worker":
 		playWorker(os.Args[2])
+	case "patient":
+		ctx := signals.Watch(context.Background())
+		fmt.Println("up", os.Getpid())
+		<-ctx.Done()
+		fmt.Println("term", os.Getpid())
+		<-signals.Forced(ctx)
+		fmt.Println("forced", os.Getpid())
 	case "supervisor":
 		s, err := New(config(os.Stdout, time.Second, os.Args[2:]), 2)
 		if err != nil {
@@ -168,7 +179,9 @@ func TestRestartsACrashedWorker(t *testing.T) {
 
 func TestBacksOffFromAWorkerThatKeepsFailing(t *testing.T) {
 	tr := newTranscript(t)
-	run(t, config(tr.w, time.Minute, worker(t.TempDir())), 1)
+	cfg := config(tr.w, time.Minute, worker(t.TempDir()))
+	cfg.Settle = math.MaxInt64
+	run(t, cfg, 1)
 	for _, want := range []string{"backoff=100ms", "backoff=200ms", "backoff=400ms"} {
 		if line := tr.await("exit status 3"); !strings.Contains(line, want) {
 			t.Errorf("got %s, want %s", line, want)
@@ -213,14 +226,41 @@ func TestABrokenBuildReplacesNoWorker(t *testing.T) {
 	}
 }
 
-func TestHurryPassesASecondSignalOn(t *testing.T) {
-	tr := newTranscript(t)
-	s, _ := run(t, config(tr.w, time.Hour, worker("2")), 1)
-	tr.pid("up")
-	_ = s.Scale(t.Context(), 0)
-	tr.pid("term")
-	s.Hurry()
-	tr.await("exit status 0")
+func TestHurryMakesAWorkerSkipItsWait(t *testing.T) {
+	patient := []string{os.Args[0], "patient"}
+	for name, command := range map[string][]string{"alone": patient, "behind a shell": wrapped(patient)} {
+		t.Run(name, func(t *testing.T) {
+			tr := newTranscript(t)
+			s, err := New(config(tr.w, math.MaxInt64, command), 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, cancel := context.WithCancel(t.Context())
+			var running sync.WaitGroup
+			running.Go(func() { s.Run(ctx) })
+			tr.pid("up")
+			cancel()
+			tr.pid("term")
+			s.Hurry()
+			tr.pid("forced")
+			running.Wait()
+		})
+	}
+}
+
+func TestNumbersThatCannotWorkAreRefused(t *testing.T) {
+	cfg := config(io.Discard, time.Second, worker("1"))
+	s, _ := New(cfg, 0)
+	for _, n := range []int{math.MinInt, -1, MaxProcesses + 1, math.MaxInt} {
+		if _, err := New(cfg, n); err == nil || s.Scale(t.Context(), n) == nil {
+			t.Errorf("%d workers were accepted", n)
+		}
+	}
+	for _, cfg.Grace = range []time.Duration{math.MinInt64, 0} {
+		if _, err := New(cfg, 1); err == nil {
+			t.Errorf("a grace period of %v was accepted", cfg.Grace)
+		}
+	}
 }
 
 func TestLeavesNoProcessBehind(t *testing.T) {

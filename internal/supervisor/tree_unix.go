@@ -31,7 +31,7 @@ kill -s KILL -- "-$group"
 `
 
 // tree is a process group. Being apart from the supervisor's, it does not get
-// the terminal's Ctrl-C as well, which a worker would take for a second signal.
+// the terminal's Ctrl-C, so the supervisor alone decides when a worker hurries.
 type tree struct {
 	leader *os.Process
 	guard  *exec.Cmd
@@ -76,9 +76,20 @@ func (t *tree) dismissGuard() {
 	}
 }
 
-// terminate signals the leader alone: a wrapper that passes signals on would
-// otherwise give the worker two.
+// terminate signals the leader alone, so that the programs which a job has
+// started can finish their work.
 func (t *tree) terminate() { _ = t.leader.Signal(syscall.SIGTERM) }
+
+// interruptsToHurry is two, because the SIGTERM that came before does not count.
+const interruptsToHurry = 2
+
+// interrupt signals the group only once its leader has gone: a wrapper that
+// passes signals on would otherwise double them, and a third kills a worker.
+func (t *tree) interrupt() {
+	if err := t.leader.Signal(syscall.SIGINT); err != nil {
+		t.signalGroup(syscall.SIGINT)
+	}
+}
 
 // drain stops what the leader has left behind, and waits for it until the deadline.
 func (t *tree) drain(deadline time.Time) {

@@ -60,6 +60,11 @@ func (t *tree) terminate() {
 	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(t.leader.Pid))
 }
 
+// interruptsToHurry is one, because terminate has sent the first.
+const interruptsToHurry = 1
+
+func (t *tree) interrupt() { t.terminate() }
+
 // drain has nothing to send: Ctrl-Break reaches the whole group.
 func (t *tree) drain(time.Time) {}
 
