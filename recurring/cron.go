@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,14 +15,18 @@ const (
 	// The rarest date that does come, a fifth Monday in February, can take 40 years.
 	searchYears = 50
 	everyHour   = 1<<24 - 1
+	// anyDay is the bit by which the parser marks a day field that has a bare "*" anywhere in its list.
+	anyDay = 1 << 63
 )
 
 var (
 	cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
-		cron.Descriptor | cron.Extended | cron.DowOrDom).WithMaxSearchYears(searchYears)
+		cron.Descriptor | cron.Extended).WithMaxSearchYears(searchYears)
 
 	// The parser would take these for something else: an empty item in a list, a range from "*".
 	malformedField = regexp.MustCompile(`(^| |,),|,( |$)|[*?]-`)
+
+	numberedWeekday = regexp.MustCompile(`(^|[,-])\d`)
 )
 
 func parseCron(line string) (pattern, error) {
@@ -32,11 +37,18 @@ func parseCron(line string) (pattern, error) {
 		}
 		return interval(d, 0)
 	}
-	if n := len(strings.Fields(line)); line[0] != '@' && n != 5 && n != 6 {
-		return pattern{}, fmt.Errorf("a cron line has 5 fields (minute hour day month weekday), or 6 with seconds first, not %d", n)
-	}
 	if malformedField.MatchString(line) {
 		return pattern{}, errors.New("a list or range is incomplete: write them as 1,15 and 1-5, without spaces")
+	}
+	eitherDay := false
+	if line[0] != '@' {
+		fields, err := cronFields(line)
+		if err != nil {
+			return pattern{}, err
+		}
+		line = strings.Join(fields, " ")
+		// As in crontab(5), a field that begins with a star does not count as restricted, even with a step.
+		eitherDay = !strings.ContainsAny(fields[dayField][:1]+fields[weekdayField][:1], "*?")
 	}
 	parsed, err := cronParser.Parse(line)
 	if err != nil {
@@ -46,11 +58,43 @@ func parseCron(line string) (pattern, error) {
 	if !ok {
 		return pattern{}, errors.New("it names no times")
 	}
-	spec.Location = time.UTC
+	spec.Location, spec.DowOrDom = time.UTC, eitherDay
+	spec.Dom &^= anyDay
+	spec.Dow &^= anyDay
 	if spec.Next(time.Unix(0, 0)).IsZero() {
 		return pattern{}, errors.New("that date never comes")
 	}
 	return pattern{step: spec.Next, elapsed: spec.Hour&everyHour == everyHour}, nil
+}
+
+// The places of the day fields in a line with seconds first.
+const dayField, weekdayField = 3, 5
+
+// cronFields returns a line's six fields, with seconds first. It refuses one that dialects read differently.
+func cronFields(line string) ([]string, error) {
+	fields := strings.Fields(line)
+	written := len(fields)
+	switch {
+	case written == 5:
+		fields = slices.Insert(fields, 0, "0")
+	case written != 6:
+		return nil, fmt.Errorf("a cron line has 5 fields (minute hour day month weekday), or 6 with seconds first, not %d", written)
+	case fields[dayField-1] == "?" || fields[weekdayField-1] == "?":
+		// Only AWS has a "?" there. Its lines have no seconds, and end with a year.
+		if fields[5] != "*" {
+			return nil, errors.New(`it ends with a year, as on AWS, and a schedule cannot end: write "*" for the year`)
+		}
+		fields = slices.Insert(fields[:5], 0, "0")
+	}
+	if written == 6 && fields[dayField] == "?" && numberedWeekday.MatchString(fields[weekdayField]) {
+		return nil, errors.New("weekday 1 is Sunday to AWS and Quartz, and Monday to cron: name the days, as in mon-fri")
+	}
+	for i, field := range fields {
+		if strings.Contains(field, "?") && i != dayField && i != weekdayField {
+			return nil, errors.New(`"?" stands only for the day of the month or the weekday: write "*" or a number`)
+		}
+	}
+	return fields, nil
 }
 
 // maxInterval is far beyond any use, and far from overflowing a Duration.
