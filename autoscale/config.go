@@ -6,11 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 )
 
 // DefaultWithin is the waiting-time target of a queue that is given none.
 const DefaultWithin = 300 * time.Second
+
+const (
+	// forever stands in for any longer time, so that sums of times do not overflow.
+	forever = 50 * 365 * 24 * time.Hour
+	// mostReplicas is the most that is ever asked for, and what platforms hold their counts in.
+	mostReplicas = math.MaxInt32
+)
 
 // Config describes a pool of identical workers and how to scale it. The zero
 // value scales one pool for all queues, between 1 and 100 replicas.
@@ -27,6 +35,7 @@ type Config struct {
 	Within time.Duration
 
 	// Min and Max bound the number of replicas. They default to 1 and 100.
+	// A Max of [math.MaxInt] means no limit.
 	Min, Max int
 
 	// ScaleToZero makes the default of Min 0. The controller must then run
@@ -86,9 +95,9 @@ func (c Config) withDefaults() Config {
 	c.Max = cmp.Or(c.Max, 100)
 	c.Pool = cmp.Or(c.Pool, "default")
 	c.Within = cmp.Or(c.Within, DefaultWithin)
-	c.Boot = cmp.Or(c.Boot, 30*time.Second)
-	c.Window = cmp.Or(c.Window, 30*time.Second)
-	c.Interval = cmp.Or(c.Interval, 5*time.Second)
+	c.Boot = min(cmp.Or(c.Boot, 30*time.Second), forever)
+	c.Window = min(cmp.Or(c.Window, 30*time.Second), forever)
+	c.Interval = min(cmp.Or(c.Interval, 5*time.Second), forever)
 	c.Assume = cmp.Or(c.Assume, time.Second)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c
@@ -100,6 +109,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the minimum (%d), maximum (%d) and slots (%d) cannot be negative", c.Min, c.Max, c.Slots)
 	case c.Min > c.Max:
 		return fmt.Errorf("the minimum of %d replicas is above the maximum of %d: lower one or raise the other", c.Min, c.Max)
+	case c.Min > mostReplicas:
+		return fmt.Errorf("the minimum of %d replicas is more than a platform can run: lower it", c.Min)
 	case min(c.Within, c.Boot, c.Window, c.Interval, c.Assume) < 0:
 		return errors.New("the target, boot time, window, interval and assumed run time cannot be negative")
 	}

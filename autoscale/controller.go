@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -146,6 +147,9 @@ func (c *Controller) act(ctx context.Context, outcome *store.ScalingPool) (d Dec
 		return d, false, err
 	}
 	d, next, err := c.decide(ctx, recall(pool))
+	if err == nil {
+		err = c.checkName(pool, d.At)
+	}
 	if err != nil {
 		return d, false, err
 	}
@@ -166,6 +170,20 @@ func (c *Controller) act(ctx context.Context, outcome *store.ScalingPool) (d Dec
 	outcome.Memory = string(memory)
 	return d, d.Replicas != d.From || pool.Latest.Error != "", err
 }
+
+// checkName refuses a name under which controllers are deciding for wholly other queues, since each pool
+// would be given the other's count.
+func (c *Controller) checkName(pool store.ScalingPool, now time.Time) error {
+	theirs := slices.Sorted(maps.Keys(recall(pool).Flows))
+	ours := func(queue string) bool { return len(c.config.Queues) == 0 || c.config.Queues[queue] > 0 }
+	if len(theirs) == 0 || slices.ContainsFunc(theirs, ours) || now.Sub(pool.Latest.At.Time()) > c.staleAfter() {
+		return nil
+	}
+	return fmt.Errorf("a pool of the queues %q has this name: give each pool its own", theirs)
+}
+
+// staleAfter is the age at which a decision shows that its controllers have stopped.
+func (c *Controller) staleAfter() time.Duration { return 2*c.config.Interval + turnLength }
 
 // mustApply is true of a change, and also if the fleet has had time to reach
 // the count and has not: a deploy or a person may have set another.

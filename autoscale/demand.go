@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -80,7 +81,7 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 	})
 	var slots int
 	for _, w := range live {
-		slots += w.Concurrency
+		slots += min(w.Concurrency, math.MaxInt/len(live))
 	}
 	d.Live, d.Slots = len(live), cmp.Or(s.Slots, slots/max(len(live), 1), past.Slots, assumedSlots)
 
@@ -158,7 +159,8 @@ func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time
 	waiting := ready + due
 	if kind.Rate > 0 && len(kind.RateBy) == 0 {
 		// The published rate may be one partition's share.
-		waiting = min(waiting, kind.Rate*s.partitions*int(1+within/kind.Per.Duration()))
+		periods := 1 + math.Floor(float64(within.Milliseconds())/float64(kind.Per))
+		waiting = int(min(float64(waiting), float64(kind.Rate)*float64(s.partitions)*periods))
 	}
 	if lane.Jobs[store.Throttled] > 0 {
 		waiting = max(waiting, 1) // only a worker can let them through, so the pool cannot be empty

@@ -35,10 +35,13 @@ func (c *Controller) latest(ctx context.Context) (Decision, error) {
 		return Decision{}, err
 	case d.At == 0:
 		return Decision{}, errors.New("no controller has decided yet")
-	case age > 2*c.config.Interval+turnLength:
+	case age > c.staleAfter():
 		return Decision{}, fmt.Errorf("no controller has decided for %v: see its log", age.Round(time.Second))
 	case d.Error != "":
 		return Decision{}, errors.New("the last decision could not be applied: see the controller's log")
+	}
+	if err := c.checkName(pool, now); err != nil {
+		return Decision{}, err
 	}
 	return Decision{
 		At: d.At.Time(), From: d.From, Replicas: d.Replicas, Needed: d.Needed,

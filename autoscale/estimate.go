@@ -26,7 +26,7 @@ type Demand struct {
 type Queue struct {
 	Name string
 
-	// Within is the longest that a job should wait. It must be positive.
+	// Within is the longest that a job should wait. Zero or less means not at all.
 	Within time.Duration
 
 	// Oldest is how long the longest-waiting job has waited.
@@ -80,12 +80,12 @@ func Estimate(d Demand) Need {
 	for _, q := range d.Queues {
 		slots += q.slots(q.Within)
 		// A target that no boot can meet must not ask for the whole data centre.
-		slotsAfterBoot += q.slots(max(q.Within-d.Boot, q.Within/4))
+		slotsAfterBoot += q.slots(max(max(q.Within, 0)-max(d.Boot, 0), q.Within/4))
 		arriving += q.Arriving
 	}
 	// The share of the work that live replicas cannot do falls to new ones,
 	// which have less time for it.
-	if live := float64(d.Live) * float64(perReplica); slots > live {
+	if live := float64(max(d.Live, 0)) * float64(perReplica); slots > live {
 		slots = live + (1-live/slots)*slotsAfterBoot
 	}
 
@@ -109,14 +109,15 @@ func Estimate(d Demand) Need {
 
 // slots is how many slots start all of the queue's waiting jobs in the time given.
 func (q Queue) slots(within time.Duration) float64 {
+	target, within := max(q.Within, time.Nanosecond), max(within, time.Nanosecond)
 	// A job already late shows that the queue moves slower than its means say.
 	// The correction is steep, because by then there is little time to make it.
-	slowness := min(math.Pow(max(q.Oldest.Seconds()/q.Within.Seconds(), 1), 4), 4)
-	share := func(seconds float64) float64 { return min(seconds/within.Seconds(), 1) }
+	slowness := min(math.Pow(max(q.Oldest.Seconds()/target.Seconds(), 1), 4), 4)
+	share := func(seconds float64) float64 { return min(max(seconds, 0)/within.Seconds(), 1) }
 
 	var slots float64
 	for _, k := range q.Kinds {
-		slots += float64(k.Waiting) * share(k.Mean.Seconds()*slowness)
+		slots += float64(max(k.Waiting, 0)) * share(k.Mean.Seconds()*slowness)
 		for _, elapsed := range k.Running {
 			slots += share(timeLeft(k.Mean, elapsed).Seconds() * slowness)
 		}
@@ -132,7 +133,7 @@ func timeLeft(mean, elapsed time.Duration) time.Duration {
 
 // roundUp forgives the error of floating point, so that 75.00000000000001 is 75.
 func roundUp(x float64) int {
-	return int(min(math.Ceil(x*(1-1e-12)), math.MaxInt32))
+	return int(min(math.Ceil(x*(1-1e-12)), mostReplicas))
 }
 
 // load sums up the jobs of some queues.
