@@ -12,6 +12,7 @@ import (
 type Args[A any] struct {
 	shape   *shape
 	fast    bool
+	untyped bool
 	retired []string
 	// Whether *A has a Validate method, or else A, which is then a pointer.
 	validates, pointerValidates bool
@@ -37,7 +38,7 @@ func NewArgs[A any](retired ...string) (*Args[A], error) {
 		}
 	}
 	return &Args[A]{
-		shape: found.root, fast: found.fast, retired: slices.Clone(retired),
+		shape: found.root, fast: found.fast, untyped: found.untyped, retired: slices.Clone(retired),
 		validates: has[validator](t), pointerValidates: t.Implements(reflect.TypeFor[validator]()),
 	}, nil
 }
@@ -51,7 +52,8 @@ func (a *Args[A]) Encode(args *A) ([]byte, error) { return a.shape.encode(args) 
 func (a *Args[A]) Decode(text string, into *A) error {
 	var zero A
 	*into = zero
-	exact := decodeExactly(text, into)
+	mayRound := a.untyped && hasLongNumber(text)
+	exact := !mayRound && decodeExactly(text, into)
 	if exact && a.fast {
 		return nil
 	}

@@ -182,7 +182,7 @@ func TestOrdinaryValuesArrive(t *testing.T) {
 	arrives(t, map[slog.Level]time.Duration{slog.LevelWarn: time.Hour})
 	arrives(t, map[time.Time]time.Time{time.Now(): time.Now().In(time.FixedZone("", 3600))})
 	arrives(t, sql.Null[sql.NullTime]{V: sql.NullTime{Time: time.Now(), Valid: true}})
-	arrives(t, map[string]any{"a": 1.5, "b": []any{nil, "c", true, map[string]any{}}})
+	arrives(t, map[string]any{"a": 1.5, "id": float64(1 << 60), "b": []any{nil, "c", true, map[string]any{}}})
 	arrives(t, day(time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC)))
 	arrives(t, stamped{time.Now(), "ada"})
 	arrives(t, struct{ time.Time }{time.Now()})
@@ -285,6 +285,7 @@ func TestStoredValuesWithNoPlaceFail(t *testing.T) {
 		`{"byID":{"4711":{},"04711":{}}}`:    `field "byID": it has one key twice`,
 		`{"byID":{"x4711":{}}}`:              `field "byID": it has a key`,
 		`{"extra":[{"4711":1,"4711":2}]}`:    `field "extra": it has one key twice`,
+		`{"extra":{"id":-9007199254744711}}`: `field "extra": it holds an integer`,
 		`{"pair":[1,2,4711]}`:                `field "pair": it has 3 elements`,
 		`{"tenant":"a","Tenant":"4711"}`:     `field "Tenant"`,
 		`{"TENANT":"4711","tenant":""}`:      `field "TENANT"`,

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,6 +28,24 @@ var exactly = []jsonv2.Options{jsonv2.JoinOptions(
 // decodeExactly is the fast path, for text that was written from the type that reads it.
 func decodeExactly(text string, into any) bool {
 	return jsonv2.Unmarshal([]byte(text), into, exactly...) == nil
+}
+
+// hasLongNumber reports whether text may hold an integer with more digits than a float64 keeps.
+func hasLongNumber(text string) bool {
+	digits := 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '.' || c == '"':
+			digits = math.MinInt // those of a fraction or a string do not count
+		case c < '0' || c > '9':
+			digits = 0
+		case digits == 15:
+			return true
+		default:
+			digits++
+		}
+	}
+	return false
 }
 
 var errNoPlace = errors.New("it holds a value, and the handler's type has no place for it: " +
@@ -61,6 +80,8 @@ func (s *shape) fit(n *node, retired retirements) error {
 			return fmt.Errorf("it has %d elements, and a %v has no place for them all", len(n.children), s.typ)
 		}
 		n.children = n.children[:s.typ.Len()]
+	case kind == reflect.Interface && n.isRounded():
+		return errors.New("it holds an integer that an interface would round to a float64: declare its type, or write it as text")
 	case (kind == reflect.Map || kind == reflect.Interface) && n.isObject():
 		if s.keysCollide(n) {
 			return errors.New("it has one key twice, so one of the values would be lost")

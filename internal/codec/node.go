@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/goccy/go-json/jsontext"
@@ -77,6 +78,15 @@ func (n *node) isZero() bool {
 	}
 	mantissa, _, _ := strings.Cut(strings.ToLower(n.text), "e")
 	return strings.Trim(mantissa, "-0.") == ""
+}
+
+// isRounded reports whether n is an integer that is no float64, either exactly or as Go writes one.
+func (n *node) isRounded() bool {
+	if strings.Trim(n.text, "-0123456789") != "" {
+		return false
+	}
+	f, _ := strconv.ParseFloat(n.text, 64)
+	return n.text != strconv.FormatFloat(f, 'f', 0, 64) && n.text != strconv.FormatFloat(f, 'f', -1, 64)
 }
 
 // sort names the kind of value that n is, for an error.

@@ -50,7 +50,7 @@ var seeds = append([]string{
 	`{"name":1}`, `{"On":null,"List":[]}`, `{"unknown":[1,}`, `{"unknown":tru}`, `{"name":"a",}`, `{} x`, "{}\x00", `null`, ``,
 	`{"List":[{"Small":1}],"List":[{"Count":2}]}`, `{"Any":` + strings.Repeat("[", 10_001),
 },
-	`{"Ratio":7.038531e-26}`, `{"Ratio":3.4028235e+38}`, `{"ByID":{"1":"a","01":"b"}}`, `{"Any":{"a":1,"a":2}}`, `{"Pair":[1,2,0]}`, `{"Number":""}`,
+	`{"Ratio":7.038531e-26}`, `{"Ratio":3.4028235e+38}`, `{"ByID":{"1":"a","01":"b"}}`, `{"Any":{"a":1,"a":2}}`, `{"Pair":[1,2,0]}`, `{"Number":""}`, `{"Any":9007199254740993}`,
 	`{"Wait":5,"Hash":[1,2],"Seen":{"192.0.2.1":true},"Level":"WARN","Big":12345678901234567890123,"Next":{"Next":null}}`,
 )
 
@@ -110,7 +110,7 @@ func decodesAlike[A any](t *testing.T, text string) {
 		}
 		return
 	}
-	if decodeExactly(text, new(A)) && !reflect.DeepEqual(got, want) {
+	if decodeExactly(text, new(A)) && !hasLongNumber(text) && !reflect.DeepEqual(got, want) {
 		t.Fatalf("%.200q\n got %+v, %v\nwant %+v", text, got, gotErr, want)
 	}
 	if encoded, err := args.Encode(&want); err == nil {
