@@ -71,3 +71,49 @@ func ExampleExport() {
 	// "Acme, Inc.";120.5;2025-03-31
 	// "'=2+2";-8;2025-03-31
 }
+
+func ExampleDestination_columns() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	server, _ := miniredis.Run()
+	defer server.Close()
+	client, err := worker.Connect(ctx, "redis://"+server.Addr())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+	dir, _ := os.MkdirTemp("", "exports")
+	defer os.RemoveAll(dir)
+	bucket := checkpoint.Dir(dir)
+
+	columns := []iteration.Column{
+		{Key: "name", Type: iteration.TextColumn},
+		{Key: "badge", Type: iteration.IntegerColumn, MayBeEmpty: true},
+	}
+	to := iteration.Destination{Bucket: bucket, Name: "staff.csv", Columns: columns}
+	staff := []iteration.Record{{"name": "Ada", "badge": 7}, {"name": "Bo"}}
+
+	export := worker.Define[struct{}]("staff.export")
+	w := worker.New(client, worker.Config{})
+	export.Handle(w, func(ctx context.Context, job *worker.Job[struct{}]) error {
+		defer stop()
+		_, err := iteration.Export(ctx, job, "staff", iteration.Range(0, int64(len(staff)-1)), to,
+			func(_ context.Context, i int64, out *iteration.Output[iteration.Record]) error {
+				return out.Write(staff[i])
+			})
+		return err
+	})
+	if _, err := export.Enqueue(ctx, client, struct{}{}); err != nil {
+		log.Fatal(err)
+	}
+	if err := w.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+
+	file, _ := os.ReadFile(filepath.Join(dir, "staff.csv"))
+	fmt.Printf("%s", file)
+	// Output:
+	// name,badge
+	// Ada,7
+	// Bo,
+}

@@ -131,6 +131,11 @@ func (x *export) restore(ctx context.Context, r *run.Run, step *run.Step) (err e
 	if err != nil {
 		return err
 	}
+	if state.Segments > 0 && !state.Sealed {
+		if err := x.file.Check(ctx, state.State); err != nil {
+			return x.failure(err)
+		}
+	}
 	x.writer, x.sealed = x.file.Resume(state.State), state.Sealed
 	if state.Segments > 0 {
 		x.sheet = state.Sheet

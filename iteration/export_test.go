@@ -252,7 +252,8 @@ func TestExportWithALostSegmentIsDeadAndCanRestart(t *testing.T) {
 	env.Interrupt(testutil.AfterUnit(2))
 	must(t, os.Remove(segmentsIn(t, to)[0]))
 	env.Drain()
-	wantError(t, env, id, worker.Dead, "segment 1 of 2", "restart")
+	wantError(t, env, id, worker.Dead, "segment 1 of 1", "restart")
+	env.Expect(id, worker.Dead, 2, 0) // no unit ran in vain
 	wantNoExport(t, to)
 	must(t, env.Client.Restart(t.Context(), id))
 	env.Drain()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/baton/baton/checkpoint"
 )
@@ -105,24 +104,10 @@ func (f File) identify(ctx context.Context, obj checkpoint.Object, candidates []
 // A joined part is named by its place in the tree, so those of an earlier
 // attempt are found and not made again.
 func (f File) reduce(ctx context.Context, state State, pause func() error) ([]checkpoint.Object, error) {
-	stored := map[string]checkpoint.Object{}
-	for obj, err := range f.Bucket.List(ctx, f.Prefix) {
-		if err != nil {
-			return nil, err
-		}
-		key, _, _ := strings.Cut(strings.TrimPrefix(obj.Name, f.Prefix), after)
-		stored[key] = obj
+	parts, stored, err := f.chain(ctx, state)
+	if err != nil {
+		return nil, err
 	}
-	parts := make([]checkpoint.Object, state.Segments)
-	for i, token := len(parts)-1, state.Last; i >= 0; i-- {
-		key := segmentKey(i, token)
-		obj, ok := stored[key]
-		if !ok {
-			return nil, fmt.Errorf("%w: segment %d of %d is not under %s", ErrDamaged, i+1, len(parts), f.Prefix)
-		}
-		parts[i], token = obj, strings.TrimPrefix(obj.Name, f.Prefix+key+after)
-	}
-
 	for level := 1; len(parts) > checkpoint.MaxCompose; level++ {
 		var joined []checkpoint.Object
 		for group := range slices.Chunk(parts, checkpoint.MaxCompose) {
