@@ -69,15 +69,16 @@ func wantDeadImport(t *testing.T, env *testutil.Env, id string, words ...string)
 
 func TestCSVResumesAtEveryRowWithWhatItsFirstRowsSettled(t *testing.T) {
 	onEach(t, func(t *testing.T, env *testutil.Env) {
-		bucket := uploaded(t, "\uFEFF\"ID\";Name;Hired On;Salary\r\n1;\"Ann\r\n2;Lee\";31/01/2024;2,5\r\n\r\nx;Bo;never;\r\n3;Zoë;03/04/2024;1,234\r\n")
+		bucket := uploaded(t, "\uFEFF\"ID\";Name;Hired On;Salary\r\n1;\"Ann\r\n2;Lee\";31/01/2024;2,5\r\n\r\nx;Bo;never;\r\n3;Zoë;03/04/2024;1,234\r\n"+
+			"y;Cy;13/01/2024;3,5\r\nz;Di;14/01/2024;4,5\r\n")
 		want := []hire{
 			{1, "Ann\n2;Lee", time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC), 2.5},
 			{3, "Zoë", time.Date(2024, 4, 3, 0, 0, 0, 0, time.UTC), 1.234},
 		}
 		var got []hire
 		env.EveryBoundary(func() { got = nil }, handle(env, importInto(&got, iteration.CSV[hire](bucket, "staff"))), func(id string) {
-			env.Expect(id, worker.Completed, 2, 1)
-			wantReport(t, env, id, "4 ID invalid_number", "4 Hired On invalid_date")
+			env.Expect(id, worker.Completed, 2, 3)
+			wantReport(t, env, id, "4 ID invalid_number", "4 Hired On invalid_date", "6 ID invalid_number", "7 ID invalid_number")
 			if step := env.Progress(id).Current(); !slices.Equal(got, want) || step.Position != step.Total {
 				t.Errorf("imported %v, up to byte %d of %d", got, step.Position, step.Total)
 			}

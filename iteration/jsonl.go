@@ -2,11 +2,12 @@ package iteration
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/csvread"
 	"github.com/baton/baton/internal/input"
 	"github.com/baton/baton/internal/jsonlread"
+	"github.com/baton/baton/internal/table"
 )
 
 // A JSONLinesCursor is a position in one version of a JSON Lines file.
@@ -17,8 +18,8 @@ type JSONLinesCursor jsonlread.Cursor
 func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOption) Source[T, JSONLinesCursor] {
 	f := newFile(bucket, name, options)
 	return SourceFunc[T, JSONLinesCursor](func(ctx context.Context, after *JSONLinesCursor, yield func(Item[T, JSONLinesCursor]) bool) error {
-		o := csvread.Options{Encoding: f.options.Encoding, MaxRecordSize: f.options.MaxRecordSize}
-		if o != f.options {
+		o := table.Options{Encoding: f.options.Encoding, MaxRecordSize: f.options.MaxRecordSize}
+		if !reflect.DeepEqual(f.fileSettings, fileSettings{options: o}) {
 			return f.failed(input.Refuse("JSONLines takes only the options Encoding and MaxRecordSize"))
 		}
 		lines, err := jsonlread.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, (*jsonlread.Cursor)(after))

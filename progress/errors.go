@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -53,9 +54,37 @@ func page(ctx context.Context, client *worker.Client, id string, offset, limit i
 	return stored, err
 }
 
+// A Translation puts a report in a customer's language. The zero value leaves it in English.
+type Translation struct {
+	// Message words an error from its Code, Column and Value. Where it returns "", Baton's message stays.
+	Message func(RowError) string
+
+	// Headings replace the names of a report's own columns: "row", "column", "value", "code", "message"
+	// and "step", and in a file of failed rows "import_row" and "import_errors".
+	Headings map[string]string
+}
+
+// Of returns the translated message of an error, or "" if there is none.
+func (t Translation) Of(e RowError) string {
+	if t.Message == nil {
+		return ""
+	}
+	return t.Message(e)
+}
+
 // WriteReport writes all of a job's row errors as CSV, with the columns row, column, value, code,
 // message and step. Text that a spreadsheet would run as a formula is written as text.
 func WriteReport(ctx context.Context, w io.Writer, client *worker.Client, id string) error {
+	return Translation{}.write(ctx, w, client, id, nil)
+}
+
+// WriteReport is the function [WriteReport] in other words. It begins with a byte order mark, without
+// which Excel garbles text beyond ASCII.
+func (t Translation) WriteReport(ctx context.Context, w io.Writer, client *worker.Client, id string) error {
+	return t.write(ctx, w, client, id, []byte(csvwrite.BOM))
+}
+
+func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Client, id string, start []byte) error {
 	_, stored, err := store.Of(client).Progress(ctx, id)
 	if err != nil {
 		return err
@@ -65,7 +94,11 @@ func WriteReport(ctx context.Context, w io.Writer, client *worker.Client, id str
 		return err
 	}
 	var format csvwrite.Format
-	if _, err := w.Write(format.AppendRow(nil, "row", "column", "value", "code", "message", "step")); err != nil {
+	header := []string{"row", "column", "value", "code", "message", "step"}
+	for i, name := range header {
+		header[i] = cmp.Or(t.Headings[name], name)
+	}
+	if _, err := w.Write(format.AppendRow(start, header...)); err != nil {
 		return err
 	}
 	for _, step := range steps {
@@ -79,7 +112,8 @@ func WriteReport(ctx context.Context, w io.Writer, client *worker.Client, id str
 			}
 			var lines []byte
 			for _, e := range errs {
-				lines = format.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, e.Message, step.Name)
+				message := cmp.Or(t.Of(RowError(e)), e.Message)
+				lines = format.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, message, step.Name)
 			}
 			if _, err := w.Write(lines); err != nil {
 				return err

@@ -2,52 +2,29 @@ package csvread
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/baton/baton/internal/csvwrite"
 	"github.com/baton/baton/internal/input"
-)
-
-// A Layout is what the first rows settle about a file. It never changes
-// afterwards, so a resumed import reads every cell as an unbroken one would.
-type Layout struct {
-	File      input.File `json:"file"`
-	Separator byte       `json:"separator"`
-	Header    []string   `json:"header,omitempty"`
-	Columns   int        `json:"columns"`
-
-	// Padded are the other numbers of cells that trailing separators give this
-	// file's rows. Any further one is ragged, even if the cell left over is
-	// empty: a stray separator may have shifted the others.
-	Padded []int `json:"padded,omitempty"`
-
-	// Report is set for a report of failed rows that has come back corrected.
-	Report bool `json:"report,omitempty"`
-
-	Spellings map[int]Spelling `json:"spellings,omitempty"` // by column
-}
-
-const (
-	sampleSize = 1 << 20 // bytes of text that settle the layout
-	tableRows  = 200     // rows of those that settle the separator and header
+	"github.com/baton/baton/internal/table"
 )
 
 // A sample is the beginning of a file's text.
 type sample struct {
 	text    []byte
 	stream  *input.Stream
-	options Options
+	options table.Options
 }
 
-var errSampleEnd = input.Refuse("no header row ends within the first %d bytes: check the file's line ends and quotes", sampleSize)
+var errSampleEnd = input.Refuse("no header row ends within the first %d bytes: check the file's line ends and quotes", table.SampleSize)
 
 // from reads the sample. If the file goes on, it ends with an error rather
 // than io.EOF, so that half a record is never taken for a whole one.
-func (s sample) from(at Mark) io.Reader {
+func (s sample) from(at table.Mark) io.Reader {
 	text := bytes.NewReader(s.text[at.Offset:])
-	if len(s.text) < sampleSize {
+	if len(s.text) < table.SampleSize {
 		return text
 	}
 	return cutShort{text}
@@ -62,100 +39,83 @@ func (c cutShort) Read(p []byte) (int, error) {
 	return c.Reader.Read(p)
 }
 
-// settle returns the cursor before the first row.
-func settle(s sample, schema *Schema) (Cursor, error) {
-	if bytes.HasPrefix(bytes.TrimPrefix(s.text, []byte(`"`)), []byte(reportColumns[0])) {
-		s.options.HeaderRow = 0 // a report leaves the titles out
+// settle returns what comes before the first row, and where that row begins.
+func (s sample) settle(schema *table.Schema) (head table.Head, start table.Mark, err error) {
+	layout := &table.Layout{File: s.stream.File}
+	if separator := s.reportSeparator(); separator != 0 {
+		layout.Report = true
+		s.options = reportOptions(s.options, separator)
 	}
-	t, err := s.findTable(schema)
+	r, err := s.read(schema)
 	if err != nil {
-		return Cursor{}, err
+		return head, start, err
 	}
-	first := t.rows[t.header]
-	layout := &Layout{File: s.stream.File, Separator: t.separator, Report: isReportHeader(first.cells)}
-	start, body := Cursor{t.start, layout}, t.rows[t.header:]
-	if !s.options.NoHeader || layout.Report {
-		start.Mark, body = first.Mark, body[1:]
+	layout.Separator = r.separator
+	head, err = r.Head(layout, r.header, s.options)
+	if err != nil {
+		return head, start, err
 	}
-	if !s.options.NoHeader {
-		if err := layout.setHeader(first, s.stream); err != nil {
-			return Cursor{}, err
+	start = r.start
+	if head.HeaderRow > 0 {
+		header := r.Rows[r.header]
+		if err := s.checkHeader(header); err != nil {
+			return head, start, err
 		}
+		start = header.Mark
+		layout.Padded = paddedWidths(layout, header, r.Rows[r.header+1:])
+		unguardReport(layout.Header, layout)
 	}
-	layout.setWidth(body)
-	if err := s.checkEncoding(start); err != nil {
-		return Cursor{}, err
+	if err := s.checkEncoding(start, r.separator); err != nil {
+		return head, start, err
 	}
 	if schema != nil {
-		bound, err := schema.bind(layout)
-		if err != nil {
-			return Cursor{}, err
-		}
-		layout.Spellings = settleSpellings(newReader(s.stream, s.from(start.Mark), start, s.options, schema), bound)
+		rows := newReader(s.stream, s.from(start), head, start, s.options, schema)
+		layout.Spellings = table.SettleSpellings(rows.Next, schema.Match(layout), s.options)
 	}
-	return start, nil
+	return head, start, nil
 }
 
-func (l *Layout) setHeader(header row, stream *input.Stream) error {
-	if header.malformed != "" {
-		return input.Refuse("row %d, the header: %s", header.Row, header.malformed)
+func (s sample) checkHeader(header table.SampleRow) error {
+	if header.Malformed != "" {
+		return input.Refuse("row %d, the header: %s", header.Row, header.Malformed)
 	}
-	for _, cell := range header.cells[l.skipped():] {
-		if stream.Garbled(cell) {
-			return input.Refuse("row %d, the header: %s", header.Row, stream.GarbledMessage())
-		}
-		if l.Report {
-			cell = csvwrite.Unguard(cell)
-		}
-		l.Header = append(l.Header, strings.Clone(trim(cell)))
+	if s.stream.Garbled(strings.Join(header.Cells, " ")) {
+		return input.Refuse("row %d, the header: %s", header.Row, s.stream.GarbledMessage())
 	}
 	return nil
 }
 
-// setWidth tells columns from trailing separators: a column has a name, or
-// values in rows as wide as the header.
-func (l *Layout) setWidth(body []row) {
-	usual, agree := usualWidth(body, 1)
-	usual = max(usual-l.skipped(), 0)
-	if l.Header == nil {
-		l.Columns = usual
-		return
+// paddedWidths returns the widths that trailing separators give the header, and
+// most rows.
+func paddedWidths(l *table.Layout, header table.SampleRow, body []table.SampleRow) (widths []int) {
+	if written := header.Width - l.Skipped(); written > l.Columns {
+		widths = append(widths, written)
 	}
-	written := len(l.Header)
-	for l.Columns = written; l.Columns > 0 && l.Header[l.Columns-1] == ""; {
-		l.Columns--
+	if l.Report { // every row of it failed, so what is usual there proves nothing
+		return widths
 	}
-	if l.Report {
-		body = nil // every row of it failed, so what is usual there proves nothing
-	}
-	widest := 0 // among rows of the usual width
+	usual, agree := table.UsualWidth(body, 1)
+	widest := 0
 	for _, r := range body {
-		if len(r.cells)-l.skipped() == written {
-			l.Columns = max(l.Columns, r.extent-l.skipped())
-		}
-		if len(r.cells)-l.skipped() == usual {
-			widest = max(widest, r.extent-l.skipped())
+		if r.Width == usual {
+			widest = max(widest, r.Extent)
 		}
 	}
-	l.Header = l.Header[:l.Columns]
-	if written > l.Columns {
-		l.Padded = append(l.Padded, written)
+	if 2*agree > len(body) && usual > l.Columns && usual != header.Width && widest <= l.Columns {
+		widths = append(widths, usual)
 	}
-	if !l.Report && 2*agree > len(body) && usual > l.Columns && usual != written && widest <= l.Columns {
-		l.Padded = append(l.Padded, usual)
-	}
+	return widths
 }
 
 // checkEncoding refuses a file that is in another encoding as a whole, since
 // some of its rows could pass for valid text. A stray byte only fails its row.
-func (s sample) checkEncoding(start Cursor) error {
+func (s sample) checkEncoding(start table.Mark, separator byte) error {
 	var first int64
 	balance := 0
-	for rows := newScanner(s.from(start.Mark), start.Layout.Separator, start.Mark, s.options); rows.next() == nil; {
+	for rows := newScanner(s.from(start), separator, start, s.options); rows.next() == nil; {
 		if s.stream.Garbled(rows.text) {
-			if balance--; first == 0 {
-				first = rows.Row
-			}
+			first = cmp.Or(first, rows.Row)
+			balance--
 		} else if utf8.RuneCountInString(rows.text) < len(rows.text) {
 			balance++
 		}

@@ -19,6 +19,12 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table"
+)
+
+type (
+	Options = table.Options
+	Cursor  = table.Cursor
 )
 
 func store(t testing.TB, content string) checkpoint.Bucket {
@@ -32,6 +38,7 @@ func store(t testing.TB, content string) checkpoint.Bucket {
 
 type result[T any] struct {
 	Header   []string
+	Titles   []table.Title
 	Rows     []T
 	Problems []string // "row column code"
 	messages string
@@ -40,9 +47,12 @@ type result[T any] struct {
 }
 
 func readFrom[T any](t testing.TB, bucket checkpoint.Bucket, o Options, after *Cursor) (got result[T], err error) {
-	var schema *Schema
+	if err := o.Prepare(); err != nil {
+		return got, err
+	}
+	var schema *table.Schema
 	if typ := reflect.TypeFor[T](); typ != reflect.TypeFor[[]string]() {
-		if schema, err = NewSchema(typ); err != nil {
+		if schema, err = table.StructSchema(typ, nil); err != nil {
 			return got, err
 		}
 	}
@@ -51,37 +61,30 @@ func readFrom[T any](t testing.TB, bucket checkpoint.Bucket, o Options, after *C
 		return got, err
 	}
 	defer r.Close()
-	decode := func(cells []string) (T, []input.Problem) { return any(cells).(T), nil }
-	if schema != nil {
-		d, err := NewDecoder[T](r, schema)
-		if err != nil {
-			return got, err
-		}
-		decode = func(cells []string) (T, []input.Problem) {
-			value, problems := d.Decode(cells)
-			return *value, problems
-		}
+	layout := r.Head().Layout
+	match := schema.Match(layout)
+	if match.Err != nil {
+		return got, match.Err
 	}
-	got.Header = r.Layout.Header
+	var value T
+	decoder := table.NewDecoder(&value, match, layout, o)
+	got.Header, got.Titles = layout.Header, r.Head().Titles
 	for {
-		cells, problems, err := r.Next()
+		row, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return got, nil
 		} else if err != nil {
 			return got, err
 		}
-		var value T
-		if problems == nil {
-			value, problems = decode(cells)
-		}
+		problems := decoder.Decode(row)
 		if problems == nil {
 			got.Rows = append(got.Rows, value)
 		}
 		for _, p := range problems {
-			got.Problems = append(got.Problems, fmt.Sprintf("%d %s %s", r.Cursor().Row, p.Column, p.Code))
+			got.Problems = append(got.Problems, fmt.Sprintf("%d %s %s", row.Row, p.Column, p.Code))
 			got.messages += p.Message + "\n"
 		}
-		got.cursors = append(got.cursors, r.Cursor())
+		got.cursors = append(got.cursors, table.Cursor{Mark: row.Mark, Layout: layout})
 		position, size := r.Progress()
 		got.ended = position == size
 	}

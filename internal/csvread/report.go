@@ -1,81 +1,70 @@
 package csvread
 
 import (
-	"slices"
+	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/baton/baton/internal/csvwrite"
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table"
 )
 
-// reportColumns lead each row in a report of failed rows. They also mark the
-// file as one, and are left out when it is read.
-var reportColumns = []string{"import_row", "import_errors"}
-
-func isReportHeader(cells []string) bool {
-	return len(cells) >= len(reportColumns) && slices.Equal(cells[:len(reportColumns)], reportColumns)
-}
-
-func (l *Layout) skipped() int {
-	if l.Report {
-		return len(reportColumns)
+// reportSeparator returns the separator of a file of failed rows, or zero if
+// this is another file. A spreadsheet may have saved it with a new one.
+func (s sample) reportSeparator() byte {
+	for _, separator := range []byte(separators + string(s.options.Separator)) {
+		rows := newScanner(s.from(table.Mark{}), separator, table.Mark{}, reportOptions(s.options, separator))
+		if separator != 0 && rows.next() == nil && table.IsReportHeader(rows.cells(nil)) {
+			return separator
+		}
 	}
 	return 0
 }
 
-// ReportHeader returns the beginning of a report of this file's failed rows.
-// Its BOM lets it be read again whatever encoding is named.
-func (l *Layout) ReportHeader() []byte {
-	cells := slices.Clone(reportColumns)
-	for column, name := range l.Header {
-		if name == "" {
-			name = l.name(column)
-		}
-		cells = append(cells, name)
-	}
-	return csvwrite.Format{Comma: l.Separator}.AppendRow([]byte(csvwrite.BOM), cells...)
+// reportOptions sets aside what described the file that the failed rows came from.
+func reportOptions(o table.Options, separator byte) table.Options {
+	o.HeaderRow, o.Separator, o.Quote, o.Escape = 0, rune(separator), '"', 0
+	o.KeepApostrophes = true // unguardReport sees to them
+	return o
 }
 
-// AppendReportRow appends a failed row, with its number and errors in front.
-func (l *Layout) AppendReportRow(dst []byte, row int64, errors string, cells []string) []byte {
-	all := []string{strconv.FormatInt(row, 10), errors}
-	for _, cell := range cells {
-		all = append(all, strings.ToValidUTF8(cell, "\uFFFD"))
+// unguardReport takes the guards off all cells of a file of failed rows, since
+// a spreadsheet drops the quotes round them.
+func unguardReport(cells []string, layout *table.Layout) {
+	if !layout.Report {
+		return
 	}
-	return csvwrite.Format{Comma: l.Separator}.AppendRow(dst, all...)
-}
-
-// Clarify respells the dates and numbers of a row that only the other rows of
-// its column made clear, so that they mean the same in a report without those.
-func (d *Decoder[T]) Clarify(cells []string) {
-	alone := Spelling{}.with(d.options)
-	for _, c := range d.columns {
-		switch cell := trim(cells[c.column]); {
-		case c.number:
-			alone.Currency = c.Currency
-			_, unclear := respellNumber(cell, alone)
-			if plain, f := respellNumber(cell, c.Spelling); f == nil && unclear != nil && unclear.code == input.AmbiguousNumber {
-				cells[c.column] = clearNumber(plain, c.Marks)
-			}
-		case c.kind == kindTime:
-			_, unclear := parseTime(cell, alone.Orders, &d.options)
-			if t, f := parseTime(cell, c.Orders, &d.options); f == nil && unclear != nil {
-				_, clock := cutClock(narrow(cell))
-				cells[c.column] = strings.TrimSpace(t.Format(time.DateOnly) + " " + clock)
-			}
-		}
+	for i, cell := range cells {
+		cells[i] = csvwrite.Unguard(cell)
 	}
 }
 
-// clearNumber gives three decimals a fourth, so that they cannot pass for thousands.
-func clearNumber(plain string, mark marks) string {
-	if strings.Contains(plain, ".") {
-		plain += "0"
+// FailedRows implements [table.Reader]. The BOM lets the file be read again
+// whatever encoding is named.
+func (r *Reader) FailedRows(w io.Writer, header []string) (table.RowWriter, error) {
+	separator := r.head.Layout.Separator
+	if !strings.Contains(separators, string(rune(separator))) {
+		separator = ',' // a spreadsheet would not split at any other
 	}
-	if mark == comma {
-		return strings.Replace(plain, ".", ",", 1)
-	}
-	return plain
+	out := &rowWriter{w: w, format: csvwrite.Format{Comma: separator}}
+	_, err := w.Write(out.format.AppendRow([]byte(csvwrite.BOM), header...))
+	return out, err
 }
+
+type rowWriter struct {
+	w      io.Writer
+	format csvwrite.Format
+	line   []byte
+}
+
+func (w *rowWriter) Write(row *table.Row, errors string) error {
+	cells := append([]string{strconv.FormatInt(row.Row, 10), errors}, row.Cells...)
+	for i, cell := range cells {
+		cells[i] = strings.ToValidUTF8(cell, "\uFFFD")
+	}
+	w.line = w.format.AppendRow(w.line[:0], cells...)
+	_, err := w.w.Write(w.line)
+	return err
+}
+
+func (w *rowWriter) Close() error { return nil }

@@ -5,29 +5,23 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/baton/baton/internal/csvwrite"
 	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table"
 )
-
-// A Mark is the place just after a record.
-type Mark struct {
-	Offset int64 `json:"offset"` // bytes of text
-	Row    int64 `json:"row"`    // records, blank ones too, as a spreadsheet counts
-	Line   int64 `json:"line"`   // lines, as an editor counts
-}
 
 // A scanner splits text into records. It differs from encoding/csv in that a
 // bare CR ends a line, spaces may surround quotes, a quote inside an unquoted
 // cell is text, records are limited in size, and a quote that is never closed
 // spoils only the record that holds it.
 type scanner struct {
-	Mark
+	table.Mark
 
 	// The current record, valid until the next.
 	text      string // as written, without its line end
 	spans     []span
-	quoted    bool   // has a quoted cell
+	multiline bool   // may hold line ends
 	malformed string // why, if it is
 
 	source        io.Reader
@@ -35,7 +29,8 @@ type scanner struct {
 	unread        []byte // the end of buffer that has not been scanned
 	block         string // a copy of the beginning of unread
 	eof           bool
-	separator     byte
+	syntax        syntax
+	unguard       bool // quoted cells lose the apostrophe that guards a formula
 	maxRecordSize int
 	maxColumns    int
 }
@@ -43,11 +38,15 @@ type scanner struct {
 // A span is where a cell lies in its record, without its quotes.
 type span struct {
 	start, end int32
-	escaped    bool // holds doubled quotes
+	quoted     bool
+	escaped    bool // holds doubled quotes or escapes
 }
 
-func newScanner(source io.Reader, separator byte, at Mark, o Options) *scanner {
-	return &scanner{Mark: at, source: source, separator: separator, maxRecordSize: o.MaxRecordSize, maxColumns: o.MaxColumns}
+func newScanner(source io.Reader, separator byte, at table.Mark, o table.Options) *scanner {
+	return &scanner{
+		Mark: at, source: source, syntax: syntax{separator, byte(o.Quote), byte(o.Escape)},
+		unguard: !o.KeepApostrophes, maxRecordSize: o.MaxRecordSize, maxColumns: o.MaxColumns,
+	}
 }
 
 // next moves to the following record, or returns io.EOF.
@@ -87,9 +86,9 @@ func (s *scanner) accept(end, badQuote int) {
 	}
 	s.text, s.malformed = s.block[:end], ""
 	if badQuote >= 0 {
-		s.malformed = fmt.Sprintf(`the quote that opens on line %d is not closed at the end of its cell: close it, and write a quote inside a cell as ""`, s.lineOf(badQuote))
+		s.malformed = fmt.Sprintf("the quote that opens on line %d is not closed at the end of its cell: close it, and write a quote inside a cell as %[2]c%[2]c", s.lineOf(badQuote), s.syntax.quote)
 	}
-	if s.quoted {
+	if s.multiline {
 		s.Line += lineEnds(b[:end])
 	}
 	if end+1 < len(b) && b[end] == '\r' && b[end+1] == '\n' {
@@ -145,7 +144,10 @@ func (s *scanner) cells(buffer []string) []string {
 	for i, span := range s.spans {
 		cell := text[span.start:span.end]
 		if span.escaped {
-			cell = strings.ReplaceAll(cell, `""`, `"`)
+			cell = s.syntax.unescape(cell, span.quoted)
+		}
+		if span.quoted && s.unguard {
+			cell = csvwrite.Unguard(cell)
 		}
 		cells[i] = cell
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/baton/baton/internal/csvwrite"
 )
 
 // Every byte of a word set to one, and to its highest bit.
@@ -16,32 +18,45 @@ const (
 // is negative if that takes more text. It also returns the position of a quote
 // that is not properly closed, or a negative number.
 func (s *scanner) split(b []byte, final bool) (end, badQuote int) {
-	spans, separator, badQuote := s.spans[:0], s.separator, -1
-	s.quoted = false
+	spans, x, badQuote := s.spans[:0], s.syntax, -1
+	quotes := x.quote != 0
+	s.multiline = x.escape != 0
 	i := 0
+	if bytes.HasPrefix(b, []byte(csvwrite.BOM)) { // where two files were joined
+		i = len(csvwrite.BOM)
+	}
 	for ; len(spans) <= s.maxColumns; i++ {
 		cell := span{start: int32(i)}
-		if i = skipSpaces(b, i); i < len(b) && b[i] == '"' && badQuote < 0 {
-			closing, escaped := closingQuote(b, i+1)
-			after := skipSpaces(b, closing+1)
+		i = x.skipSpaces(b, i)
+		if i < len(b) && b[i] == x.quote && quotes {
+			closing, escaped := x.closingQuote(b, i+1)
+			if !x.closesCell(b, closing) {
+				if badQuote < 0 {
+					badQuote = i
+				}
+				closing = x.intendedEnd(b, i, closing, s.maxRecordSize, final)
+			}
 			switch {
-			case after >= len(b) && !final:
+			case closing == needMore:
 				s.spans = spans
 				return -1, i
-			case closing < len(b) && (after == len(b) || endsCell(b[after], separator)):
-				cell = span{int32(i + 1), int32(closing), escaped}
-				s.quoted, i = true, after
+			case closing == neverClosed:
+				quotes = false // they count as text in the rest of this line
 			default:
-				badQuote = i // quotes count as text in the rest of this line
-				i = cellEnd(b, i, separator)
-				cell.end = int32(i)
+				cell = span{int32(i + 1), int32(closing), true, escaped}
+				s.multiline, i = true, x.skipSpaces(b, closing+1)
 			}
-		} else {
-			i = cellEnd(b, i, separator)
+		}
+		if !cell.quoted {
+			if x.escape == 0 {
+				i = cellEnd(b, i, x.separator)
+			} else {
+				i, cell.escaped = x.escapedCellEnd(b, i)
+			}
 			cell.end = int32(i)
 		}
 		spans = append(spans, cell)
-		if i == len(b) || b[i] != separator {
+		if i == len(b) || b[i] != x.separator {
 			break
 		}
 	}
@@ -75,25 +90,4 @@ func cellEnd(b []byte, i int, separator byte) int {
 		i++
 	}
 	return i
-}
-
-func skipSpaces(b []byte, i int) int {
-	for i < len(b) && b[i] == ' ' {
-		i++
-	}
-	return i
-}
-
-// closingQuote returns the position of the first lone quote from i on, or len(b).
-func closingQuote(b []byte, i int) (position int, escaped bool) {
-	for {
-		n := bytes.IndexByte(b[i:], '"')
-		if n < 0 {
-			return len(b), escaped
-		}
-		if i += n; i+1 == len(b) || b[i+1] != '"' {
-			return i, escaped
-		}
-		i, escaped = i+2, true
-	}
 }

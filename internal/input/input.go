@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/baton/baton/checkpoint"
 )
 
@@ -48,14 +50,20 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name, encoding string) 
 
 // Reopen starts at an offset in the text of a file that was opened before.
 func Reopen(ctx context.Context, bucket checkpoint.Bucket, name string, file File, offset int64) (*Stream, error) {
-	object, err := bucket.Stat(ctx, name)
+	object, err := StatVersion(ctx, bucket, name, file.Version)
 	if err != nil {
 		return nil, err
 	}
-	if object.Version != file.Version {
-		return nil, replaced()
-	}
 	return open(ctx, bucket, object, file, offset)
+}
+
+// StatVersion describes a file, unless it is no longer at the given version.
+func StatVersion(ctx context.Context, bucket checkpoint.Bucket, name, version string) (checkpoint.Object, error) {
+	object, err := bucket.Stat(ctx, name)
+	if err == nil && object.Version != version {
+		err = replaced()
+	}
+	return object, err
 }
 
 func open(ctx context.Context, bucket checkpoint.Bucket, object checkpoint.Object, file File, offset int64) (*Stream, error) {
@@ -109,6 +117,8 @@ func (s *Stream) explain(err error) error {
 		return s.stored.err
 	case Refused(err):
 		return err
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return Refuse("the zstd file needs a window of more than %d MiB: compress it again without --long or --ultra", maxZstdWindow>>20)
 	}
 	return Refuse("the compressed file is damaged or cut short (%w): upload it again", err)
 }

@@ -23,6 +23,8 @@ const (
 	InvalidDate     = "invalid_date"
 	AmbiguousDate   = "ambiguous_date"
 	InvalidBoolean  = "invalid_boolean"
+	Formula         = "formula"
+	RepeatedHeader  = "repeated_header"
 )
 
 // Excerpt returns valid UTF-8 that is short enough for a report.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,7 +18,7 @@ import (
 
 const (
 	bufferSize    = 64 << 10
-	maxZstdWindow = 128 << 20 // what the zstd command accepts unasked
+	maxZstdWindow = 32 << 20 // held in memory; zstd needs --long or --ultra to go past 8 MiB
 	utf8BOM       = "\uFEFF"
 )
 
@@ -47,11 +48,8 @@ func (s *Stream) unwrap(stored *bufio.Reader) error {
 		n, _ := content.Discard(len(utf8BOM)) // already buffered
 		s.File.BOM = int64(n)
 	case encoding != unicode.UTF8 || begins(head, "\xff\xfe") || begins(head, "\xfe\xff"):
-		if isAccentedUTF8(head) {
-			return Refuse("the file is in UTF-8, and reading it as %s would garble it: leave out the Encoding option", s.File.Encoding)
-		}
 		s.transcoded = true
-		text = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(encoding.NewDecoder())), bufferSize)
+		text = bufio.NewReaderSize(transform.NewReader(&notUTF8{source: content, encoding: s.File.Encoding}, unicode.BOMOverride(encoding.NewDecoder())), bufferSize)
 	}
 	if head, err = peek(text); err != nil {
 		return err
@@ -95,13 +93,48 @@ func peek(r *bufio.Reader) ([]byte, error) {
 
 func begins(head []byte, prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
 
-// isAccentedUTF8 reports whether the whole lines in head are UTF-8 beyond
-// ASCII. Most decoders accept any bytes, so they would not object themselves.
-func isAccentedUTF8(head []byte) bool {
-	if len(head) == bufferSize {
-		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+// notUTF8 refuses a file that is in UTF-8 although another encoding was named.
+// Most decoders accept any bytes, so they would not object themselves. The first
+// lines that go beyond ASCII decide, wherever they are.
+type notUTF8 struct {
+	source   *bufio.Reader
+	encoding string
+	decided  bool
+}
+
+func (r *notUTF8) Read(p []byte) (int, error) {
+	if r.decided {
+		return r.source.Read(p)
 	}
-	return utf8.Valid(head) && utf8.RuneCount(head) < len(head)
+	ahead, err := r.source.Peek(min(len(p), bufferSize))
+	if len(ahead) == 0 {
+		return 0, err
+	}
+	ascii := slices.IndexFunc(ahead, func(c byte) bool { return c >= utf8.RuneSelf })
+	switch {
+	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a failure
+		return 0, err
+	case ascii < 0:
+		return r.source.Read(p[:len(ahead)])
+	case ascii > 0:
+		return r.source.Read(p[:ascii])
+	}
+	ahead, err = peek(r.source)
+	if err != nil {
+		return 0, err
+	}
+	if len(ahead) == bufferSize { // its last character may be cut short
+		last := len(ahead) - 1
+		for last > len(ahead)-utf8.UTFMax && !utf8.RuneStart(ahead[last]) {
+			last--
+		}
+		ahead = ahead[:last]
+	}
+	if utf8.Valid(ahead) {
+		return 0, Refuse("the file is in UTF-8, and reading it as %s would garble it: leave out the Encoding option", r.encoding)
+	}
+	r.decided = true
+	return r.source.Read(p)
 }
 
 // Garbled reports whether a piece of the stream came from bytes that are not

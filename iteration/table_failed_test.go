@@ -24,7 +24,8 @@ func failedRowsOf[T any](t *testing.T, env *testutil.Env, id string, rows *itera
 
 func TestFailedRowsCanBeCorrectedAndUploadedAgain(t *testing.T) {
 	options := []iteration.FileOption{iteration.Encoding("windows-1252"), iteration.HeaderRow(2)}
-	bucket := uploaded(t, "Staff\nid;name;hired_on;salary\n1;Ann;31/01/2024;2,5\nx;=Zo\xeb;03/04/2024;1,234\n3;Lee;Ann;;\n4;Dee;;1.234\n")
+	bucket := uploaded(t, "Staff\nid;name;hired_on;salary\n1;Ann;31/01/2024;2,5\nx;=Zo\xeb;03/04/2024;1,234\n3;Lee;Ann;;\n4;Dee;;1.234\n"+
+		"5;Eve;13/01/2024;3,5\n6;Fay;14/01/2024;4,5\n")
 	rows := iteration.CSV[hire](bucket, "staff", options...)
 	env := testutil.New(t)
 	id := submit(t, env, func(ctx context.Context, job *bareJob) error {

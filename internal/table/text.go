@@ -1,4 +1,4 @@
-package csvread
+package table
 
 import (
 	"strings"
@@ -22,11 +22,22 @@ var beginsBlank, endsBlank = func() (first, last [256]bool) {
 	return first, last
 }()
 
-func trim(s string) string {
+// Trim removes the blanks round a cell.
+func Trim(s string) string {
 	if s == "" || !beginsBlank[s[0]] && !endsBlank[s[len(s)-1]] {
 		return s
 	}
 	return strings.Trim(s, blanks)
+}
+
+// AllBlank reports whether cells show as nothing.
+func AllBlank(cells []string) bool {
+	for _, cell := range cells {
+		if Trim(cell) != "" {
+			return false
+		}
+	}
+	return true
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -1,0 +1,56 @@
+package table
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/baton/baton/internal/xlsxread"
+)
+
+// checkTyped refuses a workbook's cell that has no value, or not all of it.
+func checkTyped(cell *xlsxread.Cell, into kind) *fault {
+	switch {
+	case cell.Kind == xlsxread.Error:
+		return errErrorCell
+	case cell.Kind == xlsxread.Uncalculated:
+		return errUncalculated
+	case cell.Kind == xlsxread.Number && into != kindFloat && cell.Cut():
+		return errRounded
+	}
+	return nil
+}
+
+// setTyped gives a field the value of a workbook's cell. Where their types
+// differ it goes by the cell's plain text, which has only one reading.
+func (c *columnDecoder) setTyped(target reflect.Value, cell *xlsxread.Cell, o *Options) *fault {
+	if f := checkTyped(cell, c.kind); f != nil {
+		return f
+	}
+	n := cell.Number
+	switch is := cell.Kind; {
+	case is == xlsxread.Number && target.Kind() == reflect.Float64 && c.kind == kindFloat:
+		target.SetFloat(n)
+	case is == xlsxread.Number && c.kind == kindInt && n == math.Trunc(n) && !target.OverflowInt(int64(n)):
+		target.SetInt(int64(n))
+	case is == xlsxread.Bool && c.kind == kindBool:
+		target.SetBool(n != 0)
+	case (is == xlsxread.Duration || is == xlsxread.Clock) && c.kind == kindDuration:
+		target.SetInt(int64(cell.Duration))
+	case is == xlsxread.Date && c.kind == kindTime:
+		return c.setTypedTime(target, cell, o)
+	default:
+		return c.setText(target, cell.String(), point, o)
+	}
+	return nil
+}
+
+func (c *columnDecoder) setTypedTime(target reflect.Value, cell *xlsxread.Cell, o *Options) *fault {
+	if cell.Zoned {
+		return c.setTime(target, cell.Time)
+	}
+	t, f := dayOrInstant(cell.Time, o.Location)
+	if f != nil {
+		return f
+	}
+	return c.setTime(target, t)
+}

@@ -1,0 +1,152 @@
+// Package workbook reads a sheet of an Excel workbook as a table.
+package workbook
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table"
+	"github.com/baton/baton/internal/xlsxread"
+)
+
+// Is reports whether a file is one for this package, which reads it or says
+// what it is.
+func Is(ctx context.Context, bucket checkpoint.Bucket, name string) (bool, error) {
+	object, err := bucket.Stat(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	body, err := bucket.Read(ctx, object, 0)
+	if err != nil {
+		return false, err
+	}
+	defer body.Close()
+	head, err := io.ReadAll(io.LimitReader(body, 8))
+	return xlsxread.Sniff(head), err
+}
+
+// Sheets lists a workbook's sheets in the order of their tabs.
+func Sheets(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Options) ([]xlsxread.Sheet, error) {
+	book, _, err := open(ctx, bucket, name, o, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer book.Close()
+	return book.Sheets(), nil
+}
+
+// Open reads from the first row, or from after a cursor.
+func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Options, schema *table.Schema, after *table.Cursor) (table.Reader, error) {
+	book, version, err := open(ctx, bucket, name, o, after)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{book: book, options: o, ignoreExtra: schema != nil || o.AnyWidth}
+	if after == nil {
+		err = r.settle(version, schema)
+	} else {
+		err = r.resume(*after)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func open(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Options, after *table.Cursor) (_ *xlsxread.Workbook, version string, err error) {
+	var object checkpoint.Object
+	if after == nil {
+		object, err = bucket.Stat(ctx, name)
+	} else {
+		object, err = input.StatVersion(ctx, bucket, name, after.Layout.File.Version)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	book, err := xlsxread.Open(ctx, bucket, object, xlsxread.Limits{Unpacked: o.MaxUnpackedSize, SharedStrings: o.MaxSharedStrings, Row: o.MaxRecordSize})
+	return book, object.Version, err
+}
+
+func (r *Reader) resume(after table.Cursor) error {
+	r.head.Layout = after.Layout
+	if err := r.seek(after.Row); err != nil {
+		return err
+	}
+	if r.rows.Sheet() != after.Layout.Sheet {
+		return input.Refuse("the job began with the sheet %q, and the Sheet option now gives %q: restore the option, or restart the job", after.Layout.Sheet, r.rows.Sheet())
+	}
+	return nil
+}
+
+// settle reads the first rows for the header, then for the spellings of their
+// text, and stops before the first row of data.
+func (r *Reader) settle(version string, schema *table.Schema) error {
+	if err := r.seek(0); err != nil {
+		return err
+	}
+	layout := &table.Layout{File: input.File{Version: version}, Sheet: r.rows.Sheet()}
+	sample, o, err := r.sample(layout)
+	if err != nil {
+		return err
+	}
+	header := 0
+	if len(sample.Rows) > 0 {
+		header, _ = table.FindHeader(sample.Rows, schema, o)
+	}
+	r.head, err = sample.Head(layout, header, o)
+	if err != nil {
+		return err
+	}
+	if schema != nil {
+		if err := r.seek(r.head.HeaderRow); err != nil {
+			return err
+		}
+		layout.Spellings = table.SettleSpellings(r.nextInSample, schema.Match(layout), o)
+		if r.failure != nil { // a retry must settle them from the same rows
+			return r.failure
+		}
+	}
+	return r.seek(r.head.HeaderRow)
+}
+
+// sample gives all its rows one width, as a spreadsheet does when it saves CSV.
+// It returns the options that hold for this file.
+func (r *Reader) sample(layout *table.Layout) (sample table.Sample, o table.Options, err error) {
+	o = r.options
+	width := 0
+	for first, more := true, true; more && r.size < table.SampleSize; first = false {
+		err := r.read(0, 0)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			break
+		} else if err != nil {
+			return sample, o, err
+		}
+		row := table.NewSampleRow(r.row.Mark, r.row.Texts())
+		if first && table.IsReportHeader(row.Cells) {
+			layout.Report, o.HeaderRow = true, 0
+		}
+		width = max(width, row.Extent)
+		more = sample.Add(row, o)
+	}
+	for i := range sample.Rows {
+		sample.Rows[i].Width = width
+	}
+	return sample, o, nil
+}
+
+var errSampleEnd = errors.New("the sample ends here")
+
+func (r *Reader) nextInSample() (*table.Row, error) {
+	if r.size >= table.SampleSize {
+		return nil, errSampleEnd
+	}
+	row, err := r.Next()
+	if err != nil && err != io.EOF && !input.Refused(err) { //nolint:errorlint // a wrapped EOF is a failure
+		r.failure = err
+	}
+	return row, err
+}

@@ -1,0 +1,141 @@
+package iteration
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/table"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
+)
+
+// WriteFailedRows writes the rows of this file that failed in a job's loop of that name: as a workbook if
+// the file is one, and otherwise as CSV. Two columns in front give each row's number and errors, in the
+// words of [Translate]. The result can be corrected and imported as it is: those columns are then left out.
+//
+// The rows are read from the file again, so open it as the job did. If it is no longer the version that
+// the loop read, the error is [checkpoint.ErrChanged].
+func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client *worker.Client, id, loop string) error {
+	stored, step, err := findStep(ctx, client, id, loop)
+	if err != nil {
+		return err
+	}
+	rows, err := f.openMatched(ctx, nil, new(T))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	changed := fmt.Errorf("%s is not the file that loop %q of job %s read: %w", f.name, loop, id, checkpoint.ErrChanged)
+	switch {
+	case step.Errors == 0:
+	case step.Version == "":
+		return fmt.Errorf("loop %q of job %s did not read its rows from a file, so their numbers are not those of %s: name the loop that did, or use progress.WriteReport", loop, id, f.name)
+	case step.Version == "several":
+		return fmt.Errorf("loop %q of job %s read several files, so its row numbers do not tell which are in %s: give each file a loop of its own, or use progress.WriteReport", loop, id, f.name)
+	case step.Version != rows.version():
+		return changed
+	}
+
+	out, err := rows.FailedRows(w, rows.Head().Layout.ReportHeader(f.translation.Headings))
+	if err != nil {
+		return err
+	}
+	for failure, err := range failedRows(ctx, stored, step) {
+		if err != nil {
+			return err
+		}
+		row, err := rows.skipTo(failure.row)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			return changed
+		} else if err != nil {
+			return f.failed(err)
+		}
+		rows.decoder.Clarify(row)
+		if err := out.Write(row, f.describe(failure.errors)); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func findStep(ctx context.Context, client *worker.Client, id, loop string) (store.Progress, store.Step, error) {
+	_, stored, err := store.Of(client).Progress(ctx, id)
+	if err != nil {
+		return stored, store.Step{}, err
+	}
+	steps, err := stored.Steps(ctx)
+	if err != nil {
+		return stored, store.Step{}, err
+	}
+	at := slices.IndexFunc(steps, func(s store.Step) bool { return s.Name == loop })
+	if at < 0 {
+		return stored, store.Step{}, fmt.Errorf("job %s has not begun a loop named %q", id, loop)
+	}
+	return stored, steps[at], nil
+}
+
+// skipTo returns io.EOF if the file has no row of that number.
+func (t openTable) skipTo(number int64) (*table.Row, error) {
+	for {
+		row, err := t.Next()
+		switch {
+		case err != nil || row.Row == number:
+			return row, err
+		case row.Row > number:
+			return nil, io.EOF
+		}
+	}
+}
+
+func (f file) describe(errs []progress.RowError) string {
+	messages := make([]string, len(errs))
+	for i, e := range errs {
+		messages[i] = cmp.Or(f.translation.Of(e), e.Error())
+	}
+	return strings.Join(messages, "; ")
+}
+
+// versionKey leads from a scan's context to its step's Version, which outlives the cursor.
+type versionKey struct{}
+
+type failedRow struct {
+	row    int64
+	errors []progress.RowError
+}
+
+// failedRows groups a step's errors by row, a page at a time.
+func failedRows(ctx context.Context, stored store.Progress, step store.Step) iter.Seq2[failedRow, error] {
+	return func(yield func(failedRow, error) bool) {
+		var current failedRow
+		for offset := int64(0); offset < step.Errors; offset += progress.MaxPage {
+			page, err := stored.RowErrors(ctx, step.Name, offset, progress.MaxPage)
+			if err == nil && len(page) == 0 {
+				err = errors.New("the job's report was removed while it was being read")
+			}
+			if err != nil {
+				yield(current, err)
+				return
+			}
+			for _, e := range page {
+				if e.Row != current.row {
+					if current.errors != nil && !yield(current, nil) {
+						return
+					}
+					current = failedRow{row: e.Row}
+				}
+				current.errors = append(current.errors, progress.RowError(e))
+			}
+		}
+		if current.errors != nil {
+			yield(current, nil)
+		}
+	}
+}
