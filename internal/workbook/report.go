@@ -12,7 +12,11 @@ import (
 // FailedRows implements [table.Reader]. The sheet keeps its name, so that the
 // same Sheet option reads it.
 func (r *Reader) FailedRows(w io.Writer, header []string) (table.RowWriter, error) {
-	out, err := xlsxwrite.NewWriter(w, r.head.Layout.Sheet, header)
+	sheet := r.head.Layout.Sheet
+	if _, err := xlsxwrite.NewBook(sheet, header); err != nil {
+		sheet = "" // other programs allow names that Excel refuses
+	}
+	out, err := xlsxwrite.NewWriter(w, sheet, header)
 	return &rowWriter{out: out}, err
 }
 
