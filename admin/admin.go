@@ -45,7 +45,7 @@ type Load struct {
 	// Jobs leaves out the states that have none. Completed counts only the jobs that were kept.
 	Jobs    map[worker.State]int64 `json:"jobs"`
 	Oldest  time.Duration          `json:"oldest"`  // the longest that a ready job has waited
-	Workers int                    `json:"workers"` // those that take such jobs, and are not stopping
+	Workers int                    `json:"workers"` // those that take all such jobs, whatever their version, and are not stopping
 }
 
 func (l *Load) add(count store.LaneCount) {
@@ -102,7 +102,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	}
 	for _, lane := range census.Lanes {
 		q, kind := queue(lane.Queue), QueueKind{lane.Kind, newLoad()}
-		kind.Workers = census.Serving(lane.LaneName)
+		kind.Workers = census.Serving(lane)
 		o.add(lane)
 		q.add(lane)
 		kind.add(lane)

@@ -63,10 +63,8 @@ func (f *findings) server(s store.Server) {
 	switch err := s.CheckPolicy(); {
 	case err != nil:
 		f.add(Problem, "eviction", "%v", err)
-	case s.EvictsExpiring():
-		f.add(Warning, "eviction", "maxmemory-policy is %s on %s, which can drop rate windows, idempotency keys and statistics: set it to noeviction", s.Policy, s.Addr)
 	default:
-		f.add(OK, "eviction", "%s never evicts", s.Addr)
+		f.add(OK, "eviction", "%s evicts nothing that Baton needs (%s)", s.Addr, s.Policy)
 	}
 	used, limit := humanize.IBytes(uint64(s.UsedMemory)), humanize.IBytes(uint64(s.MaxMemory))
 	switch {
@@ -129,7 +127,7 @@ func (f *findings) queues(o *Overview) {
 			if served = false; k.Jobs[worker.Ready] > 0 && !q.Paused {
 				verdict = Problem
 			}
-			f.add(verdict, "kinds", "no worker handles %s in queue %s, which has %s: start one that does", k.Name, q.Name, english.Plural(live, "job", ""))
+			f.add(verdict, "kinds", "no worker handles %s in queue %s, which has %s, or none knows their latest version: start one that does", k.Name, q.Name, english.Plural(live, "job", ""))
 		}
 	}
 	if served {

@@ -20,8 +20,10 @@ type Job struct {
 	worker.Status
 	Args json.RawMessage `json:"args,omitzero"`
 
-	Worker    string `json:"worker,omitzero"`    // the ID of the one that runs it
-	Requested Action `json:"requested,omitzero"` // what a running job will do at its next boundary
+	Worker    string `json:"worker,omitzero"`     // the ID of the one that runs it
+	Requested Action `json:"requested,omitzero"`  // what a running job will do at its next boundary
+	NoRestart bool   `json:"no_restart,omitzero"` // see worker.NoRestart
+	Damaged   bool   `json:"damaged,omitzero"`    // its record is, so it can only be cancelled or deleted
 
 	Runs   int           `json:"runs"` // that have ended
 	Ran    time.Duration `json:"ran"`  // over those runs
@@ -54,13 +56,18 @@ func (v viewer) summary(ctx context.Context, stored store.Job, wantArgs bool) (J
 		}
 		stored.Payload = whole.Payload
 	}
-	return view(stored, v.catalog.Secrets(&stored.Record)), nil
+	return v.view(stored, v.catalog.Secrets(&stored.Record)), nil
 }
 
-func view(stored store.Job, secrets *store.Secrets) Job {
+func (v viewer) view(stored store.Job, secrets *store.Secrets) Job {
 	job := Job{
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
 		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: stored.Done + stored.ChildDone, Failed: stored.Failed + stored.ChildFailed,
+	}
+	kind := v.catalog.Kinds[stored.Kind]
+	job.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart
+	if job.Damaged = stored.Damaged; job.Damaged {
+		job.Args = nil // it may no longer say which are secret
 	}
 	if stored.Progressed {
 		job.Saved = stored.Advanced.Time()
@@ -118,7 +125,8 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 		return nil, err
 	}
 	secrets := v.catalog.Secrets(&stored.Record)
-	d := &Detail{Job: view(stored, secrets), Timeline: []Event{}}
+	d := &Detail{Job: v.view(stored, secrets), Timeline: []Event{}}
+	id = stored.ID
 	if d.Progress, err = progress.Read(ctx, a.client, id); err != nil {
 		return nil, err
 	}

@@ -41,28 +41,41 @@ func (a *Admin) Limits(ctx context.Context, offset, limit int) (limits []Limit, 
 	}
 	slices.SortFunc(kinds, func(a, b *store.Kind) int { return strings.Compare(a.Kind, b.Kind) })
 	gates, count, err := a.store.Gates(ctx, int64(offset), int64(limit))
+	if err != nil {
+		return nil, 0, err
+	}
+	// A child has its parent's secret fields, of which its own kind knows nothing.
+	samples := make([]string, len(gates))
+	for i, gate := range gates {
+		samples[i] = slices.Concat(gate.Holders, gate.Waiters, []string{""})[0]
+	}
+	jobs, err := a.store.Jobs(ctx, samples)
 	limits = make([]Limit, len(gates))
 	for i, gate := range gates {
-		limits[i] = limitOf(gate, kinds)
+		var secret []string
+		if job, found := jobs[samples[i]]; found {
+			secret = job.Secret
+		}
+		limits[i] = limitOf(gate, kinds, secret)
 	}
 	return limits, int(count), err
 }
 
-func limitOf(gate store.Gate, kinds []*store.Kind) Limit {
+func limitOf(gate store.Gate, kinds []*store.Kind, secret []string) Limit {
 	l := Limit{Owner: gate.Owner, Held: gate.Held, Waiting: gate.Waiting, Holders: gate.Holders, Waiters: gate.Waiters}
 	var fields []string
 	values := slices.Clone(gate.Values)
 	for _, k := range kinds {
 		switch {
 		case gate.Rate && k.Kind == gate.Owner:
-			l.Max, l.Per, fields = k.Rate, k.Per.Duration(), k.RateBy
+			l.Max, l.Per, fields = int(k.Rate), k.Per.Duration(), k.RateBy
 		case !gate.Rate && (k.Group == gate.Owner || k.Group == "" && k.Kind == gate.Owner):
-			l.Max, fields = k.Limit, k.LimitBy
+			l.Max, fields = int(k.Limit), k.LimitBy
 		default:
 			continue
 		}
 		for i, field := range fields {
-			if i < len(values) && slices.Contains(k.Secret, field) {
+			if i < len(values) && (slices.Contains(k.Secret, field) || slices.Contains(secret, field)) {
 				values[i] = Redacted
 			}
 		}

@@ -154,7 +154,7 @@ func (w *walk) seek(cursor string) (err error) {
 func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 	jobs := []Job{}
 	if stored := w.byID; stored != nil && w.admits(stored) {
-		jobs = append(jobs, view(*stored, w.catalog.Secrets(&stored.Record)))
+		jobs = append(jobs, w.view(*stored, w.catalog.Secrets(&stored.Record)))
 	}
 	for budget, batch := searchSlice, limit+1; len(w.lists) > 0 && budget > 0; {
 		positions, stored, err := w.read(ctx, batch)

@@ -154,7 +154,7 @@ func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time
 	// A job meets its limit only when it comes due, and its rate only when it is claimed.
 	kind := s.kinds[i]
 	if kind.Limit > 0 && len(kind.LimitBy) == 0 {
-		due = min(due, max(kind.Limit-ready-int(lane.Jobs[store.Running]), 0))
+		due = min(due, max(int(kind.Limit)-ready-int(lane.Jobs[store.Running]), 0))
 	}
 	waiting := ready + due
 	if kind.Rate > 0 && len(kind.RateBy) == 0 {

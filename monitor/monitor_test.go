@@ -158,7 +158,7 @@ func TestFailedNotificationIsRetriedInOrderByTheNextProcess(t *testing.T) {
 		f.expect()
 
 		f.watchers, f.refusal = f.watchers[1:], nil
-		must(t, f.rdb.Del(t.Context(), "{baton:0}:alerts:turn:default").Err()) // as when it lapses
+		must(t, f.rdb.Del(t.Context(), "{baton:0}:alerts:turn:default", "{baton:0}:lasting:alerts:turn:default").Err()) // as when it lapses
 		f.expect("has 1 dead", "has recovered")
 	})
 }

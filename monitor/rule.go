@@ -31,6 +31,8 @@ const (
 	MissedTask Condition = "missed_task"
 	// NoWorker is a kind whose ready jobs have waited LongerThan (1 min) in a queue where no worker takes them.
 	NoWorker Condition = "no_worker"
+	// Memory is a Redis that uses over Percent (90) of its maxmemory. At 100 it refuses enqueues.
+	Memory Condition = "memory"
 )
 
 // A Rule is a condition to be alerted of. A zero number means the condition's default.
@@ -50,7 +52,7 @@ type Rule struct {
 func DefaultRules() []Rule {
 	return []Rule{
 		{When: FailureRate}, {When: QueueWait}, {When: DeadJobs}, {When: NoProgress},
-		{When: Interruptions}, {When: MissedTask}, {When: NoWorker},
+		{When: Interruptions}, {When: MissedTask}, {When: NoWorker}, {When: Memory},
 	}
 }
 
@@ -70,6 +72,7 @@ var conditions = map[Condition]condition{
 	Interruptions: {Rule{AtLeast: 3}, (*survey).interruptions},
 	MissedTask:    {Rule{LongerThan: time.Minute}, (*survey).missedTask},
 	NoWorker:      {Rule{LongerThan: time.Minute}, (*survey).noWorker},
+	Memory:        {Rule{Percent: 90}, (*survey).memory},
 }
 
 // complete fills in the defaults, and refuses a field that would be ignored.
@@ -80,7 +83,7 @@ func (r Rule) complete() (Rule, error) {
 	var fault string
 	switch {
 	case !known:
-		fault = fmt.Sprintf("the condition is %q, and must be failure_rate, run_time, queue_wait, dead_jobs, no_progress, interruptions, missed_task or no_worker", r.When)
+		fault = fmt.Sprintf("the condition is %q, and must be failure_rate, run_time, queue_wait, dead_jobs, no_progress, interruptions, missed_task, no_worker or memory", r.When)
 	case r.Percent != 0 && d.Percent == 0:
 		fault = "percent does not apply to " + string(r.When)
 	case r.LongerThan != 0 && d.LongerThan == 0:
@@ -89,6 +92,8 @@ func (r Rule) complete() (Rule, error) {
 		fault = "window does not apply to " + string(r.When)
 	case r.AtLeast != 0 && d.AtLeast == 0:
 		fault = "at_least does not apply to " + string(r.When)
+	case r.When == Memory && r.Queue+r.Kind != "":
+		fault = "queue and kind do not apply to memory"
 	case r.LongerThan == 0 && d.LongerThan == required:
 		fault = string(r.When) + " needs longer_than"
 	case r.LongerThan < 0 || r.AtLeast < 0 || r.Window < 0 || r.Window > store.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):

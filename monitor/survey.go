@@ -115,8 +115,17 @@ func (s *survey) queueWait(r Rule) (found []breach, _ error) {
 
 func (s *survey) noWorker(r Rule) (found []breach, _ error) {
 	for _, lane := range s.waiting(r) {
-		if s.census.Serving(lane.LaneName) == 0 {
+		if s.census.Serving(lane) == 0 {
 			found = append(found, breachOf(laneSubject(lane.LaneName), "has no worker, with %d ready", lane.Jobs[store.Ready]))
+		}
+	}
+	return found, nil
+}
+
+func (s *survey) memory(r Rule) (found []breach, _ error) {
+	for _, server := range store.Of(s.client).Servers(s.ctx) {
+		if used := 100 * float64(server.UsedMemory) / float64(server.MaxMemory); server.MaxMemory > 0 && used > r.Percent {
+			found = append(found, breachOf("Redis at "+server.Addr, "uses %.0f%% of its maxmemory, and refuses enqueues when that is full", used))
 		}
 	}
 	return found, nil

@@ -43,15 +43,16 @@ func (r *runner) fire(ctx context.Context, due store.DueTasks) error {
 	firings := make([]store.Firing, len(due.Tasks))
 	for i, stored := range due.Tasks {
 		task, schedule, fault := decode(stored)
-		if _, known := kinds[task.Kind]; !known {
-			kind, err := r.store.Kind(ctx, task.Kind)
+		name := store.StoredKind(task.Kind, task.version)
+		if _, known := kinds[name]; !known {
+			kind, err := r.store.KindOfTask(ctx, name)
 			if err != nil && !errors.Is(err, store.ErrUnknownKind) {
 				return err
 			}
-			kinds[task.Kind] = kind
+			kinds[name] = kind
 		}
 		if fault == nil {
-			firings[i], fault = r.plan(task, schedule, kinds[task.Kind], stored, due)
+			firings[i], fault = r.plan(task, schedule, kinds[name], stored, due)
 		}
 		if fault != nil {
 			firings[i] = r.postpone(stored, fault, due.Now)
@@ -112,7 +113,11 @@ func (r *runner) spec(task Task, kind *store.Kind, at time.Time) (store.Spec, er
 	case len(r.store.Partitions) > 1: // the task's partition could lose this firing, and the job's keep it
 		o.Once, o.OnceFor = fmt.Sprintf("recurring\t%s\t%d", task.Key, at.Unix()), markerLife
 	}
-	spec, err := kind.SpecFromJSON(task.Args.(json.RawMessage), o)
+	args := task.Args.(json.RawMessage)
+	if err := kind.CheckJSON(args); err != nil && !errors.Is(err, store.ErrMissingField) { // the field may be newer than the task
+		return store.Spec{}, err
+	}
+	spec, err := kind.SpecFromJSON(args, o)
 	r.store.Place(&spec)
 	return spec, err
 }

@@ -2,8 +2,6 @@ package recurring
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -15,21 +13,24 @@ import (
 var ErrNotFound = store.ErrNoTask
 
 // Put adds a task, or replaces the one with its key. A paused task stays paused, and putting the same
-// task again changes nothing. If a worker has published the kind, the arguments may name only its fields.
+// task again changes nothing. If a worker has published the kind, the arguments are checked as by
+// worker.Client.Enqueue.
 //
 // A change to a declared task lasts until its declaration next changes.
 func Put(ctx context.Context, c *worker.Client, task Task) error {
-	s := store.Of(c)
-	definition, args, err := task.encode()
-	if err != nil {
-		return task.fault(err)
+	s, d := store.Of(c), draft{Task: task}
+	var err error
+	if d.args, err = task.check(); err == nil {
+		err = d.consult(ctx, s)
 	}
-	kind, err := s.Kind(ctx, task.Kind)
 	if err == nil {
-		_, err = kind.SpecFromJSON(args, store.EnqueueOptions{})
+		err = d.keepIfStored(ctx, s)
 	}
-	if err == nil || errors.Is(err, store.ErrUnknownKind) {
-		err = s.PutTask(ctx, task.Key, definition)
+	if err == nil {
+		err = d.misfit
+	}
+	if err == nil {
+		err = s.PutTask(ctx, task.Key, d.definition())
 	}
 	return task.fault(err)
 }
@@ -111,7 +112,10 @@ func statusOf(stored store.Task, now time.Time) Status {
 	}
 	task, schedule, err := decode(stored)
 	if status.Task = task; err != nil {
-		status.Error = err.Error()
+		if status.Error = err.Error(); !stored.Paused {
+			status.Overdue = max(now.Sub(stored.Through.Time()), 0)
+			status.Next = stored.Through.Time()
+		}
 		return status
 	}
 	if stored.Last != 0 {
@@ -122,25 +126,4 @@ func statusOf(stored store.Task, now time.Time) Status {
 		status.Overdue = max(now.Sub(status.Next), 0)
 	}
 	return status
-}
-
-// encode checks a task, and returns it as Redis holds it.
-func (t Task) encode() (definition string, args json.RawMessage, err error) {
-	if args, err = t.check(); err != nil {
-		return "", nil, err
-	}
-	t.Args = args
-	text, err := json.Marshal(t)
-	return string(text), args, err
-}
-
-func decode(stored store.Task) (Task, *Schedule, error) {
-	var args json.RawMessage
-	task := Task{Key: stored.Key, Args: &args}
-	err := json.Unmarshal([]byte(stored.Definition), &task)
-	if task.Args = args; err != nil {
-		return task, nil, err
-	}
-	schedule, err := ParseSchedule(task.Schedule, task.TimeZone)
-	return task, schedule, err
 }

@@ -40,7 +40,7 @@ func (s Scheduler) Run(ctx context.Context, w *worker.Worker) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case errors.As(err, new(conflictError)):
+		case errors.As(err, new(mistake)):
 			return err
 		case err != nil && !failing:
 			r.log.Warn("cannot fire recurring tasks; trying again", "error", err)
@@ -59,7 +59,8 @@ type runner struct {
 	Scheduler
 	store       *store.Store
 	log         *slog.Logger
-	declaration *store.Declaration // nil without a Name
+	drafts      []draft
+	declaration *store.Declaration // made of the drafts
 	held        time.Time          // when Redis last heard of the declaration
 	outranked   bool
 }
@@ -70,29 +71,61 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 		return r, nil
 	}
 	faults := []error{store.CheckName("recurring.Scheduler.Name", s.Name)}
-	definitions := make(map[string]string, len(s.Tasks))
+	keys := make(map[string]bool, len(s.Tasks))
 	for _, task := range s.Tasks {
-		definition, args, err := task.encode()
-		if _, duplicate := definitions[task.Key]; duplicate {
+		d := draft{Task: task}
+		var err error
+		if d.args, err = task.check(); keys[task.Key] {
 			err = errors.New("an earlier task has the same key")
 		}
 		if err == nil {
-			if err = run.CheckArgs(w, task.Kind, args); err != nil {
-				err = fmt.Errorf("args do not suit kind %q: %w", task.Kind, err)
-			}
+			d.version, d.misfit = run.CheckArgs(w, task.Kind, d.args)
+		}
+		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, store.ErrMissingField) { // nothing stored can excuse it
+			err = d.unsuited()
 		}
 		if err != nil && len(faults) <= maxFaults {
 			faults = append(faults, task.fault(err))
 		}
-		definitions[task.Key] = definition
+		r.drafts, keys[task.Key] = append(r.drafts, d), true
 	}
-	r.declaration = r.store.Declare(s.Name, definitions)
 	return r, errors.Join(faults...)
+}
+
+// declare finishes the checks that need Redis.
+func (r *runner) declare(ctx context.Context) error {
+	definitions := make(map[string]string, len(r.drafts))
+	for _, d := range r.drafts {
+		handled := d.version > 0
+		if !handled {
+			if err := d.consult(ctx, r.store); err != nil {
+				return err
+			}
+		}
+		if err := d.keepIfStored(ctx, r.store); err != nil {
+			return err
+		}
+		// Another program's kind may be about to gain a field. Until it has, the task says why it cannot fire.
+		if d.misfit != nil && (handled || errors.Is(d.misfit, store.ErrMissingField)) {
+			return mistake{d.fault(d.unsuited())}
+		}
+		definitions[d.Key] = d.definition()
+	}
+	declaration := r.store.Declare(r.Name, definitions)
+	key, owner, err := declaration.Conflict(ctx)
+	if err != nil {
+		return err
+	}
+	if key != "" {
+		return mistake{Task{Key: key}.fault(fmt.Errorf("%q declares this key already: choose another, or remove that task first", owner))}
+	}
+	r.declaration, r.drafts = declaration, nil
+	return nil
 }
 
 // round fires one slice of what is due, and returns how long to wait before the next.
 func (r *runner) round(ctx context.Context) (time.Duration, error) {
-	if r.declaration != nil && time.Since(r.held) >= pollInterval/2 {
+	if r.Name != "" && time.Since(r.held) >= pollInterval/2 {
 		if err := r.hold(ctx); err != nil {
 			return pollInterval, err
 		}
@@ -111,16 +144,13 @@ func (r *runner) round(ctx context.Context) (time.Duration, error) {
 	}
 }
 
-type conflictError struct{ error }
+// A mistake in the tasks stops the worker.
+type mistake struct{ error }
 
 func (r *runner) hold(ctx context.Context) error {
-	if r.held.IsZero() {
-		key, owner, err := r.declaration.Conflict(ctx)
-		if err != nil {
+	if r.declaration == nil {
+		if err := r.declare(ctx); err != nil {
 			return err
-		}
-		if key != "" {
-			return conflictError{Task{Key: key}.fault(fmt.Errorf("%q declares this key already: choose another, or remove that task first", owner))}
 		}
 	}
 	inForce, err := r.declaration.Hold(ctx)

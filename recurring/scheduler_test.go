@@ -22,7 +22,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type company struct {
-	Name string `json:"name"`
+	Name string `json:"name,omitzero"`
 }
 
 var (
@@ -315,7 +315,7 @@ func TestNoOverlapSkipsTimesUntilTheJobEnds(t *testing.T) {
 		if s := f.get("a"); s.Skipped != 2 || s.LastJob != f.ids[0] {
 			t.Errorf("got %+v", s)
 		}
-		eventually(t, func() bool { return len(f.rdb.Keys(t.Context(), "*once:*").Val()) == 0 })
+		eventually(t, func() bool { return len(f.rdb.Keys(t.Context(), "*}:once:*").Val()) == 0 })
 		f.Advance(time.Hour)
 		f.settle(r)
 		f.expect(4)

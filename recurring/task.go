@@ -33,7 +33,8 @@ type Task struct {
 	// NoOverlap skips a time if the task's previous job has not ended.
 	NoOverlap bool `json:"no_overlap,omitempty"`
 
-	origin string // "file:line", for a task that came from a file
+	origin  string // "file:line", for a task that came from a file
+	version int    // of the kind, for a task that came from Redis
 }
 
 // Missed is a policy for the times that passed while no worker was running.

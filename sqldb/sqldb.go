@@ -12,6 +12,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/internal/sqlstore"
@@ -35,7 +37,8 @@ type handle[Tx any] = sqlstore.Handle[Tx]
 // A DB is a database whose transactions are of type Tx. It is safe for concurrent use.
 type DB[Tx any] struct {
 	handle[Tx]
-	poll time.Duration
+	poll    time.Duration
+	failure atomic.Pointer[error] // of the relay, once it has lasted
 }
 
 type settings struct{ idle, poll time.Duration }
@@ -74,7 +77,7 @@ func newDB[Tx any](driver sqlstore.Driver[Tx], dialect Dialect, options []Option
 		panic(fmt.Sprintf("sqldb: IdleLimit is %v and PollEvery is %v: each must be at least 1ms", s.idle, s.poll))
 	}
 	db := &sqlstore.DB[Tx]{Driver: driver, Dialect: sqlstore.Dialect(dialect), Idle: s.idle}
-	return &DB[Tx]{sqlstore.NewHandle(db), s.poll}
+	return &DB[Tx]{handle: sqlstore.NewHandle(db), poll: min(s.poll, math.MaxInt64/2)}
 }
 
 // CreateTables creates those of Baton's tables that are missing. It is for programs with no migrations.

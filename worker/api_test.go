@@ -32,7 +32,7 @@ func TestBadJobsAreRefusedAtEnqueue(t *testing.T) {
 	_, err := kind.EnqueueMany(t.Context(), env.Client, []task{{}, {Text: strings.Repeat("x", 1<<20)}})
 	wantError(t, err, "job 2 of 2", "the limit is 1 MiB")
 	_, err = worker.Define[float64]("number").Enqueue(t.Context(), env.Client, math.NaN())
-	wantError(t, err, "enqueue number", "NaN")
+	wantError(t, err, "enqueue number", "finite")
 	for want, option := range map[string]worker.EnqueueOption{
 		"priority is 100":   worker.Priority(100),
 		"control character": worker.Queue("a\tb"),
@@ -132,12 +132,15 @@ func TestEnqueueByNameFollowsThePublishedKind(t *testing.T) {
 		wantError(t, err, "no worker has published")
 		env.Drain()
 
-		id, err := env.Client.Enqueue(t.Context(), "task", []byte("{\n \"company\": \"acme\"}"))
+		id, err := env.Client.Enqueue(t.Context(), "task", []byte("{\n \"company\": \"acme\", \"n\": 0}"))
 		must(t, err)
 		if again, _ := kind.Enqueue(t.Context(), env.Client, task{Company: "acme"}); again != id || env.Status(id).Queue != "imports" {
 			t.Fatalf("the same arguments made %s and %s", id, again)
 		}
-		for args, want := range map[string]string{`{"firm":1}`: `no field "firm"`, `{`: "not JSON", `[]`: "must be an object"} {
+		for args, want := range map[string]string{
+			`{"firm":1}`: `no field "firm"`, `{`: "not JSON", `[]`: "must be an object",
+			`{"company":"acme"}`: `give "n" a value`, `{"company":null,"n":1}`: `give "company" a value`, "{\"company\":\"\xe9\",\"n\":1}": "not UTF-8",
+		} {
 			_, err = env.Client.Enqueue(t.Context(), "task", []byte(args))
 			wantError(t, err, want)
 		}

@@ -11,10 +11,12 @@ import (
 type Child = run.Child
 
 // Child describes a job for iteration.FanOut to start. One that turns out to be a duplicate is not
-// started, and counts as cancelled.
+// started, and counts as cancelled. It has its parent's tags and secret fields as well as its own, and its
+// parent's headers where it sets none of that name.
 func (k *Kind[A]) Child(args A, options ...EnqueueOption) Child {
 	return run.NewChild(func(ctx context.Context, parent run.Holder) (store.Spec, error) {
-		specs, err := k.specs(ctx, parent.(AnyJob).raw().client, []A{args}, options, &run.Of(parent).Record)
+		r := run.Of(parent)
+		specs, err := k.specs(ctx, parent.(AnyJob).raw().client, []A{args}, options, &store.Parent{Record: &r.Record, KindSecret: r.Definition.Secret})
 		if err != nil {
 			return store.Spec{}, err
 		}

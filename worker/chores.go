@@ -6,17 +6,21 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/store"
 )
 
 // leftoverPatience is how long a worker has to remove a leftover before another tries.
 const leftoverPatience = 5 * time.Minute
 
 // choreLoop works when this worker has left follow-ups, or it is its turn. What fails is found again at
-// the next turn, by any worker.
+// the next turn, by any worker. This one keeps trying, so that it learns when it is healthy again.
 func (s *session) choreLoop(ctx context.Context) {
-	for await(s.choresNow, ctx.Done(), time.Hour) || ctx.Err() == nil {
-		if _, err := s.chores(ctx); err != nil && ctx.Err() == nil {
-			s.config.Logger.Debug("chores failed", "partition", s.partition.Index, "error", err)
+	for pause := time.Hour; await(s.choresNow, ctx.Done(), pause) || ctx.Err() == nil; {
+		if _, err := s.chores(ctx); ctx.Err() == nil {
+			s.relaying.note(err)
+		}
+		if pause = time.Hour; s.relaying.failing() {
+			pause = s.config.beat()
 		}
 	}
 }
@@ -24,17 +28,28 @@ func (s *session) choreLoop(ctx context.Context) {
 // chores sweeps and relays until there is nothing left, and reports whether there was anything.
 func (s *session) chores(ctx context.Context) (worked bool, err error) {
 	for more := true; more && ctx.Err() == nil; worked = worked || more {
-		trimmed, sweeping, sweepErr := s.partition.Sweep(ctx, s.config.DeadAge, s.config.DeadCount)
-		for _, job := range trimmed {
-			s.config.Logger.Warn("removed a dead job, past DeadAge or DeadCount", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "error", job.Detail)
-		}
+		swept, sweepErr := s.partition.Sweep(ctx, s.config.retention())
+		s.logRemovals(swept)
 		relaying, relayErr := s.partition.Relay(ctx)
-		if err = errors.Join(sweepErr, relayErr); err != nil {
+		reviewing, reviewErr := s.partition.ReviewPins(ctx)
+		if err = errors.Join(sweepErr, relayErr, reviewErr); err != nil {
 			return worked, err
 		}
-		more = sweeping || relaying
+		more = swept.More || relaying || reviewing
 	}
 	return worked, nil
+}
+
+func (s *session) logRemovals(swept store.Swept) {
+	for _, job := range swept.Dead {
+		s.config.Logger.Warn("removed a dead job, past DeadAge or DeadCount", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "error", job.Detail)
+	}
+	// A busy fleet does this all the time.
+	s.disposed += swept.Completed
+	if s.disposed > 0 && time.Since(s.disposalLogged) > time.Minute {
+		s.config.Logger.Info("removed the oldest completed jobs, past CompletedBytes", "jobs", s.disposed, "partition", s.partition.Index)
+		s.disposed, s.disposalLogged = 0, time.Now()
+	}
 }
 
 // sweepLeftoversLoop is apart from the other chores, which a slow object store must not hold up.

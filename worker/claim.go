@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"reflect"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -84,31 +86,58 @@ func (s *session) newClaim(job store.Record, token string, now time.Time) *claim
 }
 
 func (c *claim) execute() {
-	if outcome, ok := c.refile(); ok {
-		c.Close(false)
-		c.release(outcome)
-		return
-	}
 	var err error
+	var refiled *store.Outcome
 	returned := false
 	defer func() {
 		if !returned {
 			err = run.Panicked(recover())
 		}
-		c.release(c.outcome(err))
+		if refiled != nil {
+			c.Close(false)
+			c.release(*refiled)
+		} else {
+			c.release(c.outcome(err))
+		}
 	}()
-	err, returned = c.callHandler(), true
+	if refiled = c.refile(); refiled == nil {
+		err = exercised(c.callHandler())
+	}
+	returned = true
 }
 
-// refile sends back a job that was enqueued without a limit that its kind has now.
-func (c *claim) refile() (store.Outcome, bool) {
-	if !c.handler.data.Bypassed(c.Meta) {
-		return store.Outcome{}, false
+// exercised calls an error's methods while a panic in them, as from a nil pointer, is still the handler's.
+func exercised(err error) error {
+	if err == nil {
+		return nil
+	}
+	if value := reflect.ValueOf(err); value.Kind() == reflect.Pointer && value.IsNil() {
+		return fmt.Errorf("the handler returned a nil %T as its error: return a plain nil", err)
+	}
+	_, _, _ = err.Error(), errors.Is(err, ErrInterrupted), run.IsPermanent(err)
+	return err
+}
+
+// refile sends back a job that has not passed a limit of its kind: one that was added after the job was
+// enqueued, or while no worker knew the job's version.
+func (c *claim) refile() *store.Outcome {
+	h := c.handler
+	slotless := c.Version > 1 && c.Gate != "" && !c.Slot && c.State != store.Blocked
+	if !slotless && !h.data.Bypassed(c.Meta) {
+		return nil
 	}
 	outcome := unstarted(c.Record, c.Claim)
-	var err error
-	outcome.Gate, outcome.Rate, err = c.handler.data.Gates([]byte(c.Args()))
-	return outcome, err == nil
+	if !h.data.Bypassed(c.Meta) {
+		return &outcome
+	}
+	args, err := h.upgraded(&c.Record)
+	if err == nil {
+		outcome.Gate, outcome.Rate, err = h.data.Gates([]byte(args))
+	}
+	if err != nil {
+		return nil // the run fails for the same cause
+	}
+	return &outcome
 }
 
 func (c *claim) callHandler() error {
@@ -167,8 +196,18 @@ func (c *claim) fail(o *store.Outcome, err error) {
 		c.logger().Error("job is dead", "attempt", o.Attempts, "error", o.Error)
 		return
 	}
-	o.Ending, o.Delay = store.EndFailed, store.MillisIn(max(c.handler.backoff(o.Attempts), 0))
+	o.Ending, o.Delay = store.EndFailed, store.MillisIn(c.backoff(o.Attempts))
 	c.logger().Warn("job failed", "attempt", o.Attempts, "retry_in", o.Delay.Duration(), "error", o.Error)
+}
+
+func (c *claim) backoff(attempt int) (wait time.Duration) {
+	defer func() {
+		if value := recover(); value != nil {
+			c.logger().Error("the kind's Backoff panicked, so the default is used", "error", c.Describe(run.Panicked(value)))
+			wait = defaultBackoff(attempt)
+		}
+	}()
+	return max(c.handler.backoff(attempt), 0)
 }
 
 // release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
@@ -176,6 +215,9 @@ func (c *claim) release(o store.Outcome) {
 	s := c.session
 	c.count(&o)
 	plain := o.Ending == store.EndCompleted && o.Commits == 0 && o.Result == "" && c.Plain() && c.handler.data.Finally == nil
+	if c.handler.data.Finally != nil {
+		o.Copied = len(c.Payload)
+	}
 	s.mu.Lock()
 	if _, held := s.held[c]; held && plain {
 		s.plain = append(s.plain, store.Done{Held: o.Held, Gate: c.Gate})

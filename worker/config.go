@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -42,6 +43,11 @@ type Config struct {
 	DeadAge   time.Duration
 	DeadCount int
 
+	// CompletedBytes bounds the memory in Redis of completed jobs that have progress but no result, no row
+	// errors and no [Keep]. Past it the oldest go before their 7 days are up, which is logged. Where workers
+	// disagree, the tightest wins. The default is 64 MiB, which holds some 35,000 jobs with one loop.
+	CompletedBytes int64
+
 	// Middleware wraps every handler. The first is outermost.
 	Middleware []Middleware
 
@@ -55,12 +61,13 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	c.Concurrency = cmp.Or(c.Concurrency, 10)
+	c.Concurrency = min(cmp.Or(c.Concurrency, 10), math.MaxInt32/2)
 	c.Queues = maps.Clone(c.Queues)
-	c.Grace = cmp.Or(c.Grace, 8*time.Second)
+	c.Grace = min(cmp.Or(c.Grace, 8*time.Second), math.MaxInt64/4)
 	c.Lease = cmp.Or(c.Lease, 8*time.Second)
 	c.DeadAge = cmp.Or(c.DeadAge, 90*24*time.Hour)
 	c.DeadCount = cmp.Or(c.DeadCount, 250_000)
+	c.CompletedBytes = cmp.Or(c.CompletedBytes, 64<<20)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	host, _ := os.Hostname() // the process ID alone will do
 	c.Name = cmp.Or(c.Name, fmt.Sprintf("%s:%d", host, os.Getpid()))
@@ -73,10 +80,10 @@ func (c Config) withDefaults() Config {
 func (c Config) check() error {
 	errs := []error{
 		positive("Config.Concurrency", c.Concurrency), positive("Config.Grace", c.Grace),
-		positive("Config.DeadAge", c.DeadAge), positive("Config.DeadCount", c.DeadCount),
+		positive("Config.DeadAge", c.DeadAge), positive("Config.DeadCount", c.DeadCount), positive("Config.CompletedBytes", c.CompletedBytes),
 	}
-	if c.Lease < 100*time.Millisecond {
-		errs = append(errs, fmt.Errorf("Config.Lease is %v: it must be at least 100ms", c.Lease))
+	if c.Lease < 100*time.Millisecond || c.Lease > 24*time.Hour {
+		errs = append(errs, fmt.Errorf("Config.Lease is %v: it must be from 100ms to 24h", c.Lease))
 	}
 	for _, queue := range slices.Sorted(maps.Keys(c.Queues)) {
 		errs = append(errs, store.CheckName("a name in Config.Queues", queue), positive(fmt.Sprintf("Config.Queues[%q]", queue), c.Queues[queue]))
@@ -88,6 +95,10 @@ func (c Config) check() error {
 		errs = append(errs, errors.New("Config.Middleware has a nil entry"))
 	}
 	return errors.Join(errs...)
+}
+
+func (c Config) retention() store.Retention {
+	return store.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes}
 }
 
 // beat is the time between heartbeats, and between polls that back up lost signals.

@@ -21,7 +21,7 @@ func (c *Client) act(ctx context.Context, id string, action store.Action) error 
 // and frees its worker's slot.
 func (c *Client) Pause(ctx context.Context, id string) error { return c.act(ctx, id, store.Pause) }
 
-// Resume lets a paused job, and its children, carry on.
+// Resume lets a paused job carry on, and those of its children that were not paused on their own.
 func (c *Client) Resume(ctx context.Context, id string) error { return c.act(ctx, id, store.Resume) }
 
 // Cancel ends a job, and its children, for good. A running job stops at its next boundary; if it reaches
@@ -35,6 +35,7 @@ func (c *Client) Delete(ctx context.Context, id string) error { return c.act(ctx
 func (c *Client) Retry(ctx context.Context, id string) error { return c.act(ctx, id, store.Retry) }
 
 // Restart drops the progress of a job that is retrying, paused or has ended, and runs it from the start.
+// Its children are cancelled. A kind can refuse this: see [NoRestart].
 func (c *Client) Restart(ctx context.Context, id string) error { return c.act(ctx, id, store.Restart) }
 
 // SkipUnit retries a job without the unit that it failed on, which goes in its report.

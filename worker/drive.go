@@ -49,6 +49,10 @@ func (e *stepper) step(ctx context.Context) (worked, proceed bool, err error) {
 	if err != nil {
 		return false, false, err
 	}
+	if len(answer.Strays) > 0 {
+		_, err := e.stream.Exchange(ctx, &store.Request{Outcomes: answer.Strays})
+		return true, true, err
+	}
 	proceed = true
 	e.stats.Started(answer.Jobs, time.Now())
 	for _, job := range answer.Jobs {

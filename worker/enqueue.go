@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/store"
 )
 
@@ -57,7 +56,7 @@ func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []En
 	return results, enqueueError(k.Name(), err)
 }
 
-func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *store.Record) ([]store.Spec, error) {
+func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *store.Parent) ([]store.Spec, error) {
 	template := k.usual
 	if len(options) > 0 || len(c.enqueueHooks) > 0 || parent != nil {
 		o := c.enqueueOptions(ctx, k.Name(), options)
@@ -71,7 +70,7 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 	}
 	specs := make([]store.Spec, len(args))
 	for i := range args {
-		encoded, err := codec.Marshal(&args[i])
+		encoded, err := k.encode(&args[i])
 		if err == nil {
 			specs[i], err = template.Spec(encoded)
 		}
@@ -86,12 +85,16 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 }
 
 // Enqueue stores a job of a kind that this program need not know, under the rules that a worker has
-// published for it. The arguments are JSON. Otherwise it is like [Kind.Enqueue].
+// published for it. The arguments are JSON, of the kind's latest version, and must have every field that is
+// not a pointer, omitempty or omitzero. Otherwise it is like [Kind.Enqueue].
 func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options ...EnqueueOption) (string, error) {
 	s := store.Of(c)
 	k, err := s.Kind(ctx, kind)
 	if err != nil {
 		return "", err
+	}
+	if err := k.CheckJSON(args); err != nil {
+		return "", enqueueError(kind, err)
 	}
 	spec, err := k.SpecFromJSON(args, c.enqueueOptions(ctx, kind, options))
 	if err != nil {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,7 @@ type call struct {
 	request  *store.Request
 	sent     time.Time
 	reserved atomic.Int64 // slots
+	suspect  atomic.Bool  // it has the worker's one turn for a suspect
 	answer   store.Answer
 }
 
@@ -124,6 +126,7 @@ func (e *exchanger) sendNext(ctx context.Context) bool {
 	e.idle, e.inFlight = append(e.idle[:0], e.idle[1:]...), e.inFlight+1
 	c.request, c.sent = new(req), now
 	c.reserved.Store(int64(req.Want))
+	c.suspect.Store(req.Suspect)
 	if e.backlog {
 		c.send <- struct{}{}
 	} else {
@@ -145,7 +148,7 @@ func (e *exchanger) carry(ctx context.Context, c *call) {
 	if len(e.sessions) > 1 {
 		defer time.AfterFunc(slowExchange, func() {
 			e.slots.leave(e.session)
-			e.slots.put(int(c.reserved.Swap(0)), false)
+			e.slots.put(int(c.reserved.Swap(0)), c.suspect.Swap(false))
 		}).Stop()
 	}
 	e.persist(ctx, func() (err error) {
@@ -162,7 +165,18 @@ func (e *exchanger) receive(c *call) {
 	}
 	room := int(c.reserved.Swap(0))
 	room += e.slots.reclaim(max(len(answer.Jobs)-room, 0))
-	started, suspect := 0, false
+	started, suspect, suspectTurn := 0, false, c.suspect.Swap(false)
+	if req.Suspect && !suspectTurn { // it was given up while Redis was slow to answer
+		if i := slices.IndexFunc(answer.Jobs, func(job store.Record) bool { return job.Suspect() }); i >= 0 {
+			if suspectTurn = e.slots.reclaimSuspect(); !suspectTurn {
+				e.report(unstarted(answer.Jobs[i], answer.Claim))
+				answer.Jobs = slices.Delete(answer.Jobs, i, i+1)
+			}
+		}
+	}
+	for _, stray := range answer.Strays {
+		e.report(stray)
+	}
 	// After a long silence the claims may be gone, and then their jobs must not start here.
 	if !e.stopping.Load() && time.Since(c.sent) < e.config.Lease/2 {
 		started = min(room, len(answer.Jobs))
@@ -171,8 +185,8 @@ func (e *exchanger) receive(c *call) {
 	for _, job := range answer.Jobs[started:] {
 		e.report(unstarted(job, answer.Claim))
 	}
-	if room > started || req.Suspect && !suspect {
-		e.slots.put(room-started, req.Suspect && !suspect)
+	if room > started || suspectTurn && !suspect {
+		e.slots.put(room-started, suspectTurn && !suspect)
 	}
 	if e.learn(req, answer, e.config.Concurrency, e.fleetSize.Load()); answer.Chores {
 		e.choresNow.ring()

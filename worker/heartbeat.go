@@ -2,8 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -142,18 +140,6 @@ func (s *session) recoverOrphans(ctx context.Context) error {
 		s.config.Logger.Warn("recovered a job from a worker that is gone", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "outcome", job.Detail)
 	}
 	return err
-}
-
-func (s *session) health() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.beatErr != nil:
-		return fmt.Errorf("the worker's heartbeat is failing: %w", s.beatErr)
-	case time.Since(s.renewed) > s.config.Lease/2:
-		return errors.New("the worker has not heard from Redis")
-	}
-	return nil
 }
 
 // retire takes the worker off the list. It gives up the lease only if Redis has every outcome.

@@ -1,11 +1,11 @@
 package worker
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/baton/baton/internal/codec"
@@ -16,40 +16,71 @@ import (
 const DefaultQueue = "default"
 
 // A Kind is a named type of job with arguments of type A. It is safe for concurrent use.
-type Kind[A any] struct{ *definition }
+type Kind[A any] struct {
+	*definition
+	args *codec.Args[A]
+}
 
 // A definition is a Kind without its type.
 type definition struct {
 	data        store.Kind
+	older       []*store.Kind // by version
 	maxAttempts int
 	backoff     func(attempt int) time.Duration
 	timeout     time.Duration
 	yieldAfter  time.Duration
 	argsType    reflect.Type
+	changes     []change
+	retired     []string
 	usual       *store.Template // for an enqueue with no options
+
+	attachFinaliser func() error // once every option is known; may be nil
+	finalises       *definition  // the last kind that named this one in Finally
 }
 
-// Define declares a kind. Arguments are stored as JSON, and options name their fields as JSON does.
-// The name is what ties stored jobs to code, so it must outlive refactorings.
+var defaultBackoff = ExponentialBackoff(time.Second, time.Hour)
+
+// Define declares a kind. The name is what ties stored jobs to code, so it must outlive refactorings.
+//
+// Arguments are stored as JSON, and options name their fields as JSON does. A handler gets exactly what was
+// enqueued: a type of which JSON would lose a part is refused here, and such a value at enqueue. If A has a
+// method Validate() error, it is called at enqueue and again before the handler. To change A while jobs
+// exist, see [Version] and [Retired].
 //
 // Define panics on an invalid definition, so that one in a package variable fails at start-up.
 func Define[A any](name string, options ...KindOption) *Kind[A] {
-	d := &definition{maxAttempts: 25, backoff: ExponentialBackoff(time.Second, time.Hour), argsType: reflect.TypeFor[A]()}
+	d := &definition{maxAttempts: 25, backoff: defaultBackoff, argsType: reflect.TypeFor[A]()}
 	d.data.Lane = store.Lane{Kind: name, Queue: DefaultQueue}
-	d.data.Fields = jsonFields(d.argsType)
 	var errs []error
 	for _, option := range options {
 		errs = append(errs, option.define(d))
 	}
-	if d.data.Finally != nil {
-		d.data.Finally.Secret = d.data.Secret
-	}
-	var err error
-	d.usual, err = d.data.Template(store.EnqueueOptions{})
-	if err := errors.Join(append(errs, err, d.check())...); err != nil {
+	k := &Kind[A]{definition: d}
+	if err := errors.Join(append(errs, k.prepare())...); err != nil {
 		panic(fmt.Errorf("worker.Define(%q): %w", name, err))
 	}
-	return &Kind[A]{d}
+	return k
+}
+
+// prepare works out all that follows from the options.
+func (k *Kind[A]) prepare() (err error) {
+	if k.args, err = codec.NewArgs[A](k.retired...); err != nil {
+		return err
+	}
+	k.data.Shape = shapeOf(k.args, k.retired)
+	if err := k.prepareVersions(); err != nil {
+		return err
+	}
+	if err := k.check(); err != nil {
+		return err
+	}
+	if k.attachFinaliser != nil {
+		if err := k.attachFinaliser(); err != nil {
+			return err
+		}
+	}
+	k.usual, err = k.data.Template(store.EnqueueOptions{})
+	return err
 }
 
 // Name returns the name that the kind was defined with.
@@ -57,37 +88,41 @@ func (k *Kind[A]) Name() string { return k.data.Kind }
 
 func (d *definition) check() error {
 	k := &d.data
-	switch {
-	case k.Limit == 0 && (k.Group != "" || k.Discard || k.Strict):
+	if k.Limit == 0 && (k.Group != "" || k.Discard || k.Strict) {
 		return errors.New("LimitGroup, DiscardOnConflict and StrictOrder need LimitPer")
-	case k.Finally != nil && k.Finally.Kind == k.Kind:
-		return errors.New("a kind cannot be its own finaliser")
 	}
-	return k.CheckFields(slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy, k.Secret))
+	// A field that is gone from the type is still in stored jobs, and may be secret there.
+	secret := slices.DeleteFunc(slices.Clone(k.Secret), func(name string) bool {
+		return slices.Contains(d.retired, name) || slices.ContainsFunc(d.older, func(k *store.Kind) bool { return slices.Contains(k.Fields, name) })
+	})
+	return k.CheckFields(slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy, secret))
 }
 
-// jsonFields lists the names that JSON gives a struct's fields. For any other type it returns nil.
-func jsonFields(t reflect.Type) []string {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+func shapeOf[A any](args *codec.Args[A], retired []string) store.Shape {
+	// Null suits the fields that are null when they are zero, such as slices.
+	var zero A
+	var zeros map[string]json.RawMessage
+	if args.Decode("{}", &zero) == nil {
+		text, _ := codec.Marshal(&zero) // without it, null suits every field
+		_ = json.Unmarshal(text, &zeros)
 	}
-	if t.Kind() != reflect.Struct || codec.DecodesItself(t) {
-		return nil
+	notNull := slices.DeleteFunc(slices.Clone(args.Required()), func(name string) bool { return zeros == nil || string(zeros[name]) == "null" })
+	return store.Shape{Fields: args.Fields(), Required: args.Required(), NotNull: notNull, Nullable: args.Nullable(), Retired: retired}
+}
+
+func (k *Kind[A]) encode(args *A) ([]byte, error) {
+	if err := k.args.Validate(args); err != nil {
+		return nil, fmt.Errorf("the arguments are not valid: %w", err)
 	}
-	var names []string
-	for field := range t.Fields() {
-		tag := field.Tag.Get("json")
-		name, _, _ := strings.Cut(tag, ",")
-		switch {
-		case tag == "-":
-		case field.Anonymous && name == "" && field.Type != reflect.PointerTo(t) && jsonFields(field.Type) != nil:
-			names = append(names, jsonFields(field.Type)...)
-		case !field.IsExported():
-		case name == "":
-			names = append(names, field.Name)
-		default:
-			names = append(names, name)
-		}
+	return k.args.Encode(args)
+}
+
+func (k *Kind[A]) decode(text string, into *A) error {
+	if err := k.args.Decode(text, into); err != nil {
+		return fmt.Errorf("decoding the arguments: %w", err)
 	}
-	return names
+	if err := k.args.Validate(into); err != nil {
+		return fmt.Errorf("the arguments are not valid: %w", err)
+	}
+	return nil
 }

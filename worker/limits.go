@@ -8,13 +8,14 @@ import (
 )
 
 // LimitPer lets at most n jobs run at once, across the fleet, for each value of the argument fields.
-// With no fields it limits the whole kind. Others wait their turn without taking a worker's slot.
+// With no fields it limits the whole kind. Others wait their turn without taking a worker's slot. An n of
+// math.MaxInt means no limit.
 //
 // A job that has made progress keeps its place until it ends, through deploys, crashes, pauses and
 // retries. Any other gives it up while it is paused or waits to retry, unless [StrictOrder] is set.
 func LimitPer(n int, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
-		d.data.Limit, d.data.LimitBy = n, fields
+		d.data.Limit, d.data.LimitBy = store.Count(min(n, int(store.NoLimit))), fields
 		return positive("LimitPer", n)
 	})
 }
@@ -38,9 +39,13 @@ func StrictOrder() KindOption {
 
 // RatePer lets at most n runs start in any period, across the fleet, for each value of the argument
 // fields. With no fields it limits the whole kind. Waiting spends no attempt and takes no worker's slot.
+// An n of math.MaxInt means no limit.
 func RatePer(n int, period time.Duration, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
-		d.data.Rate, d.data.Per, d.data.RateBy = n, store.MillisIn(period), fields
+		d.data.Rate, d.data.Per, d.data.RateBy = store.Count(n), store.MillisIn(period), fields
+		if d.data.Rate >= store.NoLimit {
+			d.data.Rate = 0 // so that no start is logged
+		}
 		return errors.Join(positive("RatePer", n), positive("the period of RatePer", period))
 	})
 }
@@ -60,6 +65,9 @@ const (
 func Unique(until Until, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
 		d.data.Unique, d.data.UniqueBy, d.data.UntilStart = true, fields, until == UntilStarted
+		if until != UntilEnded && until != UntilStarted {
+			return errors.New("Unique needs UntilEnded or UntilStarted") //nolint:staticcheck // names an option
+		}
 		return nil
 	})
 }

@@ -189,7 +189,7 @@ func jobKeys(t *testing.T, rdb redis.UniversalClient) (keys []string) {
 		_, name, _ := strings.Cut(key, "}:")
 		sort, _, _ := strings.Cut(name, ":")
 		switch sort {
-		case "meta", "kinds", "queues", "stream", "leases", "workers", "inbox", "stats":
+		case "meta", "kinds", "queues", "stream", "streams", "expiries", "completions", "doomed", "leases", "workers", "inbox", "stats":
 		case "outbox":
 			if rdb.XLen(t.Context(), key).Val() > 0 {
 				keys = append(keys, key)

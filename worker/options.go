@@ -34,7 +34,7 @@ type (
 func (o kindOption) define(d *definition) error         { return o(d) }
 func (o enqueueOption) enqueue(e *store.EnqueueOptions) { o(e) }
 
-func positive[N int | time.Duration](what string, n N) error {
+func positive[N int | int64 | time.Duration](what string, n N) error {
 	if n <= 0 {
 		return fmt.Errorf("%s is %v: it must be above zero", what, n)
 	}
@@ -59,7 +59,8 @@ func Priority(priority int) Option {
 }
 
 // Keep sets how long a job can still be read after it has completed. By default one with progress or a
-// result is kept for 7 days, and any other leaves only statistics: to [Client.Wait] for such a job, keep it.
+// result is kept for 7 days, within [Config.CompletedBytes]. Of any other, [Client.Status] knows for ten
+// minutes only that it completed.
 func Keep(d time.Duration) Option {
 	return option{
 		func(def *definition) error { def.data.Keep = store.MillisIn(d); return positive("Keep", d) },
@@ -88,7 +89,7 @@ func Backoff(wait func(attempt int) time.Duration) KindOption {
 // so that jobs which failed together do not return together.
 func ExponentialBackoff(first, limit time.Duration) func(attempt int) time.Duration {
 	return func(attempt int) time.Duration {
-		wait := min(math.Ldexp(float64(first), attempt-1), float64(limit))
+		wait := min(math.Ldexp(float64(first), min(max(attempt, 1), 64)-1), float64(limit), 1<<62)
 		return time.Duration(wait * (1 - rand.Float64()/2))
 	}
 }
@@ -103,6 +104,12 @@ func Timeout(d time.Duration) KindOption {
 // no attempt, and resumes where it was.
 func YieldAfter(d time.Duration) KindOption {
 	return kindOption(func(def *definition) error { def.yieldAfter = d; return positive("YieldAfter", d) })
+}
+
+// NoRestart refuses [Client.Restart], for work that must never run twice. It also refuses it for a job
+// that has started one of this kind as a descendant. A job can still be retried from its cursor.
+func NoRestart() KindOption {
+	return kindOption(func(d *definition) error { d.data.NoRestart = true; return nil })
 }
 
 // Secret marks argument fields whose values must not appear in a page, a listing, a log or an alert.

@@ -20,6 +20,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/signals"
@@ -185,12 +186,16 @@ func TestSignalsHandAJobOverWithNoUnitRepeated(t *testing.T) {
 	})
 }
 
-func TestSecondSignalSkipsTheWait(t *testing.T) {
+func TestSecondSIGINTSkipsTheWait(t *testing.T) {
 	onFleet(t, func(t *testing.T, f *fleet) {
 		id := enqueue(t, f.client, counting, task{N: 1, Text: "hang"})
 		p := f.spawn()
 		f.awaitUnits(1)
-		must(t, p.Signal(syscall.SIGTERM))
+		must(t, p.Signal(syscall.SIGINT))
+		eventually(t, "the worker is stopping", func() bool { // or the two signals may arrive as one
+			workers, _, err := store.Of(f.client).Workers(t.Context())
+			return err == nil && len(workers) == 1 && workers[0].Stopping
+		})
 		must(t, p.Signal(syscall.SIGINT))
 		receive(t, p.exited) // sooner than the grace period of a minute
 		if s, _ := f.client.Status(t.Context(), id); p.err != nil || s.State == worker.Completed {

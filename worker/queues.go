@@ -11,7 +11,7 @@ import (
 // A planner decides which queues an exchange draws on.
 type planner struct {
 	queues []weighted // heaviest first, if strict
-	total  int
+	total  float64
 	strict bool
 }
 
@@ -24,9 +24,9 @@ type weighted struct {
 func newPlanner(weights map[string]int, strict bool) *planner {
 	p := &planner{strict: strict}
 	for name, weight := range weights {
-		p.queues, p.total = append(p.queues, weighted{name: name, weight: weight}), p.total+weight
+		p.queues, p.total = append(p.queues, weighted{name: name, weight: weight}), p.total+float64(weight)
 	}
-	slices.SortFunc(p.queues, func(a, b weighted) int { return b.weight - a.weight })
+	slices.SortFunc(p.queues, func(a, b weighted) int { return cmp.Compare(b.weight, a.weight) })
 	return p
 }
 
@@ -41,7 +41,7 @@ func (p *planner) plan(want int) []store.Turn {
 		for i := range p.queues {
 			q := &p.queues[i]
 			q.draw = rand.ExpFloat64() / float64(q.weight)
-			if share := want * q.weight / p.total; share > 0 {
+			if share := int(float64(want) * float64(q.weight) / p.total); share > 0 {
 				turns = append(turns, store.Turn{Queue: q.name, Quota: share})
 			}
 		}

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"time"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
@@ -42,17 +41,16 @@ func (s *session) reconcile(ctx context.Context) error {
 
 // persist calls Redis until it answers. It reports false if it gave up first.
 func (s *session) persist(ctx context.Context, call func() error, giveUp func() bool) bool {
-	began, logged := time.Now(), false
 	for {
 		err := call()
+		if ctx.Err() != nil {
+			return err == nil
+		}
+		failingSince := s.exchanging.note(err)
 		if err == nil {
 			return true
 		}
-		if !logged && ctx.Err() == nil && time.Since(began) > s.config.beat() {
-			logged = true
-			s.config.Logger.Error("calls to Redis are failing; retrying", "partition", s.partition.Index, "error", err)
-		}
-		if await(ctx.Done(), nil, run.RetryPause(began)) || giveUp() {
+		if await(ctx.Done(), nil, run.RetryPause(failingSince)) || giveUp() {
 			return false
 		}
 	}

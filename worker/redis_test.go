@@ -49,7 +49,7 @@ func TestConnectUsesTLSAndAnACLUser(t *testing.T) {
 
 func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 	rdb := redistest.Real(t, "--maxmemory-policy", "allkeys-lru", "--appendonly", "yes").Client(t)
-	c, kind, log := clientOf(t, rdb), worker.Define[task]("evictable", kept), new(logBuffer)
+	c, kind := clientOf(t, rdb), worker.Define[task]("evictable", kept)
 	w := worker.New(c, worker.Config{})
 	kind.Handle(w, succeed)
 	if err := w.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "allkeys-lru") {
@@ -60,10 +60,11 @@ func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 	}
 
 	must(t, rdb.ConfigSet(t.Context(), "maxmemory-policy", "volatile-lru").Err())
-	stop := start(t, c, worker.Config{Logger: log.logger()}, kind, succeed)
+	start(t, c, worker.Config{}, kind, succeed)
 	reach(t, c, enqueue(t, c, kind, task{}), worker.Completed)
-	if stop(); !strings.Contains(log.String(), "volatile-lru") {
-		t.Errorf("no warning in %q", log)
+
+	for _, unknown := range []string{"optimistic-volatile", "eviction"} {
+		wantError(t, store.Server{Policy: unknown}.CheckPolicy(), unknown)
 	}
 }
 

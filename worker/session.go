@@ -34,14 +34,23 @@ type session struct {
 	renewed  time.Time
 	beatErr  error
 
+	exchanging, relaying streak
+
+	// These belong to the chores.
+	disposed       int64 // completed jobs removed early, and not yet logged
+	disposalLogged time.Time
+
 	beating sync.Mutex // held during a heartbeat, so that none follows retire
 }
 
 func newSession(s *shift, p *store.Partition) *session {
-	return &session{
+	created := &session{
 		shift: s, partition: p, held: map[*claim]struct{}{},
 		wake: newBell(), beatNow: newBell(), choresNow: newBell(), leftoversNow: newBell(),
 	}
+	created.exchanging.what, created.exchanging.session = "calls to Redis", created
+	created.relaying.what, created.relaying.session = "relay and chores", created
+	return created
 }
 
 func (s *session) claims() []*claim {

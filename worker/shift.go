@@ -34,7 +34,7 @@ func newShift(ctx context.Context, w *Worker) *shift {
 	s.info = store.WorkerInfo{
 		ID: store.NewStreamID(), Name: w.config.Name, Version: w.config.Version,
 		Started: store.MillisAt(time.Now()), Concurrency: w.config.Concurrency,
-		Queues: slices.Sorted(maps.Keys(s.queues)), Kinds: slices.Sorted(maps.Keys(w.handlers)),
+		Queues: slices.Sorted(maps.Keys(s.queues)), Kinds: slices.Sorted(maps.Keys(w.handlers)), Versions: w.versions(),
 	}
 	for _, p := range store.Of(w.client).Partitions {
 		s.sessions = append(s.sessions, newSession(s, p))
@@ -95,10 +95,6 @@ func (s *shift) checkEviction(ctx context.Context) error {
 	for _, server := range store.Of(s.client).Servers(ctx) {
 		if err := server.CheckPolicy(); err != nil {
 			return err
-		}
-		if server.EvictsExpiring() {
-			s.config.Logger.Warn("when memory is short Redis will forget rate limits, idempotency keys and which calls it has answered: set maxmemory-policy to noeviction",
-				"server", server.Addr, "policy", server.Policy)
 		}
 	}
 	return nil

@@ -42,6 +42,14 @@ func (s *slots) reclaim(n int) int {
 	return n
 }
 
+// reclaimSuspect does the same for the turn of a suspect.
+func (s *slots) reclaimSuspect() (got bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	got, s.suspectBusy = !s.suspectBusy, true
+	return got
+}
+
 func (s *slots) put(n int, suspect bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

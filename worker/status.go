@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -17,6 +16,7 @@ type State = store.State
 
 // The states of a job.
 const (
+	Pending   = store.Pending   // enqueued in a SQL transaction, and not yet relayed to Redis
 	Scheduled = store.Scheduled // not yet due, or snoozed
 	Retrying  = store.Retrying  // backing off after an error
 	Blocked   = store.Blocked   // waiting for its concurrency limit
@@ -57,14 +57,18 @@ type Status struct {
 }
 
 // Status reads a job. It leaves the arguments out, so that it can be shown to whoever awaits the job.
+//
+// A job that completed and was not kept (see [Keep]) is [Completed] for 10 minutes, or until a million more
+// have completed. Its status has only its ID and the time of its enqueue, as has that of a [Pending] job.
+// If an enqueue in a SQL transaction turned out to be a duplicate, its ID gives the status of the twin, with the twin's ID.
 func (c *Client) Status(ctx context.Context, id string) (*Status, error) {
 	job, err := store.Of(c).Job(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	s := &Status{
-		ID: id, Kind: job.Kind, Queue: job.Queue, Priority: job.Priority, Tags: job.Tags, Parent: job.Parent, State: job.State,
-		Enqueued: store.CreatedAt(id), Due: job.Due.Time(), Ended: job.Ended.Time(),
+		ID: job.ID, Kind: job.Kind, Queue: job.Queue, Priority: job.Priority, Tags: job.Tags, Parent: job.Parent, State: job.State,
+		Enqueued: store.CreatedAt(job.ID), Due: job.Due.Time(), Ended: job.Ended.Time(),
 		Attempts: job.Attempts, Errors: job.Errors, Interruptions: job.Interruptions, Crashes: job.Crashes, Error: job.Error,
 	}
 	if job.Result != "" {
@@ -80,9 +84,6 @@ func (c *Client) Status(ctx context.Context, id string) (*Status, error) {
 func (c *Client) Wait(ctx context.Context, id string) (*Status, error) {
 	for began := time.Now(); ; {
 		status, err := c.Status(ctx, id)
-		if errors.Is(err, ErrNotFound) {
-			err = fmt.Errorf("%w (one with no progress and no result is gone once it completes, unless enqueued with Keep)", err)
-		}
 		if err != nil || status.State.Ended() {
 			return status, err
 		}

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
 )
@@ -36,7 +35,8 @@ type handler struct {
 	check func(args string) error
 }
 
-// A Service is something that runs in the background of every worker, such as recurring tasks.
+// A Service is something that runs in the background of every worker, such as recurring tasks. If it
+// has a method Healthy() error, [Worker.Healthy] asks that too.
 type Service interface {
 	// Run works until ctx ends, which it does when the worker starts to shut down. An error before
 	// that shuts the worker down, and [Worker.Run] returns it.
@@ -59,16 +59,23 @@ func (k *Kind[A]) Handle(w *Worker, handle func(ctx context.Context, job *Job[A]
 	if w.shift.Load() != nil {
 		panic("worker: Handle was called while the worker was running")
 	}
+	if handle == nil {
+		w.mistakes = append(w.mistakes, fmt.Errorf("the handler of kind %q is nil", k.Name()))
+	}
 	if w.handlers[k.Name()] != nil {
 		w.mistakes = append(w.mistakes, fmt.Errorf("kind %q has two handlers", k.Name()))
 	}
 	h := &handler{definition: k.definition}
-	h.check = func(args string) error { return codec.Unmarshal(args, new(A)) }
+	h.check = func(args string) error { return k.decode(args, new(A)) }
 	h.call = func(ctx context.Context, raw *RawJob) error {
 		job := &Job[A]{RawJob: raw}
 		// This is retried like any error: a worker that can read them may be on its way.
-		if err := codec.Unmarshal(run.Of(raw).Args(), &job.Args); err != nil {
+		args, err := k.upgraded(&run.Of(raw).Record)
+		if err != nil {
 			return fmt.Errorf("decoding the arguments: %w", err)
+		}
+		if err := k.decode(args, &job.Args); err != nil {
+			return err
 		}
 		return handle(ctx, job)
 	}
@@ -81,7 +88,12 @@ func (k *Kind[A]) Handle(w *Worker, handle func(ctx context.Context, job *Job[A]
 }
 
 // Add makes w run services beside its jobs. Call it before [Worker.Run].
-func (w *Worker) Add(services ...Service) { w.services = append(w.services, services...) }
+func (w *Worker) Add(services ...Service) {
+	if w.shift.Load() != nil {
+		panic("worker: Add was called while the worker was running")
+	}
+	w.services = append(w.services, services...)
+}
 
 // Client returns the worker's client.
 func (w *Worker) Client() *Client { return w.client }
@@ -90,15 +102,15 @@ func (w *Worker) Client() *Client { return w.client }
 func (w *Worker) Logger() *slog.Logger { return w.config.Logger }
 
 // checkArgs is what [run.CheckArgs] calls.
-func (w *Worker) checkArgs(kind string, args []byte) error {
+func (w *Worker) checkArgs(kind string, args []byte) (version int, err error) {
 	h := w.handlers[kind]
 	if h == nil {
-		return nil
+		return 0, nil
 	}
-	if _, err := h.data.SpecFromJSON(args, store.EnqueueOptions{}); err != nil {
-		return err
+	if err = h.data.CheckJSON(args); err == nil {
+		err = h.check(string(args))
 	}
-	return h.check(string(args))
+	return max(h.data.Version, 1), err
 }
 
 // Run runs jobs until ctx ends, then hands them back and returns within [Config.Grace]. The end of ctx
@@ -126,47 +138,23 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-// Healthy returns nil while the worker is running, is not shutting down, and holds its lease. It does
-// not call Redis.
-func (w *Worker) Healthy() error {
-	s := w.shift.Load()
-	switch {
-	case s == nil:
-		return errors.New("the worker is not running")
-	case s.stopping.Load():
-		return errors.New("the worker is shutting down")
-	}
-	for _, session := range s.sessions {
-		if err := session.health(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Alive returns an error if only a restart can help: every slot is held by a handler that ignores its
-// context. Redis being away is not such a case.
-func (w *Worker) Alive() error {
-	s, stuck := w.shift.Load(), 0
-	if s != nil {
-		s.eachClaim(func(c *claim) {
-			if c.stuck.Load() {
-				stuck++
-			}
-		})
-	}
-	if stuck > 0 && stuck >= w.config.Concurrency {
-		return errors.New("every slot of the worker is held by a stuck job")
-	}
-	return nil
-}
-
 func (w *Worker) kinds() []*store.Kind {
 	var kinds []*store.Kind
 	for _, name := range slices.Sorted(maps.Keys(w.handlers)) {
-		kinds = append(kinds, &w.handlers[name].data)
+		kinds = append(kinds, w.handlers[name].kinds()...)
 	}
 	return kinds
+}
+
+// versions returns those of the kinds that are past their first.
+func (w *Worker) versions() map[string]int {
+	versions := map[string]int{}
+	for name, h := range w.handlers {
+		if h.data.Version > 1 {
+			versions[name] = h.data.Version
+		}
+	}
+	return versions
 }
 
 func (w *Worker) queues() map[string]int {

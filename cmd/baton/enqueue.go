@@ -53,7 +53,7 @@ JSON is the job's arguments: {} by default, or - to read them from standard inpu
 }
 
 func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) error {
-	options, err := f.options(cmd, a, args[0])
+	options, err := f.options(cmd)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) er
 	return watch(cmd, a, id)
 }
 
-func (f *enqueueFlags) options(cmd *cobra.Command, a *admin.Admin, kind string) ([]worker.EnqueueOption, error) {
+func (f *enqueueFlags) options(cmd *cobra.Command) ([]worker.EnqueueOption, error) {
 	options := []worker.EnqueueOption{worker.Queue(f.queue), worker.Tags(f.tags...), worker.After(f.after)}
 	if cmd.Flags().Changed("priority") {
 		options = append(options, worker.Priority(f.priority))
@@ -82,15 +82,6 @@ func (f *enqueueFlags) options(cmd *cobra.Command, a *admin.Admin, kind string) 
 			return nil, usagef("--at %q is not an RFC 3339 time such as 2025-03-08T09:30:00Z", f.at)
 		}
 		options = append(options, worker.At(at))
-	}
-	if f.watch && f.keep == 0 {
-		k, err := store.Of(a.Client()).Kind(cmd.Context(), kind)
-		if err != nil {
-			return nil, err
-		}
-		if k.Keep == 0 {
-			f.keep = 7 * 24 * time.Hour // a plain job would vanish unseen, and one with a report gets this anyway
-		}
 	}
 	return append(options, worker.Keep(f.keep)), nil
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
-// lasting are the keys that need no job. An outbox keeps what it delivered for five minutes.
-var lasting = []string{"meta", "kinds", "queues", "leases", "workers", "inbox", "outbox", "outboxes", "stats"}
+// lasting are the keys that need no job. An outbox keeps what it delivered for five minutes, and
+// the sweep removes the keys of the second line some time after their last use.
+var lasting = []string{
+	"meta", "kinds", "queues", "leases", "workers", "inbox", "outbox", "outboxes", "stats",
+	"stream", "streams", "expiries", "completions", "doomed", "starts", "lasting", "pins", "void",
+}
 
 func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []store.Job, result *report) error {
 	for _, job := range jobs {

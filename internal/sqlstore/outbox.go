@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,8 @@ func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *store.Store, specs []store
 	rows, size := 0, 0
 	for i := range specs {
 		spec := &specs[i]
-		s.Place(spec)
-		p, _ := s.PartitionOf(spec.ID) // Place has just chosen it
+		s.PlaceInOutbox(spec)
+		p, _ := s.PartitionOf(spec.ID) // it has just been chosen
 		results[i].ID, args = spec.ID, append(args, spec.ID, s.Prefix, p.Index, []byte(spec.Meta), []byte(spec.Payload))
 		if rows, size = rows+1, size+len(spec.Payload); rows < sliceJobs && size < sliceBytes && i < len(specs)-1 {
 			continue
@@ -36,7 +37,7 @@ func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *store.Store, specs []store
 	return results, nil
 }
 
-// Relay moves committed jobs from the outbox to Redis, and reports whether more may be waiting. Any
+// Relay moves committed jobs from the outbox to Redis, and says how far it got. Any
 // number of relays may run, and each may die or freeze between any two steps:
 //
 //  1. Read the partition's fence, and then some rows.
@@ -47,7 +48,8 @@ func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *store.Store, specs []store
 //  5. Delete the rows.
 //
 // So a job is created once, with no reliance on clocks, and every receipt has a row that leads to its removal.
-func (db *DB[Tx]) Relay(ctx context.Context, s *store.Store) (more bool, err error) {
+func (db *DB[Tx]) Relay(ctx context.Context, s *store.Store) (r Relayed, err error) {
+	r.All = true
 	var index int
 	var indexes []int
 	err = db.pool().query(ctx, "SELECT DISTINCT part FROM baton_outbox WHERE prefix = ?", []any{s.Prefix},
@@ -58,15 +60,26 @@ func (db *DB[Tx]) Relay(ctx context.Context, s *store.Store) (more bool, err err
 			continue
 		}
 		// The query above reads the whole backlog, so it is followed by several slices.
-		r, full := relay{db.pool(), s.Prefix, s.Partitions[index]}, true
+		part, full := relay{db.pool(), s.Prefix, s.Partitions[index]}, true
 		var failure error
 		for i := 0; i < 25 && full && failure == nil; i++ {
-			full, failure = r.slice(ctx)
+			full, failure = part.slice(ctx)
 		}
-		more, err = more || full && failure == nil, errors.Join(err, failure)
+		r.More, r.All = r.More || full && failure == nil, r.All && !full && failure == nil
+		if !errors.Is(failure, errOvertaken) {
+			err = errors.Join(err, failure)
+		}
 	}
-	return more, err
+	return r, err
 }
+
+// Relayed is how far a relay got. It is neither if another relay is at work.
+type Relayed struct {
+	More bool // may be waiting
+	All  bool // that had been committed when it began
+}
+
+var errOvertaken = errors.New("another relay is at work")
 
 type relay struct {
 	tables
@@ -95,7 +108,7 @@ func (r relay) slice(ctx context.Context) (full bool, err error) {
 			return false, err
 		}
 		if admitted, err := r.partition.Admit(ctx, fence, specs); !admitted {
-			return false, err // another relay is at work
+			return false, cmp.Or(err, errOvertaken)
 		}
 		if err := r.change(ctx, "UPDATE "+table+" SET sent = 1", unsent); err != nil {
 			return false, err

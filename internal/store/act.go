@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -57,6 +56,17 @@ func (s *Store) Act(ctx context.Context, id string, c Command) error {
 	if err != nil {
 		return err
 	}
+	if isFromOutbox(id) {
+		// Its twin is another caller's job, which an action on this ID must not reach.
+		switch job, err := s.Job(ctx, id); {
+		case err != nil:
+			return err
+		case job.ID != id:
+			return refusal(c.Action, id, "a duplicate of job "+job.ID)
+		case job.State == Pending:
+			return refusal(c.Action, id, string(Pending))
+		}
+	}
 	refusals, err := p.Act(ctx, []string{id}, c)
 	if err != nil {
 		return fmt.Errorf("%s job %s: %w", c.Action, id, err)
@@ -66,15 +76,16 @@ func (s *Store) Act(ctx context.Context, id string, c Command) error {
 
 // Act applies a command to jobs, in slices. It returns for each nil, or why the command did not apply.
 func (p *Partition) Act(ctx context.Context, ids []string, c Command) ([]error, error) {
-	if c.At.Year() > lastYear {
+	if c.At.Unix() > lastSecond {
 		return nil, errTooFarAhead
 	}
 	var due Millis
-	if !c.At.IsZero() {
+	if c.At.After(time.Unix(0, 0)) {
 		due = MillisAt(c.At)
 	}
 	var refusals []error
-	for chunk := range slices.Chunk(ids, 100) {
+	for len(refusals) < len(ids) { // the script may stop short of a chunk's end
+		chunk := ids[len(refusals):min(len(refusals)+100, len(ids))]
 		args := appendAll([]any{NewStreamID(), string(c.Action), Actor(ctx), int64(due)}, chunk)
 		answer, err := p.run(ctx, actScript, args...).Text()
 		if err != nil {
@@ -97,6 +108,12 @@ func refusal(action Action, id, why string) error {
 		why = "its failure names no unit"
 	case "duplicate":
 		why = "another job has taken its unique key"
+	case "no restart":
+		why = "its kind, or that of one of its children, must never run twice"
+	case "damaged":
+		why = "its record is damaged"
+	case "not kept":
+		why = "it is completed, and was not kept"
 	default:
 		why = "it is " + why
 	}

@@ -1,81 +1,38 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strconv"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 var (
-	sweepScript      = link("sweep")
-	deliverScript    = link("deliver")
-	trimOutboxScript = link("trim_outbox")
-	leftoversScript  = link("leftovers")
+	sweepScript     = link("sweep")
+	leftoversScript = link("leftovers")
 )
 
-// Sweep does one slice of the partition's chores: expiry, trimming the dead set, removing finished
-// jobs' keys, cascades and reviewing gates. It returns the dead jobs that it removed.
-func (p *Partition) Sweep(ctx context.Context, deadAge time.Duration, deadCount int) (trimmed []Casualty, more bool, err error) {
-	n := len(p.store.Partitions)
-	r, err := replyOf(p.run(ctx, sweepScript, int64(MillisIn(deadAge)), (deadCount+n-1)/n))
-	if err != nil {
-		return nil, false, err
-	}
-	return casualties(r.list(1)), r.bool(0), nil
+// Retention bounds the ended jobs that a fleet keeps. Each partition has an equal share.
+type Retention struct {
+	DeadAge        time.Duration
+	DeadCount      int
+	CompletedBytes int64
 }
 
-// redeliveryWindow is how long a message outlives its delivery to another partition. A failover there
-// rolls back that partition's position along with the message's effect, and it is delivered again.
-const redeliveryWindow = 5 * time.Minute
-
-// Relay delivers one slice of each of the partition's outboxes. Any number of workers may do so at once.
-func (p *Partition) Relay(ctx context.Context) (more bool, err error) {
-	names, err := p.store.Redis.SMembers(ctx, p.key("outboxes")).Result()
-	for _, name := range names {
-		index, _ := strconv.Atoi(name)
-		if to := p.store.Partitions[index]; to == p || !to.failedLately() {
-			busy, failure := p.relayTo(ctx, to, name)
-			more, err = more || busy, errors.Join(err, failure)
-		}
-	}
-	return more, err
+// Swept is what one slice of the chores removed.
+type Swept struct {
+	Dead      []Casualty
+	Completed int64 // before their time, to stay under CompletedBytes
+	More      bool
 }
 
-func (p *Partition) relayTo(ctx context.Context, to *Partition, name string) (more bool, err error) {
-	source := strconv.Itoa(p.Index)
-	position, err := p.store.Redis.HGet(ctx, to.key("inbox"), source).Result()
-	if err != nil && !errors.Is(err, redis.Nil) {
-		to.failedAt.Store(time.Now().UnixMilli())
-		return false, err
-	}
-	position = cmp.Or(position, "0-0")
-	messages, err := p.store.Redis.XRangeN(ctx, p.key("outbox:"+name), "("+position, "+", MaxOutcomes).Result()
+// Sweep does one slice of the partition's chores: expiry, trimming, removing finished jobs' keys,
+// cascades, reviewing gates and repairs.
+func (p *Partition) Sweep(ctx context.Context, keep Retention) (Swept, error) {
+	share := func(total int64) int64 { return (total-1)/int64(len(p.store.Partitions)) + 1 }
+	r, err := replyOf(p.run(ctx, sweepScript, int64(MillisIn(keep.DeadAge)), share(int64(keep.DeadCount)), share(keep.CompletedBytes)))
 	if err != nil {
-		return false, err
+		return Swept{}, err
 	}
-	if len(messages) > 0 {
-		args, size := []any{source, position, nil}, 0
-		for _, message := range messages {
-			payload, _ := message.Values["payload"].(string)
-			args, position = append(args, message.Values["message"], payload), message.ID
-			if size += len(payload); size > MaxArgs {
-				break
-			}
-		}
-		args[2] = position
-		// Trimming waits for the next round, which reads how far delivery really got.
-		return true, to.run(ctx, deliverScript, args...).Err()
-	}
-	keep := redeliveryWindow
-	if to == p {
-		keep = 0
-	}
-	trimmed, err := p.run(ctx, trimOutboxScript, name, position, keep.Milliseconds()).Int()
-	return trimmed > 0, err
+	return Swept{casualties(r.list(1)), r.int(2), r.bool(0)}, nil
 }
 
 // Leftovers lends out some of the outside objects that ended jobs left behind. One that is not reported

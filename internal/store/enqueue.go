@@ -43,6 +43,9 @@ func (s *Store) Enqueue(ctx context.Context, specs []Spec) ([]Enqueued, error) {
 		if err != nil {
 			return results, err
 		}
+		if len(specs) == 1 && s.needsPin(specs[0].Meta) { // an idempotency key names one job
+			return p.enqueuePinned(ctx, specs[0])
+		}
 		if open[p.Index] == nil {
 			open[p.Index] = &request{specs: specs, results: results}
 		}

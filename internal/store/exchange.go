@@ -30,6 +30,7 @@ const (
 	EndWaiting     Ending = "waiting"
 	EndUnstarted   Ending = "unstarted" // back to where it was
 	EndLeft        Ending = "left"      // still running as its worker exits; the lease will free it
+	EndStray       Ending = "stray"     // no job that can run has the ID; an Error says that its record is damaged
 )
 
 // Held is a job and the claim on it. A claim is a stream's name and the number of its exchange.
@@ -65,6 +66,8 @@ type Outcome struct {
 	Since    Millis `json:"since,omitzero"`
 	Gate     string `json:"gate,omitzero"`
 	Rate     string `json:"rate,omitzero"`
+
+	Copied int `json:"-"` // bytes of its arguments that a finaliser would be given
 }
 
 // OutcomesThatFit returns how many of the outcomes, from the first, one exchange may carry.
@@ -74,7 +77,7 @@ func OutcomesThatFit(outcomes []Outcome) int {
 		if i == MaxOutcomes || size > MaxArgs/2 {
 			return i
 		}
-		size += len(outcomes[i].Result) + len(outcomes[i].Error)
+		size += len(outcomes[i].Result) + len(outcomes[i].Error) + outcomes[i].Copied
 	}
 	return len(outcomes)
 }
@@ -105,6 +108,7 @@ type Done struct {
 type Answer struct {
 	Claim   string
 	Jobs    []Record
+	Strays  []Outcome     // for the claims that must not start
 	Gap     bool          // Redis may have lost earlier exchanges
 	More    bool          // there may be more to claim
 	Chores  bool          // the exchange left follow-ups
@@ -118,6 +122,7 @@ type Stream struct {
 	lease        Millis
 	kinds, rated string
 	seq          int64
+	known        map[string]bool  // stored kinds
 	lanes        map[string]*Meta // the few distinct Metas of plain jobs, parsed once
 }
 
@@ -125,10 +130,12 @@ type Stream struct {
 // by its ID, a dot and a number.
 func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*Kind) *Stream {
 	s := &Stream{partition: p, worker: worker, lease: MillisIn(lease), kinds: "\t", rated: "\t", seq: 1, lanes: map[string]*Meta{}}
+	s.known = map[string]bool{}
 	for _, k := range kinds {
-		s.kinds += k.Kind + "\t"
+		name := StoredKind(k.Kind, k.Version)
+		s.kinds, s.known[name] = s.kinds+name+"\t", true
 		if k.Rate > 0 {
-			s.rated += k.Kind + "\t"
+			s.rated += name + "\t"
 		}
 	}
 	return s
@@ -163,7 +170,8 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 		Claim: s.worker + "." + strconv.FormatInt(s.seq, 10),
 		Gap:   r.bool(0), More: r.bool(1), Chores: r.bool(2), NextDue: Millis(r.int(3)).Duration(),
 	}
-	if answer.Jobs, err = s.records(ctx, strings.Fields(r.text(4)), r.list(5)); err != nil {
+	s.decode(&answer, strings.Fields(r.text(4)), r.list(5))
+	if err := s.readPayloads(ctx, answer.Jobs); err != nil {
 		return Answer{}, err
 	}
 	s.seq++
@@ -193,29 +201,48 @@ func gatesOf(jobs []Done) []byte {
 	return encode(gates)
 }
 
-func (s *Stream) records(ctx context.Context, ids []string, texts reply) ([]Record, error) {
-	jobs := make([]Record, len(ids))
-	var large []string
-	for i := range ids {
-		job := &jobs[i]
-		var text string
-		job.ID = ids[i]
-		text, job.Payload, _ = strings.Cut(texts.text(i), "\n")
-		if job.Meta = s.lanes[text]; job.Meta == nil {
-			var err error
-			if job.Meta, err = parseMeta(job.ID, text); err != nil {
-				return nil, err
-			}
-			if job.Plain() && job.ReadySince == 0 && len(s.lanes) < 10_000 {
-				s.lanes[strings.Clone(text)] = job.Meta
-			}
+func (s *Stream) decode(answer *Answer, ids []string, texts reply) {
+	answer.Jobs = make([]Record, 0, len(ids))
+	for i, id := range ids {
+		text, payload, whole := strings.Cut(texts.text(i), "\n")
+		meta, err := s.meta(text)
+		stray := Outcome{Held: Held{id, answer.Claim}, Ending: EndStray}
+		switch {
+		case err != nil || !whole:
+			stray.Error = errDamaged.Error()
+			answer.Strays = append(answer.Strays, stray)
+		case meta.State != "" && meta.State != Blocked: // a job that was passed a slot still says blocked
+			answer.Strays = append(answer.Strays, stray)
+		default:
+			answer.Jobs = append(answer.Jobs, Record{id, meta, payload})
 		}
-		if job.Large {
-			large = append(large, job.ID)
+	}
+}
+
+func (s *Stream) meta(text string) (*Meta, error) {
+	if meta := s.lanes[text]; meta != nil {
+		return meta, nil
+	}
+	meta, err := parseMeta(text)
+	if err != nil || !s.known[StoredKind(meta.Kind, meta.Version)] {
+		return nil, errDamaged
+	}
+	if meta.Plain() && meta.ReadySince == 0 && len(s.lanes) < 10_000 {
+		s.lanes[strings.Clone(text)] = meta
+	}
+	return meta, nil
+}
+
+// readPayloads reads those that are stored apart.
+func (s *Stream) readPayloads(ctx context.Context, jobs []Record) error {
+	var large []string
+	for i := range jobs {
+		if jobs[i].Large {
+			large = append(large, jobs[i].ID)
 		}
 	}
 	if large == nil {
-		return jobs, nil
+		return nil
 	}
 	payloads, err := s.partition.store.Redis.HMGet(ctx, s.partition.key("payloads"), large...).Result()
 	for i := 0; i < len(jobs) && len(payloads) > 0; i++ {
@@ -223,5 +250,5 @@ func (s *Stream) records(ctx context.Context, ids []string, texts reply) ([]Reco
 			jobs[i].Payload, payloads = reply(payloads).text(0), payloads[1:]
 		}
 	}
-	return jobs, err
+	return err
 }

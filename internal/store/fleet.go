@@ -50,9 +50,10 @@ func gather[T any](ctx context.Context, s *Store, read func(*Partition) ([]T, er
 // An index is a sorted set of jobs that is not empty.
 type index struct {
 	LaneName
-	state State
-	key   string
-	head  float64
+	version int
+	state   State
+	key     string
+	head    float64
 }
 
 // indexes lists those of a state, or with none of every state.
@@ -75,7 +76,8 @@ func (p *Partition) indexes(ctx context.Context, state State) ([]index, error) {
 		for _, z := range list.Val() {
 			name, _ := z.Member.(string)
 			if parts := strings.Split(name, "\t"); len(parts) >= 3 && (state == "" || state == State(parts[0])) {
-				found = append(found, index{LaneName{parts[1], parts[2]}, State(parts[0]), p.key("index:" + name), z.Score})
+				kind, version := SplitKind(parts[2])
+				found = append(found, index{LaneName{parts[1], kind}, version, State(parts[0]), p.key("index:" + name), z.Score})
 			}
 		}
 	}
@@ -85,9 +87,10 @@ func (p *Partition) indexes(ctx context.Context, state State) ([]index, error) {
 // A LaneCount is the jobs of one kind in one queue.
 type LaneCount struct {
 	LaneName
-	Jobs   map[State]int64
-	Due    int64         // scheduled and retrying jobs that come due within the horizon
-	Oldest time.Duration // the longest that a ready job has waited
+	Version int // the newest among the jobs that have not ended
+	Jobs    map[State]int64
+	Due     int64         // scheduled and retrying jobs that come due within the horizon
+	Oldest  time.Duration // the longest that a ready job has waited
 }
 
 // A Census counts a fleet's jobs.
@@ -98,10 +101,11 @@ type Census struct {
 	Paused  []string // queues
 }
 
-// Serving counts the workers that take a lane's jobs, and are not stopping.
-func (c Census) Serving(lane LaneName) (workers int) {
+// Serving counts the workers that take all of a lane's jobs, and are not stopping.
+func (c Census) Serving(lane LaneCount) (workers int) {
 	for _, w := range c.Workers {
-		if _, handles := slices.BinarySearch(w.Kinds, lane.Kind); handles && !w.Stopping && slices.Contains(w.Queues, lane.Queue) {
+		_, handles := slices.BinarySearch(w.Kinds, lane.Kind)
+		if handles && max(w.Versions[lane.Kind], 1) >= lane.Version && !w.Stopping && slices.Contains(w.Queues, lane.Queue) {
 			workers++
 		}
 	}
@@ -130,6 +134,7 @@ func (s *Store) Census(ctx context.Context, horizon time.Duration) (c Census, er
 		}
 		lane := &c.Lanes[len(c.Lanes)-1]
 		lane.Due, lane.Oldest = lane.Due+count.Due, max(lane.Oldest, count.Oldest)
+		lane.Version = max(lane.Version, count.Version)
 		for state, n := range count.Jobs {
 			lane.Jobs[state] += n
 		}
@@ -161,6 +166,9 @@ func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCou
 	limit := now.Add(horizon).UnixMilli()
 	for i, x := range indexes {
 		counts = append(counts, LaneCount{LaneName: x.LaneName, Jobs: map[State]int64{x.state: sizes[i].Val()}})
+		if !x.state.Ended() {
+			counts[i].Version = x.version
+		}
 		if x.state == Ready {
 			ready = append(ready, x)
 		} else if (x.state == Scheduled || x.state == Retrying) && x.head <= float64(limit) {

@@ -37,6 +37,21 @@ func putBase32(digits []byte, n uint64) {
 	}
 }
 
+// The counter leaves its first digit in the lower half of the alphabet. An ID made for a SQL outbox has it
+// in the upper half, so that any process knows that the job may still be on its way.
+const outboxMark = len(idAlphabet) / 2
+
+// PlaceInOutbox is [Store.Place] for a job that goes through a SQL outbox.
+func (s *Store) PlaceInOutbox(spec *Spec) {
+	id := []byte(s.Route(spec.Route).NewID())
+	id[timeDigits] = idAlphabet[strings.IndexByte(idAlphabet, id[timeDigits])+outboxMark]
+	spec.ID = string(id)
+}
+
+func isFromOutbox(id string) bool {
+	return len(id) == idLength && strings.IndexByte(idAlphabet, id[timeDigits]) >= outboxMark
+}
+
 // CreatedAt returns when an ID was made, by its maker's clock.
 func CreatedAt(id string) time.Time {
 	var ms int64

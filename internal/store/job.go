@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ const (
 	Dead      State = "dead"
 	Completed State = "completed"
 	Cancelled State = "cancelled"
+
+	Pending State = "pending" // in a SQL outbox, so no record has it
 )
 
 // Ended reports whether a job in this state stays there unless someone acts on it.
@@ -45,7 +48,9 @@ func (m Millis) Time() time.Time {
 }
 
 // Duration reads m as a duration.
-func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+func (m Millis) Duration() time.Duration {
+	return time.Duration(min(m, math.MaxInt64/1_000_000)) * time.Millisecond
+}
 
 // MillisIn rounds a duration up, so that nothing happens early.
 func MillisIn(d time.Duration) Millis {
@@ -68,7 +73,8 @@ type Lane struct {
 // Meta is the part of a job that scripts read and write.
 type Meta struct {
 	Lane
-	State State `json:"s,omitzero"` // empty when ready or running
+	State   State `json:"s,omitzero"` // empty when ready or running
+	Version int   `json:"-"`          // of its kind: see [StoredKind]
 
 	// Set at enqueue.
 	Delay      Millis   `json:"delay,omitzero"` // becomes Due, on Redis's clock
@@ -82,8 +88,10 @@ type Meta struct {
 	OnceFor    Millis   `json:"onceFor,omitzero"`
 	Rules      *Rules   `json:"rules,omitzero"`
 	Parent     string   `json:"parent,omitzero"`
-	Above      []string `json:"above,omitempty"`  // the gates that its ancestors hold
-	Secret     []string `json:"secret,omitempty"` // its kind's, which may be unpublished; for a finaliser, the ended kind's
+	Above      []string `json:"above,omitempty"`    // the gates that its ancestors hold
+	Line       []string `json:"line,omitempty"`     // its ancestors, each as ID.generation
+	Secret     []string `json:"secret,omitempty"`   // its kind's, which may be unpublished, and those of the jobs that it came from
+	NoRestart  bool     `json:"noRestart,omitzero"` // also if a descendant has it
 
 	// Kept by scripts.
 	Large         bool   `json:"large,omitzero"`
@@ -103,6 +111,7 @@ type Meta struct {
 	Unit          *Unit  `json:"unit,omitzero"` // the unit that failed
 	Skip          *Unit  `json:"skip,omitzero"`
 	Logged        bool   `json:"logged,omitzero"`
+	Damaged       bool   `json:"damaged,omitzero"` // these are the fields that could be saved
 	HasResult     bool   `json:"result,omitzero"`
 
 	// Kept by commits.
@@ -157,13 +166,18 @@ func (r *Record) Headers() map[string]string {
 	return headers
 }
 
-func parseMeta(id, text string) (*Meta, error) {
+var errDamaged = errors.New("the job's record is damaged")
+
+func parseMeta(text string) (*Meta, error) {
 	meta := new(Meta)
-	if err := codec.Unmarshal(text, meta); err != nil {
-		return nil, fmt.Errorf("job %s has a damaged record: %w", id, err)
+	if codec.Unmarshal(text, meta) != nil || meta.Kind == "" || meta.Queue == "" || !slices.Contains(storedStates, meta.State) {
+		return nil, errDamaged
 	}
+	meta.Kind, meta.Version = SplitKind(meta.Kind)
 	return meta, nil
 }
+
+var storedStates = []State{"", Scheduled, Retrying, Blocked, Throttled, Waiting, Paused, Dead, Completed, Cancelled}
 
 // ErrNotFound means that Redis has no such job.
 var ErrNotFound = errors.New("no such job")
@@ -181,40 +195,41 @@ type Job struct {
 // Worker returns the ID of the worker that runs the job, if one does.
 func (j *Job) Worker() string { return WorkerOf(j.Claim) }
 
-var readScript = link("read")
+var (
+	readScript     = link("read")
+	setAsideScript = link("set_aside")
+)
 
-// Job reads one job whole.
-func (s *Store) Job(ctx context.Context, id string) (Job, error) {
-	p, err := s.PartitionOf(id)
-	if err != nil {
-		return Job{}, err
-	}
-	jobs, err := p.Jobs(ctx, []string{id}, true)
-	if err != nil {
-		return Job{}, err
-	}
-	if len(jobs) == 0 {
-		return Job{}, notFound(id)
-	}
-	return jobs[0], nil
-}
-
-// Jobs reads those of the jobs that exist. Unless whole, it leaves out large payloads and results.
+// Jobs reads those of the jobs that exist. Unless whole, it leaves out large payloads and results. One whose
+// record does not decode is made dead first.
 func (p *Partition) Jobs(ctx context.Context, ids []string, whole bool) ([]Job, error) {
-	rows, err := replyOf(p.run(ctx, readScript, appendAll([]any{whole}, ids)...))
-	if err != nil {
+	jobs, damaged, err := p.read(ctx, ids, whole)
+	if err != nil || damaged == nil {
+		return jobs, err
+	}
+	if err := p.run(ctx, setAsideScript, damaged...).Err(); err != nil {
 		return nil, err
 	}
-	jobs := make([]Job, 0, len(ids))
+	if jobs, damaged, err = p.read(ctx, ids, whole); damaged != nil {
+		return nil, fmt.Errorf("job %s: %w", damaged[0], errDamaged)
+	}
+	return jobs, err
+}
+
+// read also returns the ID and text of each record that does not decode.
+func (p *Partition) read(ctx context.Context, ids []string, whole bool) (jobs []Job, damaged []any, err error) {
+	rows, err := replyOf(p.run(ctx, readScript, appendAll([]any{whole}, ids)...))
+	jobs = make([]Job, 0, len(rows))
 	for i := range rows {
 		row := rows.list(i)
-		text, payload, found := strings.Cut(row.text(0), "\n")
-		if !found {
+		if row[0] == nil {
 			continue
 		}
-		meta, err := parseMeta(ids[i], text)
-		if err != nil {
-			return nil, err
+		text, payload, found := strings.Cut(row.text(0), "\n")
+		meta, err := parseMeta(text)
+		if err != nil || !found {
+			damaged = append(damaged, ids[i], row.text(0))
+			continue
 		}
 		if row.bool(4) && meta.State == Blocked {
 			meta.State, meta.Slot = Ready, true
@@ -227,7 +242,7 @@ func (p *Partition) Jobs(ctx context.Context, ids []string, whole bool) ([]Job, 
 		}
 		jobs = append(jobs, job)
 	}
-	return jobs, nil
+	return jobs, damaged, err
 }
 
 // AllJobs reads every job in the partition. It is for tests.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,12 +17,26 @@ import (
 
 // Rules are the part of a Kind that scripts apply.
 type Rules struct {
-	Limit   int        `json:"limit,omitzero"`
-	Discard bool       `json:"discard,omitzero"`
-	Strict  bool       `json:"strict,omitzero"`
-	Rate    int        `json:"rate,omitzero"`
-	Per     Millis     `json:"per,omitzero"`
-	Finally *Finaliser `json:"finally,omitzero"`
+	Limit     Count      `json:"limit,omitzero"`
+	Discard   bool       `json:"discard,omitzero"`
+	Strict    bool       `json:"strict,omitzero"`
+	Rate      Count      `json:"rate,omitzero"`
+	Per       Millis     `json:"per,omitzero"`
+	Finally   *Finaliser `json:"finally,omitzero"`
+	NoRestart bool       `json:"noRestart,omitzero"`
+}
+
+// A Count is a limit that Lua's 14 digits can hold.
+type Count int
+
+// NoLimit is more jobs than any Redis holds.
+const NoLimit Count = math.MaxInt32
+
+// UnmarshalJSON also takes what Lua made of a larger number that the first release stored, such as 9.2e+18.
+func (c *Count) UnmarshalJSON(text []byte) error {
+	n, err := strconv.ParseFloat(string(text), 64)
+	*c = Count(min(n, float64(NoLimit)))
+	return err
 }
 
 // A Finaliser is the Meta of the job that another's end enqueues.
@@ -29,19 +46,30 @@ type Finaliser struct {
 	Secret []string `json:"secret,omitempty"`
 }
 
+// A Shape is what a program without the Go type must know of a kind's arguments.
+type Shape struct {
+	Fields   []string `json:"fields,omitempty"` // nil unless the arguments are a struct
+	Required []string `json:"required,omitempty"`
+	NotNull  []string `json:"notNull,omitempty"`  // required fields that would read null as zero
+	Nullable []string `json:"nullable,omitempty"` // where zero differs from absent
+	Retired  []string `json:"retired,omitempty"`
+}
+
 // A Kind is a kind's definition as data, so that programs without its Go type enqueue by its rules.
 type Kind struct {
 	Lane
 	Rules
+	Shape
+	Version    int      `json:"-"`               // 0 is the first too
+	Latest     int      `json:"latest,omitzero"` // the version that its worker enqueues
 	Keep       Millis   `json:"keep,omitzero"`
-	Fields     []string `json:"fields,omitempty"`   // nil unless the arguments are a struct
-	Nullable   []string `json:"nullable,omitempty"` // fields in which zero differs from absent
 	Secret     []string `json:"secret,omitempty"`
 	LimitBy    []string `json:"limitBy,omitempty"`
 	Group      string   `json:"group,omitzero"`
 	RateBy     []string `json:"rateBy,omitempty"`
 	Unique     bool     `json:"unique,omitzero"`
 	UniqueBy   []string `json:"uniqueBy,omitempty"`
+	GatesLater bool     `json:"gatesLater,omitzero"` // this version lacks their fields, so its jobs get them once upgraded
 	UntilStart bool     `json:"untilStart,omitzero"`
 }
 
@@ -95,9 +123,10 @@ func (k *Kind) rateIsSplit() bool {
 // shareOf returns the kind as one of n partitions applies it.
 func (k Kind) shareOf(n int) Kind {
 	if k.Rate > 0 && k.rateIsSplit() {
-		share := max(k.Rate/n, 1)
-		k.Per = max(k.Per, (k.Per*Millis(share*n)+Millis(k.Rate)-1)/Millis(k.Rate))
-		k.Rate = share
+		if int(k.Rate) < n {
+			k.Per = (k.Per*Millis(n) + Millis(k.Rate) - 1) / Millis(k.Rate)
+		}
+		k.Rate = max(k.Rate/Count(n), 1)
 	}
 	return k
 }
@@ -108,7 +137,9 @@ var publishScript = link("publish")
 func (p *Partition) Publish(ctx context.Context, kinds []*Kind, replace bool) error {
 	args := []any{replace}
 	for _, k := range kinds {
-		args = append(args, k.Kind, encode(k.shareOf(len(p.store.Partitions))))
+		share := k.shareOf(len(p.store.Partitions))
+		share.Kind = StoredKind(k.Kind, k.Version)
+		args = append(args, share.Kind, encode(share))
 	}
 	return p.run(ctx, publishScript, args...).Err()
 }
@@ -116,17 +147,55 @@ func (p *Partition) Publish(ctx context.Context, kinds []*Kind, replace bool) er
 // ErrUnknownKind means that no worker has published a kind.
 var ErrUnknownKind = errors.New("no worker has published this kind: start one that handles it")
 
-// Kind reads a published definition.
+// Kind reads the published definition of a kind's latest version, as the last worker to start has it.
 func (s *Store) Kind(ctx context.Context, name string) (*Kind, error) {
-	text, err := s.Redis.HGet(ctx, s.Route("").key("kinds"), name).Result()
-	if errors.Is(err, redis.Nil) {
-		return nil, fmt.Errorf("kind %q: %w", name, ErrUnknownKind)
+	if err := CheckName("kind", name); err != nil {
+		return nil, err
 	}
-	kinds, err := decodeEach[*Kind]([]string{text}, err)
-	return kinds[0], err
+	p := s.Route("")
+	k, err := p.kind(ctx, name)
+	if err != nil || k.Latest <= 1 {
+		return k, err
+	}
+	return p.kind(ctx, StoredKind(name, k.Latest))
 }
 
-// Kinds reads every published definition.
+// KindOfTask reads the definition for a recurring task's [StoredKind]. A task with the bare name was stored
+// before any worker had published the kind, or while that was at its first version.
+func (s *Store) KindOfTask(ctx context.Context, stored string) (*Kind, error) {
+	p := s.home()
+	first, err := s.Redis.HGet(ctx, p.key("kinds:first"), stored).Int()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	return p.kind(ctx, StoredKind(stored, first))
+}
+
+func (p *Partition) kind(ctx context.Context, stored string) (*Kind, error) {
+	text, err := p.store.Redis.HGet(ctx, p.key("kinds"), stored).Result()
+	if errors.Is(err, redis.Nil) {
+		name, _ := SplitKind(stored)
+		return nil, fmt.Errorf("kind %q: %w", name, ErrUnknownKind)
+	}
+	kinds, err := decodeKinds([]string{text}, err)
+	if err != nil {
+		return nil, err
+	}
+	return kinds[0], nil
+}
+
+func decodeKinds(texts []string, err error) ([]*Kind, error) {
+	values, err := decodeEach[Kind](texts, err)
+	kinds := make([]*Kind, len(values))
+	for i := range values {
+		kinds[i] = &values[i]
+		kinds[i].Kind, kinds[i].Version = SplitKind(kinds[i].Kind)
+	}
+	return kinds, err
+}
+
+// Kinds reads the latest version of every published definition.
 func (s *Store) Kinds(ctx context.Context) ([]*Kind, error) {
-	return decodeEach[*Kind](s.Redis.HVals(ctx, s.Route("").key("kinds")).Result())
+	catalog, err := s.Catalog(ctx)
+	return slices.Collect(maps.Values(catalog.Kinds)), err
 }

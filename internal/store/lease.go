@@ -15,15 +15,16 @@ var (
 
 // WorkerInfo is what a worker says of itself with each heartbeat.
 type WorkerInfo struct {
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	Version     string   `json:"version,omitzero"`
-	Started     Millis   `json:"started"`
-	Concurrency int      `json:"concurrency"`
-	Queues      []string `json:"queues"`
-	Kinds       []string `json:"kinds"`
-	Stopping    bool     `json:"stopping,omitzero"`
-	Stuck       []string `json:"stuck,omitempty"` // jobs of this partition that ignore their context
+	ID          string         `json:"id"`
+	Name        string         `json:"name"`
+	Version     string         `json:"version,omitzero"`
+	Started     Millis         `json:"started"`
+	Concurrency int            `json:"concurrency"`
+	Queues      []string       `json:"queues"`
+	Kinds       []string       `json:"kinds"`
+	Versions    map[string]int `json:"versions,omitempty"` // of the kinds that are past their first
+	Stopping    bool           `json:"stopping,omitzero"`
+	Stuck       []string       `json:"stuck,omitempty"` // jobs of this partition that ignore their context
 
 	Began map[string]Millis `json:"began,omitempty"` // when each job of this partition began its run
 }
@@ -38,7 +39,13 @@ type Beat struct {
 
 // Heartbeat renews a worker's lease, and revokes the leases that have lapsed.
 func (p *Partition) Heartbeat(ctx context.Context, info *WorkerInfo, lease time.Duration) (Beat, error) {
-	r, err := replyOf(p.run(ctx, heartbeatScript, info.ID, int64(MillisIn(lease)), encode(info), Format, len(p.store.Partitions)))
+	args := []any{info.ID, int64(MillisIn(lease)), encode(info), Format, len(p.store.Partitions)}
+	for kind, latest := range info.Versions {
+		for version := 2; version <= latest; version++ {
+			args = append(args, StoredKind(kind, version))
+		}
+	}
+	r, err := replyOf(p.run(ctx, heartbeatScript, args...))
 	if err != nil {
 		return Beat{}, err
 	}
@@ -109,7 +116,8 @@ func casualties(rows reply) []Casualty {
 	var list []Casualty
 	for i := range rows {
 		row := rows.list(i)
-		list = append(list, Casualty{row.text(0), row.text(1), row.text(2), row.text(3)})
+		kind, _ := SplitKind(row.text(2))
+		list = append(list, Casualty{row.text(0), row.text(1), kind, row.text(3)})
 	}
 	return list
 }
@@ -131,16 +139,16 @@ func (p *Partition) Recover(ctx context.Context) ([]Casualty, error) {
 		return alive
 	})
 	var recovered []Casualty
-	for chunk := range slices.Chunk(orphans, MaxOutcomes) {
+	for len(orphans) > 0 {
 		var args []any
-		for _, held := range chunk {
+		for _, held := range orphans[:min(len(orphans), MaxOutcomes)] {
 			args = append(args, held.ID, held.Claim)
 		}
-		rows, err := replyOf(p.run(ctx, recoverScript, args...))
+		r, err := replyOf(p.run(ctx, recoverScript, args...))
 		if err != nil {
 			return recovered, err
 		}
-		recovered = append(recovered, casualties(rows)...)
+		orphans, recovered = orphans[r.int(0):], append(recovered, casualties(r.list(1))...)
 	}
 	return recovered, nil
 }

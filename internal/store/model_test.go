@@ -180,7 +180,7 @@ func (m *model) check() {
 		if job.Gate == "" {
 			continue
 		}
-		limits[job.Gate], waiting[job.Gate] = job.Rules.Limit, waiting[job.Gate] || job.State == Blocked
+		limits[job.Gate], waiting[job.Gate] = int(job.Rules.Limit), waiting[job.Gate] || job.State == Blocked
 		if job.Slot {
 			holders[job.Gate]++
 		}
@@ -217,6 +217,17 @@ func (m *model) checkCounts() {
 	}
 }
 
+func (m *model) sweepNextWeek() {
+	m.store.Advance(8 * 24 * time.Hour)
+	for range 2 {
+		for more := true; more; {
+			swept, err := m.part.Sweep(m.t.Context(), Retention{time.Hour, 1000, 1 << 20})
+			m.must(err)
+			more = swept.More
+		}
+	}
+}
+
 // windDown lets every job end and expire, with no help but resuming the paused.
 func (m *model) windDown() {
 	for round := 0; len(m.snapshot()) > 0; round++ {
@@ -231,18 +242,15 @@ func (m *model) windDown() {
 		for m.exchange(50); len(m.held) > 0; {
 			m.end(EndCompleted)
 		}
-		m.store.Advance(8 * 24 * time.Hour)
-		for more := true; more; {
-			var err error
-			_, more, err = m.part.Sweep(m.t.Context(), time.Hour, 1000)
-			m.must(err)
-		}
+		m.sweepNextWeek()
 	}
 	m.exchange(0)
+	for range 3 { // what is swept in two steps
+		m.sweepNextWeek()
+	}
 	for _, key := range m.store.Redis.Keys(m.t.Context(), m.part.base+"*").Val() {
 		sort, _, _ := strings.Cut(strings.TrimPrefix(key, m.part.base), ":")
-		// A stream and a log of starts expire by themselves.
-		if !slices.Contains([]string{"meta", "kinds", "queues", "leases", "stream", "starts"}, sort) {
+		if !slices.Contains([]string{"meta", "kinds", "queues", "leases"}, sort) {
 			m.t.Errorf("%q is left", key)
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -12,6 +13,7 @@ import (
 
 var (
 	admitScript        = link("admit")
+	admittedScript     = link("admitted")
 	dropReceiptsScript = link("drop_receipts")
 )
 
@@ -24,14 +26,29 @@ func (p *Partition) ReceiptFence(ctx context.Context) (int64, error) {
 	return fence, err
 }
 
-// Admit enqueues those of the jobs that have no receipt, and gives them one. If the fence has moved it
-// does nothing, and reports false.
+// Admit enqueues those of the jobs that have no receipt, and gives them one. It reports false if
+// some have none, as when the fence has moved.
 func (p *Partition) Admit(ctx context.Context, fence int64, specs []Spec) (bool, error) {
 	args := []any{fence}
 	for _, spec := range specs {
-		args = append(args, spec.ID, spec.Meta, spec.Payload)
+		meta, err := p.pinned(ctx, spec.ID, spec.Meta, false)
+		if err != nil {
+			return false, err
+		}
+		args = append(args, spec.ID, CreatedAt(spec.ID).UnixMilli(), meta, spec.Payload)
 	}
 	return p.run(ctx, admitScript, args...).Bool()
+}
+
+// longestTransaction is how long a job's ID is pending while its outbox is empty.
+const longestTransaction = 5 * time.Minute
+
+// OutboxIsEmpty notes that every job which was committed to the outbox by now has been admitted.
+func (s *Store) OutboxIsEmpty(ctx context.Context) (err error) {
+	for _, p := range s.Partitions {
+		err = errors.Join(err, p.run(ctx, admittedScript, longestTransaction.Milliseconds()).Err())
+	}
+	return err
 }
 
 // DropReceipts removes receipts, and moves the fence if there were any.

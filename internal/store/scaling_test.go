@@ -60,7 +60,7 @@ func TestOnlyTheHolderOfAScalingTurnRecordsAndHistoryIsBounded(t *testing.T) {
 		end("c", 3, false)
 		expect(3, MaxScalingHistory, 3)
 		for _, key := range rdb.Keys(ctx, "*scaling:*").Val() {
-			if rdb.TTL(ctx, key).Val() <= 0 {
+			if rdb.ZScore(ctx, s.scaling().key("expiries"), key).Err() != nil {
 				t.Errorf("%s never expires", key)
 			}
 		}

@@ -20,9 +20,13 @@ var (
 	openScript = link("open")
 )
 
-// link puts the prelude before a script, and the libraries that a "--use" line names in its place.
+// link puts the prelude before a script, and in place of a "--use" line those of its libraries that it has
+// not met yet.
 func link(name string) *redis.Script {
-	linked := source("lib/prelude")
+	return redis.NewScript(source("lib/prelude") + expand(name, map[string]bool{}))
+}
+
+func expand(name string, used map[string]bool) (linked string) {
 	for line := range strings.Lines(source(name)) {
 		libraries, uses := strings.CutPrefix(line, "--use ")
 		if !uses {
@@ -30,10 +34,13 @@ func link(name string) *redis.Script {
 			continue
 		}
 		for library := range strings.FieldsSeq(libraries) {
-			linked += source("lib/" + library)
+			if !used[library] {
+				used[library] = true
+				linked += expand("lib/"+library, used)
+			}
 		}
 	}
-	return redis.NewScript(linked)
+	return linked
 }
 
 func source(name string) string {
@@ -76,11 +83,19 @@ func (p *Partition) checked(ctx context.Context, cmd *redis.Cmd) *redis.Cmd {
 	p.failedAt.Store(time.Now().UnixMilli())
 	if redis.IsOOMError(err) {
 		err = ErrFull
+	} else if IsScriptFailure(err) {
+		p.store.Redis.HSet(ctx, p.key("meta"), "repair", 1) // if this fails too, so will the call's next try
 	} else if cluster, ok := p.store.Redis.(*redis.ClusterClient); ok {
 		cluster.ReloadState(ctx) // by itself it asks only after a redirection or a refused connection
 	}
 	cmd.SetErr(fmt.Errorf("redis: %w", err))
 	return cmd
+}
+
+// IsScriptFailure reports whether a script stopped halfway, rather than Redis being away or refusing it.
+func IsScriptFailure(err error) bool {
+	reply, ok := errors.AsType[redis.Error](err)
+	return ok && strings.Contains(reply.Error(), "script") && !redis.IsReadOnlyError(err) && !redis.IsNoReplicasError(err)
 }
 
 type mismatch struct{ error }
@@ -93,19 +108,23 @@ func (p *Partition) open(ctx context.Context) error {
 		return nil
 	}
 	count := len(p.store.Partitions)
-	if p.Index > 0 {
-		// Only the first partition has the same name whatever the count, so only it can tell that the
-		// count is wrong. If it is down, the others carry on unchecked.
-		if first := p.store.Partitions[0]; !first.failedLately() {
-			if err := first.open(ctx); IsMismatch(err) {
-				return err
-			}
+	// Only the first partition has the same name whatever the count, so only it can tell that the count is
+	// wrong. While it is down, the others serve only if they have been stamped before.
+	first := p.store.Partitions[0]
+	if p != first && !first.failedLately() {
+		if err := first.open(ctx); IsMismatch(err) {
+			return err
 		}
 	}
-	stored, err := p.send(ctx, openScript, []any{Format, count}).StringSlice()
-	switch {
+	r, err := replyOf(p.send(ctx, openScript, []any{Format, count, p == first || first.opened.Load()}))
+	switch stored := r.texts(); {
 	case err != nil:
 		return err
+	case stored[0] == "":
+		if err := first.open(ctx); err != nil {
+			return fmt.Errorf("the number of partitions cannot be checked: %w", err)
+		}
+		return p.open(ctx)
 	case stored[0] != strconv.Itoa(Format):
 		return mismatch{fmt.Errorf("the jobs under %s are stored in format %s, and this release of Baton reads format %d: upgrade it, or use another prefix", p.base, stored[0], Format)}
 	case stored[1] != strconv.Itoa(count):

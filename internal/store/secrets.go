@@ -70,8 +70,11 @@ func (s *Secrets) JSON(text string) json.RawMessage {
 	if text == "" {
 		return nil
 	}
-	if s == nil {
+	if s == nil && json.Valid([]byte(text)) {
 		return json.RawMessage(text)
+	}
+	if s == nil {
+		return json.RawMessage("null")
 	}
 	parsed, _ := parseArguments([]byte(text)) // what is not JSON comes out as null
 	return encode(s.redact(parsed.value))
@@ -103,7 +106,7 @@ func (s *Secrets) redact(value any) any {
 	return value
 }
 
-// A Catalog is the published kinds, by name.
+// A Catalog is the published kinds, by name, each at its latest version.
 type Catalog struct {
 	Kinds  map[string]*Kind
 	secret map[string][]string
@@ -111,15 +114,20 @@ type Catalog struct {
 
 // Catalog reads every published definition.
 func (s *Store) Catalog(ctx context.Context) (Catalog, error) {
-	kinds, err := s.Kinds(ctx)
+	kinds, err := decodeKinds(s.Redis.HVals(ctx, s.Route("").key("kinds")).Result())
 	if err != nil {
 		return Catalog{}, err
 	}
 	c := Catalog{map[string]*Kind{}, map[string][]string{}}
+	slices.SortFunc(kinds, func(a, b *Kind) int { return a.Version - b.Version })
 	for _, k := range kinds {
-		c.Kinds[k.Kind], c.secret[k.Kind] = k, append(c.secret[k.Kind], k.Secret...)
+		if older := c.Kinds[k.Kind]; older == nil || older.Version == 1 && k.Version == older.Latest {
+			c.Kinds[k.Kind] = k
+		}
+		c.secret[k.Kind] = append(c.secret[k.Kind], k.Secret...)
 		if k.Finally != nil {
-			c.secret[k.Finally.Kind] = append(c.secret[k.Finally.Kind], k.Secret...)
+			finaliser, _ := SplitKind(k.Finally.Kind)
+			c.secret[finaliser] = append(c.secret[finaliser], k.Secret...)
 		}
 	}
 	return c, nil

@@ -26,17 +26,16 @@ type Server struct {
 	Replicas   int64  `json:"replicas"`
 }
 
+// safePolicies evict nothing, or only keys with a TTL, on which nothing rests. A server may also name none.
+var safePolicies = []string{"", "noeviction", "volatile-lru", "volatile-lfu", "volatile-lrm", "volatile-random", "volatile-ttl"}
+
 // CheckPolicy refuses a server that can evict live jobs.
 func (s Server) CheckPolicy() error {
-	if !strings.HasPrefix(s.Policy, "allkeys") {
+	if slices.Contains(safePolicies, s.Policy) {
 		return nil
 	}
-	return fmt.Errorf("maxmemory-policy is %s on %s, which deletes jobs when memory is short: set it to noeviction", s.Policy, s.Addr)
+	return fmt.Errorf("maxmemory-policy is %s on %s, which may delete jobs when memory is short: set it to noeviction", s.Policy, s.Addr)
 }
-
-// EvictsExpiring reports whether the server may drop keys that have a lifetime. No job has one, but
-// rate windows, statistics, the idempotency keys of ended jobs and the guards against repeated calls do.
-func (s Server) EvictsExpiring() bool { return strings.HasPrefix(s.Policy, "volatile") }
 
 // Servers asks each primary that holds a partition about itself, and returns them by address.
 func (s *Store) Servers(ctx context.Context) []Server {

@@ -44,7 +44,8 @@ func (p *Partition) Listen(ctx context.Context, l Listener) {
 func dispatch(words []string, l Listener) {
 	switch {
 	case words[0] == "ready" && len(words) >= 3:
-		l.Ready(words[1], words[2])
+		kind, _ := SplitKind(words[2])
+		l.Ready(words[1], kind)
 	case words[0] == "stop" && len(words) == 3:
 		l.Stop(words[1], Action(words[2]))
 	case words[0] == "due":

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -19,8 +21,8 @@ const (
 	MaxTags = 16
 	// largePayload is the size above which create in states.lua stores a payload apart.
 	largePayload = 2048
-	// lastYear keeps a due time within Lua's 14 digits.
-	lastYear = 2200
+	// lastSecond, which ends the year 2200, keeps a due time within Lua's 14 digits.
+	lastSecond = 7_289_654_399
 )
 
 var errTooFarAhead = errors.New("the job is scheduled more than a lifetime ahead")
@@ -37,7 +39,13 @@ type EnqueueOptions struct {
 	UniqueKey string
 	Once      string
 	OnceFor   time.Duration
-	Parent    *Record
+	Parent    *Parent
+}
+
+// A Parent is the job that starts a child.
+type Parent struct {
+	*Record
+	KindSecret []string // which may have grown since it was enqueued
 }
 
 // A Spec is a job that is ready to be stored. It encodes as JSON, so it can wait elsewhere first.
@@ -68,7 +76,7 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	m.Lane = Lane{k.Kind, cmp.Or(o.Queue, k.Queue), *cmp.Or(o.Priority, &k.Priority)}
 	m.Keep = cmp.Or(MillisIn(o.Keep), k.Keep)
 	m.Delay = MillisIn(max(o.Delay, 0))
-	if !o.At.IsZero() {
+	if o.At.After(time.Unix(0, 0)) {
 		m.Due = MillisAt(o.At)
 	}
 	if len(o.Tags) > 0 {
@@ -80,18 +88,47 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	if k.Limit > 0 || k.Finally != nil {
 		m.Rules = &Rules{Limit: k.Limit, Discard: k.Discard, Strict: k.Strict, Finally: k.Finally}
 	}
-	if parent := o.Parent; parent != nil {
-		m.Parent, m.Above = parent.ID, parent.Above
-		if parent.Gate != "" {
-			m.Above = append(slices.Clone(m.Above), parent.Gate)
-		}
-	}
-	m.UntilStart, m.Secret = k.UntilStart, k.Secret
+	m.UntilStart, m.Secret, m.NoRestart = k.UntilStart, k.Secret, k.NoRestart
 	if len(o.Headers) > 0 {
 		t.headers = string(encode(o.Headers))
 	}
+	if err := t.check(o); err != nil {
+		return nil, err
+	}
+	if o.Parent != nil {
+		t.inherit(o.Parent, o.Headers)
+	}
+	m.Kind = StoredKind(k.Kind, k.Version)
 	t.encoded = string(encode(m))
-	return t, t.check(o)
+	return t, nil
+}
+
+// maxLine bounds what a chain of children, each of which starts the next, carries along.
+const maxLine = 16
+
+// inherit comes after the check, since what a child inherits does not count toward its limits.
+func (t *Template) inherit(parent *Parent, own map[string]string) {
+	m := &t.meta
+	m.Parent, m.Above = parent.ID, parent.Above
+	if parent.Gate != "" {
+		m.Above = union(m.Above, []string{parent.Gate})
+	}
+	m.Line = append(slices.Clone(parent.Line[max(len(parent.Line)+1-maxLine, 0):]), parent.ID+"."+strconv.Itoa(parent.Generation))
+	m.Tags, m.Secret = union(parent.Tags, m.Tags), union(parent.Secret, parent.KindSecret, m.Secret)
+	if headers := parent.Headers(); headers != nil {
+		maps.Copy(headers, own)
+		t.headers = string(encode(headers))
+	}
+}
+
+// union keeps the order, and is nil if it is empty.
+func union(lists ...[]string) (all []string) {
+	for _, name := range slices.Concat(lists...) {
+		if !slices.Contains(all, name) {
+			all = append(all, name)
+		}
+	}
+	return all
 }
 
 func (t *Template) check(o EnqueueOptions) error {
@@ -106,7 +143,7 @@ func (t *Template) check(o EnqueueOptions) error {
 		return errors.New("an idempotency key needs a time to be remembered for")
 	case o.UniqueKey != "" && !t.kind.Unique:
 		return errors.New("a unique key was given, but the kind is not unique")
-	case o.At.Year() > lastYear || o.Delay > 100*365*24*time.Hour:
+	case o.At.Unix() > lastSecond || o.Delay > 100*365*24*time.Hour:
 		return errTooFarAhead
 	}
 	for _, tag := range o.Tags {
@@ -136,31 +173,52 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 		return Spec{}, err
 	}
 	m := t.meta
-	m.Gate, m.Rate = k.gates(parsed)
+	if !k.GatesLater {
+		m.Gate, m.Rate = k.gates(parsed)
+	}
 	if k.Unique {
 		m.Unique = k.uniqueKey(m.Gate, t.uniqueKey, parsed)
 	}
-	if slices.Contains(m.Above, m.Gate) {
+	if slices.Contains(m.Above, m.Gate) && k.Limit < NoLimit {
 		return Spec{}, fmt.Errorf("the child would wait for ever for the limit key %q, which its parent holds: give it another limit", m.Gate)
 	}
-	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Rate), string(encode(m))
+	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Rate, m.Once), string(encode(m))
 	return spec, nil
 }
 
-// SpecFromJSON makes a job from arguments that a person wrote, refusing fields that the kind lacks.
-func (k *Kind) SpecFromJSON(args []byte, o EnqueueOptions) (Spec, error) {
+// ErrMissingField means that arguments which a person wrote lack a field of their kind.
+var ErrMissingField = errors.New("the arguments lack a field")
+
+// CheckJSON refuses arguments that a person wrote if they have a field that the kind lacks, or else lack one
+// that it requires.
+func (k *Kind) CheckJSON(args []byte) error {
 	if err := json.Unmarshal(args, new(json.RawMessage)); err != nil {
-		return Spec{}, fmt.Errorf("the arguments are not JSON: %w", err)
+		return fmt.Errorf("the arguments are not JSON: %w", err)
 	}
-	if k.Fields != nil {
-		var object map[string]json.RawMessage
-		if json.Unmarshal(args, &object) != nil {
-			return Spec{}, fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
-		}
-		if err := k.CheckFields(slices.Sorted(maps.Keys(object))); err != nil {
-			return Spec{}, err
+	if !utf8.Valid(args) {
+		return errors.New("the arguments are not UTF-8")
+	}
+	if k.Fields == nil {
+		return nil
+	}
+	var object map[string]json.RawMessage
+	if json.Unmarshal(args, &object) != nil {
+		return fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
+	}
+	maps.DeleteFunc(object, func(name string, _ json.RawMessage) bool { return slices.Contains(k.Retired, name) })
+	if err := k.CheckFields(slices.Sorted(maps.Keys(object))); err != nil {
+		return err
+	}
+	for _, name := range k.Required {
+		if value, given := object[name]; !given || string(value) == "null" && slices.Contains(k.NotNull, name) {
+			return fmt.Errorf("%w: give %q a value, even if that is a zero one", ErrMissingField, name)
 		}
 	}
+	return nil
+}
+
+// SpecFromJSON makes a job from arguments that a person wrote, and that [Kind.CheckJSON] has passed.
+func (k *Kind) SpecFromJSON(args []byte, o EnqueueOptions) (Spec, error) {
 	t, err := k.Template(o)
 	if err != nil {
 		return Spec{}, err

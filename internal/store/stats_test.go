@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"strconv"
 	"testing"
 	"time"
@@ -85,8 +86,11 @@ func TestWindowsHoldExactlyTheirRuns(t *testing.T) {
 			}
 		}
 		for _, key := range s.Redis.Keys(t.Context(), "*stats:*").Val() {
-			if ttl := s.Redis.TTL(t.Context(), key).Val(); ttl < day || ttl > MaxWindow+day {
-				t.Errorf("%s lasts %v", key, ttl)
+			var step, period int64
+			_, err := fmt.Sscanf(key, "{baton:0}:stats:%d:%d", &step, &period)
+			expires := int64(s.Redis.ZScore(t.Context(), s.statsPartition().key("expiries"), key).Val())
+			if life := Millis(expires - step*period).Duration(); err != nil || life < day || life > MaxWindow+2*day {
+				t.Errorf("%s lasts %v", key, life)
 			}
 		}
 	})

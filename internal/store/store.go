@@ -132,11 +132,19 @@ func (p *Partition) Now(ctx context.Context) (time.Time, error) {
 // PartitionOf returns the partition that holds a job.
 func (s *Store) PartitionOf(id string) (*Partition, error) {
 	if len(id) >= idLength {
-		if i, err := strconv.ParseUint(id[idLength-2:idLength], 10, 8); err == nil && int(i) < len(s.Partitions) {
-			return s.Partitions[i], nil
+		if p := s.numbered(id[idLength-2 : idLength]); p != nil {
+			return p, nil
 		}
 	}
 	return nil, notFound(id)
+}
+
+// numbered returns the partition of an index, or nil.
+func (s *Store) numbered(digits string) *Partition {
+	if i, err := strconv.ParseUint(digits, 10, 8); err == nil && int(i) < len(s.Partitions) {
+		return s.Partitions[i]
+	}
+	return nil
 }
 
 // Route returns the partition for a routing key. Without one, any partition that answers will do.

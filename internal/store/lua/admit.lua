@@ -1,13 +1,23 @@
 --use records gates followups states
--- Enqueues jobs from a SQL outbox, each given as ID, fields and payload, unless the fence has moved.
+-- Enqueues jobs from a SQL outbox, each given as ID, the time in that, fields and payload. Replies with whether
+-- all have a receipt, which they may not if the fence has moved.
 if (call('HGET', base .. 'meta', 'receipt_fence') or '0') ~= ARGV[2] then
   return 0
 end
-for i = 3, #ARGV, 3 do
-  local job = cjson.decode(ARGV[i + 1])
-  if call('SADD', base .. 'receipts', ARGV[i]) == 1 then
-    create(ARGV[i], job, ARGV[i + 2])
+local all = 1
+for i = 3, #ARGV, 4 do
+  local id, job = ARGV[i], cjson.decode(ARGV[i + 2])
+  if lost_pin(job) then
+    all = 0
+    break
+  elseif call('SADD', base .. 'receipts', id) == 1 then
+    call('ZADD', base .. 'admitted', ARGV[i + 1], id)
+    local twin = create(id, job, ARGV[i + 3])
+    if twin then
+      call('HSET', base .. 'twins', id, twin)
+      call('ZADD', base .. 'twins:due', int(now() + COMPLETION_AGE), id)
+    end
   end
 end
 flush()
-return 1
+return all

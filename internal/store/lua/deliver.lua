@@ -1,25 +1,30 @@
 --use records gates followups states actions tasks
--- Applies messages from another partition's outbox, each given with its payload. This partition
--- keeps the position, so a message is applied once, and again only if a failover undid it.
-local source, after, through = ARGV[2], ARGV[3], ARGV[4]
+-- Applies messages from an outbox, each given as its ID there, the message and its payload. This partition
+-- keeps the position, so a message is applied once, and again only if a failover undid it. Replies with the
+-- new position, or with nothing if another relay has moved it.
+local source, position = ARGV[2], ARGV[3]
 
 run_even_if_full()
-if (call('HGET', base .. 'inbox', source) or '0-0') ~= after then
-  return 0
+if (call('HGET', base .. 'inbox', source) or '0-0') ~= position then
+  return ''
 end
-call('HSET', base .. 'inbox', source, through)
 
 local function report_key(job, name)
   call('SADD', progress_key(job, 'report'), progress_key(job, name))
   return progress_key(job, name)
 end
 
+-- Each returns nothing, or true if its message must come again.
 local RECEIVE = {}
 
 function RECEIVE.spawn(message, payload)
   local job = cjson.decode(message.job)
-  if create(message.to, job, payload) then
+  if lost_pin(job) then
+    return true
+  elseif create(message.to, job, payload) then
     tell_parent(job, 'cancelled')
+  elseif job.noRestart then
+    tell_parent(job)
   end
 end
 
@@ -37,7 +42,11 @@ function RECEIVE.ticked(message)
 end
 
 function RECEIVE.act(message)
-  act(message.to, message.action, 'its parent')
+  if message.doomed then
+    note_doomed(message.doomed)
+  elseif ACTIONS[message.action] then
+    obey_parent(message.to, message.action)
+  end
 end
 
 function RECEIVE.child(message, result)
@@ -50,6 +59,7 @@ function RECEIVE.child(message, result)
   local done, failed, step = string.match(known, '^(%S+) (%S+) (.*)$')
   job.childDone = (job.childDone or 0) + message.done - done
   job.childFailed = (job.childFailed or 0) + message.failed - failed
+  job.noRestart = job.noRestart or message.noRestart
   touch(job)
   if not message.state then
     call('HSET', children, message.child, int(message.done) .. ' ' .. int(message.failed) .. ' ' .. step)
@@ -60,16 +70,28 @@ function RECEIVE.child(message, result)
   end
   call('HDEL', children, message.child)
   call('HINCRBY', report_key(job, 'joined:' .. step), message.state, 1)
-  call('RPUSH', report_key(job, 'outcomes:' .. step),
-    cjson.encode({ id = message.child, state = message.state, error = message.error }) .. '\n' .. result)
+  local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error }) .. '\n' .. result
+  call('RPUSH', report_key(job, 'outcomes:' .. step), outcome)
+  job.joinedBytes = (job.joinedBytes or 0) + #outcome
+  if message.state == 'dead' then
+    call('HSET', report_key(job, 'dead-children'), message.child, '')
+    if job.s == 'paused' then -- the cascade may have passed both lists
+      post(message.child, { type = 'act', action = 'pause' })
+    end
+  end
   if job.s == 'waiting' and call('HLEN', children) <= job.awaits then
     make_ready(job, now(), true)
   end
 end
 
-for i = 5, #ARGV, 2 do
-  local message = cjson.decode(ARGV[i])
-  RECEIVE[message.type](message, ARGV[i + 1])
+for i = 4, #ARGV, 3 do
+  local decoded, message = pcall(cjson.decode, ARGV[i + 1])
+  local receive = decoded and type(message) == 'table' and RECEIVE[message.type]
+  if overloaded() or receive and receive(message, ARGV[i + 2]) then
+    break
+  end
+  position = ARGV[i]
 end
 flush()
-return chores
+call('HSET', base .. 'inbox', source, position)
+return position

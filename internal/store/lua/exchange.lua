@@ -7,6 +7,8 @@ local lease = ARGV[4] ~= '0' and ARGV[4]
 -- and a list of their limit keys if any has one.
 local plain_claims, plain_gates, FIRST_PLAIN = ARGV[11], ARGV[12], 13
 
+--use completions
+
 -- Lua makes every function anew in each call, which would double the cost of a small exchange of plain
 -- jobs. So the rest are made only if they are needed.
 local rich
@@ -17,7 +19,9 @@ local function need_rich()
       settle_all = settle_all, promote = promote, within_rates = within_rates, leave_slot = leave_slot, flush = flush,
       complete = function(job_id)
         local job = load_job(job_id)
-        end_claim(job, '', function() finish(job, 'completed') end)
+        if job and not job.ended then
+          end_claim(job, '', function() finish(job, 'completed') end)
+        end
       end,
       chores = function() return chores end,
     }
@@ -48,6 +52,7 @@ local function complete_plain()
   end
   variadic('HDEL', base .. 'running', held)
   variadic('HDEL', base .. 'jobs', held)
+  note_completions(held)
 end
 
 local function next_due()

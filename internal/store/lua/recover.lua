@@ -1,15 +1,22 @@
 --use records gates followups states
--- Takes back jobs, each given as ID and claim, whose worker has no lease. Replies with the ID, queue,
--- kind and fate of each.
+-- Takes back jobs, each given as ID and claim, whose worker has no lease. Replies with how many it
+-- got to, and the ID, queue, kind and fate of each that it took.
 local MAX_CRASHES = 5 -- in a row, with no progress
 
 run_even_if_full()
-local recovered = {}
+local recovered, seen = {}, 0
 for i = 2, #ARGV, 2 do
+  if overloaded() then
+    break
+  end
+  seen = seen + 1
+  local job = load_job(ARGV[i])
   local claim, stop = split_claim(call('HGET', base .. 'running', ARGV[i]))
   local worker = string.match(claim, '^[^.]*')
-  if claim == ARGV[i + 1] and not call('ZSCORE', base .. 'leases', worker) then
-    local job = load_job(ARGV[i])
+  local orphaned = claim == ARGV[i + 1] and not call('ZSCORE', base .. 'leases', worker)
+  if orphaned and (not job or job.ended) then
+    call('HDEL', base .. 'running', ARGV[i])
+  elseif orphaned then
     local fate = job.left == claim and 'interrupted' or 'crashed'
     job.runs = (job.runs or 0) + 1
     log_event(job, { what = fate, by = worker })
@@ -30,4 +37,4 @@ for i = 2, #ARGV, 2 do
   end
 end
 flush()
-return recovered
+return { seen, recovered }

@@ -1,13 +1,14 @@
+--use lapsing
 -- Ends a pool's turn and stores its decision, if there is one. A repeat finds the turn gone.
 local name, token, decision, memory = ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local notable, length, retention = ARGV[6] == '1', ARGV[7], ARGV[8]
-local turn, pool = base .. 'scaling:turn:' .. name, base .. 'scaling:pool:' .. name
+local turn, pool = 'scaling:turn:' .. name, base .. 'scaling:pool:' .. name
 local pools, history = base .. 'scaling:pools', base .. 'scaling:history:' .. name
 
-if call('GET', turn) ~= token then
+if get_lapsing(turn) ~= token then
   return 0
 end
-call('DEL', turn)
+delete_lapsing(turn)
 if not decision then
   return 1
 end
@@ -21,6 +22,6 @@ end
 call('ZADD', pools, int(now()), name)
 call('ZREMRANGEBYSCORE', pools, '-inf', int(now() - retention))
 for _, key in ipairs({ pool, pools, history }) do
-  call('PEXPIRE', key, retention)
+  expire(key, retention)
 end
 return 1

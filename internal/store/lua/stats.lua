@@ -22,6 +22,6 @@ for at = 5, first_tally - 1, 2 do
     sums[2 * i - 1], sums[2 * i] = fields[i], cjson.encode(sum)
   end
   call('HSET', key, unpack(sums))
-  call('PEXPIRE', key, ARGV[at + 1])
+  expire(key, ARGV[at + 1])
 end
 return 0

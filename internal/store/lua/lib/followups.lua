@@ -9,22 +9,23 @@ local function post(to_job, message, payload)
   chores = 1
 end
 
+local function result_of(job)
+  local result = job.result and call('GET', job_key(job, 'result'))
+  weigh(result and #result or 0)
+  return result
+end
+
 -- Counts are absolute, so a message that arrives twice adds nothing.
 local function tell_parent(job, state)
   if job.parent then
     post(job.parent, {
-      type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil,
+      type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil, noRestart = job.noRestart,
       done = (job.done or 0) + (job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
-    }, state and job.result and call('GET', job_key(job, 'result')))
+    }, state and result_of(job))
   end
 end
 
-local function cascade(job, action)
-  if job.stored and call('EXISTS', progress_key(job, 'children')) == 1 then
-    call('HSET', base .. 'cascades', progress_key(job, 'children'), action .. ' 0')
-    chores = 1
-  end
-end
+--use family
 
 -- Hands the keys that a registry lists ('work' or 'report') to the sweep.
 local function discard(job, registry)
@@ -36,7 +37,7 @@ end
 
 local function discard_work(job)
   if job.stored then
-    cascade(job, 'cancel')
+    cascade_to(job, 'children', 'cancel')
     discard(job, 'work')
     for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
       call('ZADD', base .. 'leftovers', int(now()), leftover)

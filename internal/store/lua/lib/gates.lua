@@ -1,3 +1,4 @@
+--use versions
 -- A gate is one key of a concurrency limit ('limit\t...') or of a rate limit ('rate\t...').
 -- Invariant: a gate with both room and waiters is in gates:due.
 
@@ -9,6 +10,11 @@ local function open_at(gate, time)
   if call('ZADD', base .. 'gates:due', 'LT', 'CH', int(time), gate) == 1 then
     signal('due')
   end
+end
+
+-- Has the sweep look at every gate again, as after a change of limits.
+local function review_all_gates()
+  call('HSET', base .. 'meta', 'review_gates', '-')
 end
 
 -- A line names each job's lane too, so that a slot can be passed on without reading the job.
@@ -23,9 +29,16 @@ local function wait_at(job, gate, state)
   move(job, state, score)
 end
 
-local function first_waiter(gate)
-  local first = call('ZRANGE', base .. 'waiters:' .. gate, '0', '0')[1]
-  return first and load_job(string.match(first, '^[^\t]+'))
+-- Returns the waiter at a place in line. It drops the entries that a damaged record has left behind.
+local function waiter_at(gate, place)
+  while true do
+    local entry = call('ZRANGE', base .. 'waiters:' .. gate, place, place)[1]
+    local job = entry and load_job(string.match(entry, '^[^\t]+'))
+    if not entry or job and not job.ended and as_waiter(job) == entry then
+      return job
+    end
+    call('ZREM', base .. 'waiters:' .. gate, entry)
+  end
 end
 
 local function has_room(job)
@@ -43,7 +56,7 @@ end
 -- A job that gets a slot joins the back of its queue, so that a long line cannot hold up other keys.
 local function unblock(id, lane, score)
   local job = loaded[id]
-  if job then
+  if job and not job.ended then
     job.slot, job.ready = true, now()
     return move(job, 'ready', rank_of(job))
   end
@@ -60,14 +73,20 @@ local function open_limit(gate)
       return held == 0 and call('ZREM', base .. 'gates', gate)
     end
     local id, lane, kind = string.match(first[1], '^([^\t]+)\t([^\t]+\t([^\t]+).*)$')
-    local limit = (published_rules(kind) or rules_of(load_job(id))).limit or math.huge
+    local limit = (published_rules(kind) or rules_of(load_job(id) or { k = kind })).limit or math.huge
     if held >= limit or openings == 0 then
       call('ZADD', waiters, first[2], first[1])
       return held < limit and open_at(gate, now())
     end
-    openings, held = openings - 1, held + 1
-    call('SADD', holders, id)
-    unblock(id, lane, tonumber(first[2]))
+    openings = openings - 1
+    local job = not is_served(kind) and load_job(id)
+    if job and job.s == 'blocked' and goes_without_slot(job) then
+      move(job, 'ready', rank_of(job))
+    else
+      held = held + 1
+      call('SADD', holders, id)
+      unblock(id, lane, tonumber(first[2]))
+    end
   until held >= limit
 end
 
@@ -104,13 +123,16 @@ local function pass_rate(job, claim)
   end
   local key = base .. 'starts:' .. job.rate
   call('ZADD', key, int(now()), claim .. job.id)
-  call('ZREMRANGEBYRANK', key, 0, -rules.rate - 1)
-  call('PEXPIRE', key, int(rules.per))
+  local lapsed = call('ZCOUNT', key, '-inf', int(now() - rules.per))
+  if lapsed > 0 then
+    call('ZREMRANGEBYRANK', key, 0, math.min(lapsed, SLICE) - 1)
+  end
+  expire(key, rules.per)
   return true
 end
 
 local function open_rate(gate)
-  local job, room, later = first_waiter(gate), math.huge, nil
+  local job, room, later = waiter_at(gate, '0'), math.huge, nil
   if job and rules_of(job).rate then
     room, later = allowance(gate, rules_of(job))
   end
@@ -121,7 +143,7 @@ local function open_rate(gate)
     openings, room = openings - 1, room - 1
     call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
     move(job, 'ready', rank_of(job))
-    job = first_waiter(gate)
+    job = waiter_at(gate, '0')
   end
   call('ZREM', base .. 'gates', gate)
 end

@@ -31,6 +31,7 @@ local NEXT_STEP = {
       job.gate = outcome.gate
     end
     job.rate = outcome.rate or job.rate
+    served[job.k] = true -- by the worker that claimed it
     make_ready(job, job.ready or outcome.since, job.front)
   end,
 }
@@ -59,6 +60,15 @@ local function settle(job, outcome, stop)
   end_claim(job, stop, function() NEXT_STEP[what](job, outcome) end)
 end
 
+-- Drops the claim on an ID that was in a ready index with no job behind it that could run.
+local function drop_stray(id, damaged)
+  call('HDEL', base .. 'running', id)
+  if damaged and loaded[id] then
+    parse(id, call('HGET', base .. 'jobs', id), true)
+  end
+  review_all_gates() -- it may have been given a slot
+end
+
 local function settle_all(outcomes)
   local reports, ids = cjson.decode(outcomes), {}
   for i, outcome in ipairs(reports) do
@@ -67,8 +77,11 @@ local function settle_all(outcomes)
   load_jobs(ids)
   for i, entry in ipairs(call('HMGET', base .. 'running', unpack(ids))) do
     local claim, stop = split_claim(entry)
-    if claim == reports[i].claim then
-      settle(loaded[ids[i]], reports[i], stop)
+    local report = reports[i]
+    if claim == report.claim and (report.what == 'stray' or not loaded[report.id]) then
+      drop_stray(report.id, report.error)
+    elseif claim == report.claim then
+      settle(loaded[report.id], report, stop)
     end
   end
 end
@@ -82,9 +95,13 @@ local function promote()
   local indexes = call('ZRANGEBYSCORE', base .. 'heads:due', '-inf', time, 'LIMIT', 0, SLICE / 4)
   for i, index in ipairs(indexes) do
     local share = math.ceil(room / (#indexes - i + 1))
-    for _, job in ipairs(load_jobs(call('ZRANGEBYSCORE', base .. 'index:' .. index, '-inf', time, 'LIMIT', 0, share))) do
+    for _, job in ipairs(jobs_due(index, time, share)) do
       room = room - 1
-      if conflicts(job) then
+      if overloaded() then
+        return
+      elseif job.follows and call('HEXISTS', base .. 'running', job.follows) == 1 then
+        schedule(job, now() + 100)
+      elseif conflict(job) then
         job.error = 'discarded: its concurrency limit was reached'
         finish(job, 'cancelled')
       else
@@ -98,7 +115,7 @@ end
 local function within_rates(ids, claim)
   local passed = {}
   for _, job in ipairs(load_jobs(ids)) do
-    if pass_rate(job, claim) then
+    if not job.ended and pass_rate(job, claim) then
       passed[#passed + 1] = job.id
     end
   end

@@ -4,6 +4,15 @@ local base, call = KEYS[1], redis.call
 -- SLICE bounds the jobs that one step of a script moves, so that none holds Redis for long.
 local SLICE = 200
 
+-- Copying payloads is bounded in bytes as well. A script that loops over jobs stops once it is overloaded.
+local copied = 0
+local function weigh(bytes)
+  copied = copied + bytes
+end
+local function overloaded()
+  return copied > 1e6
+end
+
 local clock
 local function now()
   if not clock then
@@ -35,22 +44,37 @@ local function run_even_if_full()
   call('DEL', base)
 end
 
+-- Has the sweep remove a key after a time. A TTL would let a full Redis evict it sooner.
+local function expire(key, lifetime)
+  redis.pcall('PERSIST', key) -- the first release may have given it one, and its users may lack this permission
+  call('ZADD', base .. 'expiries', int(now() + lifetime), key)
+end
+
+local STREAM_LIFE = 15 * 60 * 1000
+local function watch_stream(stream, seq)
+  call('ZADD', base .. 'streams', int(now() + STREAM_LIFE), stream .. ' ' .. seq)
+end
+
 -- Records call seq of a stream. Returns 'next', 'gap' (Redis lost earlier calls), or 'repeat' with
 -- what the first copy remembered. Nil means that a later call has overtaken this one.
 local function sequence(stream, seq)
   local key = base .. 'stream:' .. stream
-  local last = call('SET', key, seq, 'PX', '900000', 'GET') or '0'
+  local last = call('SET', key, seq, 'GET')
+  if not last then
+    last = '0'
+    watch_stream(stream, seq)
+  end
   local last_seq, memo = string.match(last, '^(%d+) ?(.*)$')
   local step = seq - last_seq
   if step > 0 then
     return step == 1 and 'next' or 'gap'
   end
-  call('SET', key, last, 'KEEPTTL')
+  call('SET', key, last)
   return step == 0 and 'repeat' or nil, memo
 end
 
 local function remember(stream, seq, memo)
-  call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo, 'KEEPTTL')
+  call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo)
 end
 
 -- An entry of the running hash is a claim, then a stop request if there is one.

@@ -1,7 +1,8 @@
+--use completions damage
 -- Jobs are read once, changed in memory and written by flush, which needs one variadic command
 -- for each index however many jobs moved.
 local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
-local changed, scores = {}, {}
+local changed, scores, completions = {}, {}, {}
 local unblocked = {} -- by lane: the score and ID of each job that got a slot without being read
 
 local HEADS = {
@@ -21,15 +22,24 @@ local function index_of(job)
   return job.s and job.s .. '\t' .. job.q .. '\t' .. job.k or 'ready\t' .. ready_lane(job)
 end
 
-local function parse(id, record)
+local set_aside -- defined with the other changes of state, in the scripts that make any
+
+local function parse(id, record, damaged)
   local cut = string.find(record, '\n', 1, true)
-  local job = cjson.decode(string.sub(record, 1, cut - 1))
+  local fields, payload = string.sub(record, 1, (cut or 0) - 1), cut and string.sub(record, cut + 1)
+  local decoded, job = pcall(cjson.decode, fields)
+  if damaged or not (cut and decoded and is_whole(job)) then
+    job, payload = salvage(id, fields), payload or '\n' .. cjson.encode(record)
+  end
   job.id = id
   -- Passing a slot on does not rewrite the record, which would double its cost.
   if job.s == 'blocked' and call('SISMEMBER', base .. 'holders:' .. job.gate, id) == 1 then
     job.s, job.slot = nil, true
   end
-  loaded[id], payloads[id], filed[id] = job, string.sub(record, cut + 1), index_of(job)
+  loaded[id], payloads[id], filed[id] = job, payload, index_of(job)
+  if job.damaged and not job.ended and set_aside then
+    set_aside(job)
+  end
   return job
 end
 
@@ -55,7 +65,9 @@ local function load_jobs(ids)
 end
 
 local function payload_of(job)
-  return job.large and call('HGET', base .. 'payloads', job.id) or payloads[job.id]
+  local payload = job.large and call('HGET', base .. 'payloads', job.id) or payloads[job.id]
+  weigh(#payload)
+  return payload
 end
 
 local function touch(job)
@@ -84,6 +96,9 @@ local function refresh_head(index)
   local score = call('ZRANGE', base .. 'index:' .. index, '0', '0', 'WITHSCORES')[2]
   if not score then
     call('ZREM', heads, index)
+    if state == 'ready' and call('EXISTS', heads) == 0 then
+      call('SREM', base .. 'queues', queue)
+    end
   elseif HEADS[state] == 'due' then
     local soonest = call('ZRANGE', heads, '0', '0', 'WITHSCORES')[2]
     call('ZADD', heads, score, index)
@@ -93,6 +108,25 @@ local function refresh_head(index)
   elseif call('ZADD', heads, score, index) == 1 and state == 'ready' then
     announce(queue, index)
   end
+end
+
+-- Returns an index's jobs up to a score. It drops the entries that a damaged record has left behind.
+local function jobs_due(index, score, count)
+  local ids = call('ZRANGEBYSCORE', base .. 'index:' .. index, '-inf', score, 'LIMIT', 0, count)
+  load_jobs(ids)
+  local jobs, strays = {}, {}
+  for _, id in ipairs(ids) do
+    if loaded[id] and index_of(loaded[id]) == index then
+      jobs[#jobs + 1] = loaded[id]
+    else
+      strays[#strays + 1] = id
+    end
+  end
+  variadic('ZREM', base .. 'index:' .. index, strays)
+  if #jobs == 0 then
+    refresh_head(index)
+  end
+  return jobs
 end
 
 local function refile(removed, added)
@@ -142,14 +176,16 @@ local function flush()
   changed, scores = {}, {}
   variadic('HSET', base .. 'jobs', records)
   variadic('HDEL', base .. 'jobs', gone)
+  note_completions(completions)
+  completions = {}
   refile(removed, added)
 end
 
 local published = {}
 local function published_rules(kind)
   if published[kind] == nil then
-    local definition = call('HGET', base .. 'kinds', kind)
-    published[kind] = definition and cjson.decode(definition)
+    local decoded, rules = pcall(cjson.decode, call('HGET', base .. 'kinds', kind) or 'false')
+    published[kind] = decoded and type(rules) == 'table' and rules
   end
   return published[kind]
 end

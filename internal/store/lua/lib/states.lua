@@ -1,10 +1,11 @@
+--use lapsing disposal
 -- Each change of a job's state is one function here. The package doc has the table of states.
 local REPORT_RETENTION = 7 * 24 * 3600 * 1000
 local LARGE_PAYLOAD = 2048
 
 local function make_ready(job, since, front)
   job.ready, job.front, job.due, job.awaits = since, front or nil, nil, nil
-  if job.gate and not job.slot then
+  if job.gate and not job.slot and not goes_without_slot(job) then
     if not has_room(job) then
       return wait_at(job, job.gate, 'blocked')
     end
@@ -46,6 +47,7 @@ local function pause(job)
 end
 
 local function resume(job)
+  job.ownPause = nil
   cascade(job, 'resume')
   if job.awaits then
     await_children(job, job.awaits)
@@ -61,15 +63,15 @@ end
 local function unique_holder(job)
   local id = job.unique and call('HGET', base .. 'unique', job.unique)
   local holder = id and id ~= job.id and load_job(id)
-  if holder and holder.untilStart and (holder.runs or call('HEXISTS', base .. 'running', id) == 1) then
+  if not holder or holder.ended or holder.untilStart and (holder.runs or call('HEXISTS', base .. 'running', id) == 1) then
     return nil
   end
-  return holder and id
+  return holder
 end
 
 -- Once it has been forgotten, an idempotency key may belong to a newer job.
 local function owns_once(job)
-  return job.once and (call('GET', base .. 'once:' .. job.once) or job.id) == job.id
+  return job.once and (get_lapsing('once:' .. job.once) or job.id) == job.id
 end
 
 local function hold_keys(job)
@@ -86,12 +88,40 @@ local function free_keys(job)
     call('HDEL', base .. 'unique', job.unique)
   end
   if owns_once(job) then
-    call('PEXPIRE', base .. 'once:' .. job.once, int(job.onceFor))
+    set_lapsing('once:' .. job.once, job.id, job.onceFor)
   end
 end
 
-local function conflicts(job)
-  return job.gate and not job.slot and not job.runs and rules_of(job).discard and not has_room(job)
+-- Returns the ID of a job for which this one, of a kind that does not wait for its limit, is discarded.
+local function conflict(job)
+  if job.gate and not job.slot and not job.runs and rules_of(job).discard and not has_room(job) then
+    local other = waiter_at(job.gate, '-1') or load_job(call('SRANDMEMBER', base .. 'holders:' .. job.gate) or '')
+    return other and not is_doomed(other, job) and other.id
+  end
+end
+
+-- A running job is only asked to stop.
+local function ask_to_stop(id, claim, request)
+  call('HSET', base .. 'running', id, claim .. ' ' .. request)
+  signal('stop\t' .. id .. '\t' .. request)
+end
+
+local finish
+
+-- Cancels a twin ahead of the cascade that is on its way to it. If it is running, the job waits for it to stop.
+local function supersede(twin, job)
+  local claim, stop = split_claim(call('HGET', base .. 'running', twin.id))
+  if claim == '' then
+    return finish(twin, 'cancelled')
+  end
+  log_event(twin, { what = 'cancel', by = 'its parent' })
+  ask_to_stop(twin.id, claim, stop == 'delete' and stop or 'cancel')
+  job.follows, job.due = twin.id, math.max(job.due or 0, now() + 1)
+end
+
+-- Reports whether another enqueue has taken the job's idempotency key to another partition: see pins.go.
+local function lost_pin(job)
+  return job.pin and call('EXISTS', base .. 'void:' .. job.pin) == 1
 end
 
 -- Returns nothing, or the ID of the job that stands in the way.
@@ -99,13 +129,21 @@ local function create(id, job, payload)
   if job.delay then
     job.due, job.delay = now() + job.delay, nil
   end
+  job.id, job.pin = id, nil
+  local earlier = job.twin or job.once and get_lapsing('once:' .. job.once)
+  if earlier and earlier ~= id then
+    return earlier
+  end
+  local twin = unique_holder(job)
+  if twin and not is_doomed(twin, job) then
+    return twin.id
+  elseif twin then
+    supersede(twin, job)
+  end
   local later = job.due and job.due > now()
-  job.id = id
-  local existing = job.once and call('GET', base .. 'once:' .. job.once)
-    or unique_holder(job)
-    or not later and conflicts(job) and (call('SRANDMEMBER', base .. 'holders:' .. job.gate) or first_waiter(job.gate).id)
-  if existing then
-    return existing
+  local other = not later and conflict(job)
+  if other then
+    return other
   end
   if #payload > LARGE_PAYLOAD then
     call('HSET', base .. 'payloads', id, payload)
@@ -123,7 +161,11 @@ local function create(id, job, payload)
   end
 end
 
-local function purge(job)
+local function purge(job, completed)
+  if completed then
+    completions[#completions + 1] = job.id
+  end
+  unlist_disposable(job.id, job.bytes)
   discard_work(job)
   discard(job, 'report')
   if job.logged or job.result then
@@ -144,11 +186,15 @@ local function finalise(job, state)
   if finaliser then
     job.ends = (job.ends or 0) + 1
     local payload = payload_of(job)
-    local cut = string.find(payload, '\n', 1, true)
+    local cut = string.find(payload, '\n', 1, true) or 0
     local outcome = cjson.encode({ id = job.id, state = state, error = state ~= 'completed' and job.error or nil })
-    local result = job.result and call('GET', job_key(job, 'result')) or 'null'
+    local result = result_of(job) or 'null'
     local fields = cjson.decode(cjson.encode(finaliser))
     fields.tags = job.tags
+    for _, name in ipairs(job.parent and job.secret or {}) do -- some may be inherited
+      fields.secret = fields.secret or {}
+      table.insert(fields.secret, name)
+    end
     create(job.id .. '-' .. job.ends, fields,
       string.sub(payload, 1, cut) .. string.sub(outcome, 1, -2)
         .. ',"result":' .. result .. ',"args":' .. string.sub(payload, cut + 1) .. '}')
@@ -160,7 +206,7 @@ local function is_kept(job)
 end
 
 -- Ends a job as completed, cancelled or dead. A dead job has told everyone already.
-local function finish(job, state)
+function finish(job, state)
   if job.s ~= 'dead' then
     leave_gate(job)
     release_slot(job)
@@ -168,15 +214,27 @@ local function finish(job, state)
     tell_parent(job, state)
     finalise(job, state)
   end
-  job.ended, job.due, job.awaits = now(), nil, nil
+  job.ended, job.due, job.awaits, job.ownPause = now(), nil, nil, nil
   if state == 'dead' then
-    move(job, state, int(now()))
-  elseif state == 'cancelled' or is_kept(job) then
-    discard_work(job)
-    move(job, state, int(now() + (job.keep or REPORT_RETENTION)))
+    return move(job, state, int(now()))
+  elseif state == 'cancelled' then
+    cascade_to(job, 'dead-children', 'cancel')
+  elseif is_kept(job) then
+    list_if_disposable(job)
   else
-    purge(job)
+    return purge(job, true)
   end
+  discard_work(job)
+  move(job, state, int(now() + (job.keep or REPORT_RETENTION)))
+end
+
+function set_aside(job)
+  call('HDEL', base .. 'running', job.id)
+  if HEADS[job.s or ''] == 'expiring' then
+    job.s = 'dead' -- it has told everyone already
+  end
+  finish(job, 'dead')
+  review_all_gates() -- its record may no longer say which slot it holds
 end
 
 local function delete(job)
@@ -187,17 +245,19 @@ local function delete(job)
 end
 
 local function revive(job)
-  job.attempts, job.streak, job.ended = nil, nil, nil
+  job.attempts, job.streak, job.ended, job.ownPause = nil, nil, nil, nil
   hold_keys(job)
   make_ready(job, now(), job.progressed)
 end
 
 local function restart(job)
+  unlist_disposable(job.id, job.bytes)
+  cascade_to(job, 'dead-children', 'cancel')
   discard_work(job)
   discard(job, 'report')
   job.gen = (job.gen or 0) + 1
   job.stored, job.progressed, job.skip, job.unit, job.result = nil, nil, nil, nil, nil
-  job.done, job.failed, job.childDone, job.childFailed = nil, nil, nil, nil
+  job.done, job.failed, job.childDone, job.childFailed, job.bytes, job.joinedBytes = nil, nil, nil, nil, nil, nil
   call('UNLINK', job_key(job, 'result'))
   revive(job)
 end

@@ -1,0 +1,21 @@
+-- A value that lapses is stored twice: with a TTL under its own name, where the first release looks for it,
+-- and in a copy with none, which Redis cannot evict.
+
+local function get_lapsing(name)
+  local value = call('GET', base .. name)
+  if value then
+    return value
+  end
+  local lapses, copy = string.match(call('GET', base .. 'lasting:' .. name) or '', '^(%d+) (.*)$')
+  return lapses and tonumber(lapses) > now() and copy
+end
+
+local function set_lapsing(name, value, lifetime)
+  call('SET', base .. name, value, 'PX', int(lifetime))
+  call('SET', base .. 'lasting:' .. name, int(now() + lifetime) .. ' ' .. value)
+  expire(base .. 'lasting:' .. name, lifetime)
+end
+
+local function delete_lapsing(name)
+  call('DEL', base .. name, base .. 'lasting:' .. name)
+end

@@ -1,0 +1,79 @@
+package recurring
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/baton/baton/internal/store"
+)
+
+// A draft is a task on its way to Redis, where it is stored with the version of its kind that its arguments
+// were written for.
+type draft struct {
+	Task
+	args    json.RawMessage
+	version int   // 0 until it is known
+	misfit  error // why the arguments do not suit that version
+}
+
+// consult checks the arguments against the published kind, if there is one.
+func (d *draft) consult(ctx context.Context, s *store.Store) error {
+	kind, err := s.Kind(ctx, d.Kind)
+	if errors.Is(err, store.ErrUnknownKind) {
+		return nil
+	}
+	if err == nil {
+		d.version, d.misfit = kind.Version, kind.CheckJSON(d.args)
+	}
+	return err
+}
+
+// keepIfStored accepts arguments that are stored already, and have only been overtaken by their kind: by a new
+// version, or a new field.
+func (d *draft) keepIfStored(ctx context.Context, s *store.Store) error {
+	if d.misfit == nil && d.version <= 1 {
+		return nil
+	}
+	page, err := s.Task(ctx, d.Key)
+	if errors.Is(err, store.ErrNoTask) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stored, _, _ := decode(page.Tasks[0]) // a damaged one matches nothing
+	args, _ := stored.Args.(json.RawMessage)
+	if stored.Kind != d.Kind || !bytes.Equal(args, d.args) {
+		return nil
+	}
+	if stored.version < d.version || errors.Is(d.misfit, store.ErrMissingField) {
+		d.version, d.misfit = stored.version, nil
+	}
+	return nil
+}
+
+func (d *draft) unsuited() error {
+	return fmt.Errorf("args do not suit kind %q: %w", d.Kind, d.misfit)
+}
+
+func (d *draft) definition() string {
+	t := d.Task
+	t.Kind, t.Args = store.StoredKind(t.Kind, d.version), d.args
+	text, _ := json.Marshal(t) // check has encoded the arguments, and the rest is text and numbers
+	return string(text)
+}
+
+func decode(stored store.Task) (Task, *Schedule, error) {
+	var args json.RawMessage
+	task := Task{Key: stored.Key, Args: &args}
+	err := json.Unmarshal([]byte(stored.Definition), &task)
+	task.Args = args
+	task.Kind, task.version = store.SplitKind(task.Kind)
+	if err != nil {
+		return task, nil, err
+	}
+	schedule, err := ParseSchedule(task.Schedule, task.TimeZone)
+	return task, schedule, err
+}
