@@ -115,7 +115,8 @@ func KeepApostrophes() FileOption { return func(s *fileSettings) { s.options.Kee
 // Sheet names the sheet of a workbook, in any case. The default is the first that is visible.
 func Sheet(name string) FileOption { return func(s *fileSettings) { s.options.Sheet = name } }
 
-// MaxRecordSize sets how many bytes a row or line may have. A longer one fails the job. The default is 1 MiB.
+// MaxRecordSize sets how many bytes a row or line may have. A longer one fails the job. The default is
+// 1 MiB, and more than 512 MiB counts as that.
 func MaxRecordSize(bytes int) FileOption {
 	return func(s *fileSettings) { s.options.MaxRecordSize = bytes }
 }

@@ -40,10 +40,11 @@ func Excerpt(text string) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
-// RecordLimit checks the option MaxRecordSize, and gives it its default.
+// RecordLimit checks the option MaxRecordSize, and gives it its default. More
+// than 512 MiB counts as that, so that math.MaxInt asks for the most there is.
 func RecordLimit(size int) (int, error) {
-	if size < 0 || size > 512<<20 {
-		return 0, Refuse("MaxRecordSize is %d: it must be between 1 byte and 512 MiB", size)
+	if size < 0 {
+		return 0, Refuse("MaxRecordSize is %d: it cannot be negative", size)
 	}
-	return cmp.Or(size, 1<<20), nil
+	return min(cmp.Or(size, 1<<20), 512<<20), nil
 }
