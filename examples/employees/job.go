@@ -39,7 +39,7 @@ var Import = worker.Define[Upload]("employees.import", worker.MaxAttempts(3))
 // An Importer handles it.
 type Importer struct {
 	DB   *sqldb.DB[*sql.Tx]
-	Open func(name string) *iteration.CSVFile[Employee]
+	Open func(name string) *iteration.TableFile[Employee]
 }
 
 // Run saves each batch in one transaction with the loop's cursor, so no crash repeats or skips a row.

@@ -1,10 +1,10 @@
-// Employees imports a CSV file into SQLite, exactly once, and prints the table as JSON Lines.
+// Employees imports a CSV file or a workbook into SQLite, exactly once, and prints the table as JSON Lines.
 //
-//	go run ./examples/employees [-encoding NAME] FILE
+//	go run ./examples/employees [-locale NAME] [-encoding NAME] [-sheet NAME] FILE
 //
 // The file has the columns id, name, email, department, salary, hired_on, active and, if it likes, note.
-// Row errors go to standard error, and make the exit status 1. The job is in job.go; this file gives it
-// an embedded Redis and a temporary database.
+// What was left out and row errors go to standard error, and the errors make the exit status 1. The job
+// is in job.go; this file gives it an embedded Redis and a temporary database.
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/alicebob/miniredis/v2"
 	"golang.org/x/sync/errgroup"
@@ -60,6 +61,20 @@ func fileFlags() *[]iteration.FileOption {
 	define("encoding", "the file's encoding, such as shift_jis (default utf-8)", func(name string) (iteration.FileOption, bool) {
 		return iteration.Encoding(name), true
 	})
+	define("locale", "how dates, numbers and booleans are written, such as de or en-GB", func(name string) (iteration.FileOption, bool) {
+		return iteration.Locale(name), true
+	})
+	define("sheet", "the sheet of a workbook (default the first that is visible)", func(name string) (iteration.FileOption, bool) {
+		return iteration.Sheet(name), true
+	})
+	define("header-row", "the number of the header's row", func(text string) (iteration.FileOption, bool) {
+		row, err := strconv.Atoi(text)
+		return iteration.HeaderRow(row), err == nil
+	})
+	define("separator", "the character between a CSV file's cells", func(text string) (iteration.FileOption, bool) {
+		separator, size := utf8.DecodeRuneInString(text)
+		return iteration.Separator(separator), size > 0 && size == len(text)
+	})
 	define("date-order", "dmy, mdy or ymd, for dates such as 03/04/2024", func(name string) (iteration.FileOption, bool) {
 		order, ok := map[string]iteration.Order{"dmy": iteration.DayFirst, "mdy": iteration.MonthFirst, "ymd": iteration.YearFirst}[name]
 		return iteration.DateOrder(order), ok
@@ -100,8 +115,8 @@ func run(ctx context.Context, path string, options []iteration.FileOption, stdou
 
 	uploads := checkpoint.Dir(filepath.Dir(path))
 	w := worker.New(client, worker.Config{Logger: slog.New(slog.DiscardHandler)})
-	Import.Handle(w, Importer{db, func(name string) *iteration.CSVFile[Employee] {
-		return iteration.CSV[Employee](uploads, name, options...)
+	Import.Handle(w, Importer{db, func(name string) *iteration.TableFile[Employee] {
+		return iteration.Table[Employee](uploads, name, options...)
 	}}.Run)
 	id, err := Import.Enqueue(ctx, client, Upload{filepath.Base(path)})
 	if err != nil {
@@ -121,7 +136,7 @@ func run(ctx context.Context, path string, options []iteration.FileOption, stdou
 		return err
 	}
 
-	err = errors.Join(printTable(ctx, stdout, pool), printRowErrors(ctx, stderr, client, id, path))
+	err = errors.Join(printTable(ctx, stdout, pool), printReport(ctx, stderr, client, id, path))
 	if status.State != worker.Completed {
 		err = errors.Join(err, errors.New(status.Error))
 	}

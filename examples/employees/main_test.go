@@ -1,13 +1,17 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/xlsxread"
+	"github.com/baton/baton/internal/xlsxwrite"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -46,6 +50,32 @@ func TestGoodRowsArePrintedByIDAndBadOnesFailTheCommand(t *testing.T) {
 	}
 }
 
+func TestWorkbookImportsAsItsCSVDoes(t *testing.T) {
+	var book strings.Builder
+	w, err := xlsxwrite.NewWriter(&book, "", strings.Split(strings.TrimSpace(header), ","))
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = w.Write([]xlsxread.Cell{
+		{Column: 0, Kind: xlsxread.Number, Number: 1},
+		{Column: 1, Kind: xlsxread.Text, Text: "Ann"},
+		{Column: 4, Kind: xlsxread.Number, Number: 1.234},
+		{Column: 5, Kind: xlsxread.Date, Time: time.Date(2024, 3, 4, 0, 0, 0, 0, time.UTC)},
+		{Column: 6, Kind: xlsxread.Bool, Number: 1},
+	})
+	if err := errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, content := range []string{book.String(), header + "1,Ann,,,1.2340,2024-03-04,yes\n"} {
+		var stdout, stderr strings.Builder
+		err := run(t.Context(), staffFile(t, content), nil, &stdout, &stderr)
+		want := `{"id":1,"name":"Ann","email":"","department":"","salary":1.234,"hired_on":"2024-03-04","active":true,"note":""}` + "\n"
+		if err != nil || stdout.String() != want || !strings.Contains(stderr.String(), `absent column "note"`) {
+			t.Errorf("printed\n%s%swith error %v", &stdout, &stderr, err)
+		}
+	}
+}
+
 func TestCrashNeitherRepeatsNorSkipsARow(t *testing.T) {
 	var content strings.Builder
 	for n := range 1200 {
@@ -59,7 +89,7 @@ func TestCrashNeitherRepeatsNorSkipsARow(t *testing.T) {
 	defer pool.Close()
 
 	env := testutil.New(t)
-	Import.Handle(env.Worker, Importer{db, func(name string) *iteration.CSVFile[Employee] { return iteration.CSV[Employee](uploads, name) }}.Run)
+	Import.Handle(env.Worker, Importer{db, func(name string) *iteration.TableFile[Employee] { return iteration.Table[Employee](uploads, name) }}.Run)
 	id, err := Import.Enqueue(t.Context(), env.Client, Upload{"staff.csv"})
 	if err != nil {
 		t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -43,11 +44,19 @@ func printTable(ctx context.Context, w io.Writer, pool *sql.DB) error {
 	return errors.Join(rows.Err(), buffered.Flush())
 }
 
-// printRowErrors returns an error if there are any.
-func printRowErrors(ctx context.Context, w io.Writer, client *worker.Client, id, path string) error {
+// printReport returns an error if any rows failed.
+func printReport(ctx context.Context, w io.Writer, client *worker.Client, id, path string) error {
 	report, err := progress.Read(ctx, client, id)
-	if err != nil || report.Failed == 0 {
+	if err != nil {
 		return err
+	}
+	for _, step := range report.Steps {
+		for _, omission := range step.Omissions {
+			fmt.Fprintf(w, "%s: %s %q\n", path, strings.ReplaceAll(omission.Reason, "_", " "), omission.Text)
+		}
+	}
+	if report.Failed == 0 {
+		return nil
 	}
 	for offset := 0; int64(offset) < report.Current().Errors; offset += progress.MaxPage {
 		page, err := progress.Errors(ctx, client, id, "rows", offset, progress.MaxPage)

@@ -12,10 +12,11 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
 
-func ExampleCSV() {
+func ExampleTable() {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	check := func(err error) {
@@ -58,7 +59,7 @@ Farid Okafor;1002;soon;
 	w := worker.New(client, worker.Config{})
 	importStaff.Handle(w, func(ctx context.Context, job *worker.Job[Upload]) error {
 		defer stop()
-		rows := iteration.CSV[Employee](bucket, job.Args.File)
+		rows := iteration.Table[Employee](bucket, job.Args.File)
 		_, err := iteration.Each(ctx, job, "rows", rows, save)
 		return err
 	})
@@ -68,12 +69,51 @@ Farid Okafor;1002;soon;
 
 	ctx = context.Background()
 	var out strings.Builder
-	rows := iteration.CSV[Employee](bucket, "staff.csv")
+	german := progress.Translation{
+		Headings: map[string]string{"import_row": "Zeile", "import_errors": "Fehler"},
+		Message: func(e progress.RowError) string {
+			if e.Code == "invalid_date" {
+				return fmt.Sprintf("%s: %s ist kein Datum", e.Column, e.Value)
+			}
+			return "" // keep Baton's message
+		},
+	}
+	rows := iteration.Table[Employee](bucket, "staff.csv", iteration.Translate(german))
 	err = rows.WriteFailedRows(ctx, &out, client, id, "rows")
 	check(err)
 	fmt.Print(strings.TrimPrefix(out.String(), "\uFEFF"))
 	// Output:
 	// 1001 Aiko Sato 2019-04-15 52000.5
-	// import_row;import_errors;Name;ID;Hired On;Salary
-	// 5;"column ""Hired On"": ""soon"" is not a date: write it as 2024-12-31";Farid Okafor;1002;soon;
+	// Zeile [import_row];Fehler [import_errors];Name;ID;Hired On;Salary
+	// 5;Hired On: soon ist kein Datum;Farid Okafor;1002;soon;
+}
+
+func ExampleTableFile_Preview() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "uploads")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	bucket := checkpoint.Dir(dir)
+	_, err = bucket.Write(ctx, "staff.csv", strings.NewReader("Vorname;Schuhgröße;Notiz\nAiko;38,5;neu\n"), checkpoint.WriteOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	columns := iteration.Columns(
+		iteration.Column{Key: "name", Type: iteration.TextColumn},
+		iteration.Column{Key: "shoe_size", Type: iteration.FloatColumn, MayBeEmpty: true},
+	)
+	aliases := iteration.Aliases(map[string][]string{"name": {"Vorname"}})
+	rows := iteration.Table[iteration.Record](bucket, "staff.csv", columns, aliases, iteration.Locale("de"))
+	preview, err := rows.Preview(ctx, 10)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("header %q\nmatches %q\nmissing %q\n", preview.Header, preview.Matches, preview.Missing)
+	// Output:
+	// header ["Vorname" "Schuhgröße" "Notiz"]
+	// matches ["name" "" ""]
+	// missing ["shoe_size"]
 }
