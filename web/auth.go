@@ -38,13 +38,11 @@ func Password(password string) Auth {
 }
 
 // Loopback lets in whoever is on this machine. The Host header must name the machine too, or any site
-// could reach the dashboard by pointing its own name at 127.0.0.1. A request that says it came through
+// could reach the dashboard by pointing its own name at 127.0.0.1. A request that shows signs of
 // a proxy is refused.
 func Loopback() Auth {
 	return func(r *http.Request) (User, error) {
-		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"},
-			func(name string) bool { return r.Header.Get(name) != "" })
-		if proxied || !isLoopback(r.RemoteAddr) {
+		if isProxied(r) || !isLoopback(r.RemoteAddr) {
 			return User{}, fault{http.StatusForbidden, "This dashboard serves only its own machine, and not through a proxy. To serve others, give it a password."}
 		}
 		if !isLoopback(r.Host) {
@@ -52,6 +50,12 @@ func Loopback() Auth {
 		}
 		return User{}, nil
 	}
+}
+
+// isProxied also goes by HTTP/1.0, which no browser speaks: a proxy may use it and add no header.
+func isProxied(r *http.Request) bool {
+	headers := []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip", "Via"}
+	return !r.ProtoAtLeast(1, 1) || slices.ContainsFunc(headers, func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 func isLoopback(hostPort string) bool {
