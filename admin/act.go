@@ -52,11 +52,27 @@ func ActionsFor(state worker.State) []Action {
 
 // Actions returns the actions that apply to the job as it is.
 func (j Job) Actions() []Action {
+	if j.Kind == "" {
+		return nil // it has no record: it is still in an outbox, or completed and was not kept
+	}
 	list := ActionsFor(j.State)
 	if j.Requested == Pause {
 		list[0] = Resume
 	}
-	return slices.DeleteFunc(list, func(action Action) bool { return action == Skip && j.FailedUnit == "" })
+	return slices.DeleteFunc(list, j.refuses)
+}
+
+// refuses reports whether an action that the job's state allows does not apply to it.
+func (j Job) refuses(action Action) bool {
+	switch action {
+	case Retry:
+		return j.Damaged
+	case Skip:
+		return j.Damaged || j.FailedUnit == ""
+	case Restart:
+		return j.Damaged || j.NoRestart
+	}
+	return false
 }
 
 func (action Action) command() (store.Command, error) {
@@ -78,56 +94,20 @@ func (a *Admin) Act(ctx context.Context, action Action, id string) error {
 	return a.store.Act(ctx, id, command)
 }
 
-// An Outcome counts the jobs of [Admin.ActOnAll].
+// An Outcome counts the jobs of [Admin.ActOnAll] or [Admin.Confirm].
 type Outcome struct {
 	Applied int `json:"applied"`
-	Refused int `json:"refused"` // they moved on meanwhile, have no unit to skip, or would be duplicates
+	// Refused jobs changed meanwhile, would be duplicates, or do not offer the action: see [Job.Actions].
+	Refused int `json:"refused"`
 }
 
 // ActOnAll applies an action, once, to each job that matches a filter and is in a state that allows it.
-// It works in slices, between which Redis serves everyone else. After an error, or the end of ctx, the
-// outcome says how far it got, and calling it again carries on.
-func (a *Admin) ActOnAll(ctx context.Context, action Action, f Filter) (outcome Outcome, err error) {
-	command, err := action.command()
-	if err != nil {
-		return outcome, err
+// It is [Admin.Select] and [Admin.Confirm] with no question between them. After an error, or the end of
+// ctx, the outcome says how far it got, and calling it again takes the jobs that match then.
+func (a *Admin) ActOnAll(ctx context.Context, action Action, f Filter) (Outcome, error) {
+	selection, err := a.Select(ctx, action, f)
+	if err != nil || selection.Jobs == 0 {
+		return Outcome{Refused: selection.Refused}, err
 	}
-	// In the order of life, so that a job which moves on meanwhile is met in its next state.
-	w, err := a.newWalk(ctx, f, slices.DeleteFunc(States(), func(s worker.State) bool { return !action.appliesTo(s) }))
-	if err != nil {
-		return outcome, err
-	}
-	if f.State != "" && !action.appliesTo(f.State) {
-		return outcome, invalid("%s does not apply to %s jobs", action, f.State)
-	}
-	seen := map[string]bool{} // a retried job may fail again, and be back further down its list
-	for more := true; more; more = w.cursor() != "" {
-		jobs, err := w.next(ctx, MaxPage-1)
-		if err != nil {
-			return outcome, err
-		}
-		var ids []string
-		for _, job := range jobs {
-			if !seen[job.ID] && action.appliesTo(job.State) {
-				ids, seen[job.ID] = append(ids, job.ID), true
-			}
-		}
-		for _, p := range a.store.Partitions {
-			refusals, err := p.Act(ctx, p.Own(ids), command)
-			if outcome.count(refusals); err != nil {
-				return outcome, err
-			}
-		}
-	}
-	return outcome, nil
-}
-
-func (o *Outcome) count(refusals []error) {
-	for _, refusal := range refusals {
-		if refusal == nil {
-			o.Applied++
-		} else {
-			o.Refused++
-		}
-	}
+	return a.Confirm(ctx, action, selection.ID)
 }

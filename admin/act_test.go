@@ -57,6 +57,43 @@ func TestAJobOffersExactlyTheActionsThatWork(t *testing.T) {
 	}
 }
 
+func TestAKindThatRefusesRestartIsNotOfferedIt(t *testing.T) {
+	f := newFleet(t, redistest.Mini(t))
+	payout := worker.Define[task]("payout", worker.NoRestart(), worker.MaxAttempts(1))
+	f.handle(payout, errors.New("no"))
+	f.handle(doomed, errors.New("no"))
+	id := f.add(payout, 1)[0]
+	f.add(doomed, 2)
+	f.Drain()
+	if offered := must(f.Job(t.Context(), id)).Actions(); !slices.Equal(offered, []admin.Action{admin.Retry, admin.Cancel, admin.Delete}) {
+		t.Errorf("it offers %v", offered)
+	}
+	if _, err := f.SelectJob(t.Context(), admin.Restart, id); !errors.Is(err, worker.ErrWrongState) {
+		t.Errorf("selecting it gave %v", err)
+	}
+	s := must(f.Select(t.Context(), admin.Restart, admin.Filter{State: worker.Dead}))
+	if s.Jobs != 2 || s.Refused != 1 {
+		t.Errorf("got %+v", s)
+	}
+	f.confirms(admin.Restart, s, admin.Outcome{Applied: 2, Refused: 1})
+	f.expect(worker.Dead, id)
+}
+
+func TestADamagedJobIsListedAsDeadAndCanOnlyBeRemoved(t *testing.T) {
+	rdb := redistest.Mini(t)
+	f := newFleet(t, rdb)
+	ids := f.add(report, 3)
+	check(rdb.HSet(t.Context(), "{baton:0}:jobs", ids[0], `{"k":"report","q":"default","runs":"many"}`+"\n\n{}").Err())
+	if got := must(f.ActOnAll(t.Context(), admin.Pause, admin.Filter{})); got != (admin.Outcome{Applied: 2}) {
+		t.Errorf("got %+v", got)
+	}
+	dead := must(f.Jobs(t.Context(), admin.Filter{State: worker.Dead}, "", 10)).Jobs
+	if len(dead) != 1 || dead[0].Error == "" || !slices.Equal(dead[0].Actions(), []admin.Action{admin.Cancel, admin.Delete}) {
+		t.Fatalf("the dead jobs are %+v", dead)
+	}
+	f.confirms(admin.Delete, must(f.SelectJob(t.Context(), admin.Delete, ids[0])), admin.Outcome{Applied: 1})
+}
+
 func TestABulkActionTakesEveryMatchAndNothingElse(t *testing.T) {
 	f := newFleet(t, redistest.Real(t).Client(t), worker.Partitions(3))
 	ids := append(f.add(mail, 2300), f.add(mail, 200, worker.After(time.Hour))...)

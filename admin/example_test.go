@@ -43,3 +43,30 @@ func Example() {
 	// paused 1
 	// crm.sync [acme] {"token":"[secret]"}
 }
+
+func ExampleAdmin_Select() {
+	ctx := context.Background()
+	server := must(miniredis.Run())
+	defer server.Close()
+	client := must(worker.Connect(ctx, "redis://"+server.Addr()))
+	defer client.Close()
+	remind := worker.Define[int]("invoice.remind")
+	must(remind.EnqueueMany(ctx, client, []int{1, 2, 3}, worker.Tags("acme")))
+
+	a := admin.New(client)
+	selection, err := a.Select(ctx, admin.Delete, admin.Filter{Tag: "acme"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("Delete %d jobs?\n", selection.Jobs)
+	must(remind.Enqueue(ctx, client, 4, worker.Tags("acme"))) // while the operator thinks
+
+	outcome, err := a.Confirm(ctx, admin.Delete, selection.ID)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("deleted", outcome.Applied)
+	// Output:
+	// Delete 3 jobs?
+	// deleted 3
+}

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,11 +15,8 @@ import (
 // MaxPage is the most that a list returns at once.
 const MaxPage = 1000
 
-const (
-	// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
-	searchSlice = 1000
-	maxSearch   = 1000
-)
+// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
+const searchSlice = 1000
 
 // ErrInvalid is wrapped by the error for a filter, cursor, limit or action that makes no sense.
 var ErrInvalid = errors.New("invalid request")
@@ -32,26 +28,6 @@ func invalid(format string, args ...any) error {
 func checkLimit(limit int) error {
 	if limit < 1 || limit > MaxPage {
 		return invalid("the limit is %d: it must be from 1 to %d", limit, MaxPage)
-	}
-	return nil
-}
-
-// A Filter chooses the jobs that match all of its fields. The zero value matches every job.
-type Filter struct {
-	State worker.State
-	Queue string
-	Kind  string
-	Tag   string
-	// Search is a job's whole ID, or else text in its last error or its arguments, in any case.
-	Search string
-}
-
-func (f Filter) check() error {
-	if f.State != "" && !slices.Contains(States(), f.State) {
-		return invalid("there is no state %q: the states are %v", f.State, States())
-	}
-	if len(f.Search) > maxSearch {
-		return invalid("the search is %d bytes long, and the limit is %d", len(f.Search), maxSearch)
 	}
 	return nil
 }
@@ -73,15 +49,18 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 	if err := checkLimit(limit); err != nil {
 		return Page{}, err
 	}
-	w, err := a.newWalk(ctx, f, []worker.State{
-		worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled,
-		worker.Ready, worker.Scheduled, worker.Completed, worker.Cancelled,
-	})
-	if err == nil && cursor != "" {
-		err = w.seek(cursor)
-	}
+	m, err := a.newMatcher(ctx, f)
 	if err != nil {
 		return Page{}, err
+	}
+	w := &walk{matcher: m, lists: m.listsOf([]worker.State{
+		worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled,
+		worker.Ready, worker.Scheduled, worker.Completed, worker.Cancelled,
+	})}
+	if cursor != "" {
+		if err := w.seek(cursor); err != nil {
+			return Page{}, err
+		}
 	}
 	jobs, err := w.next(ctx, limit)
 	if err != nil {
@@ -90,46 +69,11 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 	return Page{jobs, w.cursor()}, nil
 }
 
-// A walk goes through the lists that may hold a filter's jobs.
+// A walk goes through the lists that may hold a filter's jobs, in order.
 type walk struct {
-	viewer
-	filter  Filter
-	needles []string     // the search in lower case, as it is and as JSON spells it
-	byID    *store.Job   // the job that the search names
-	lists   []store.List // those not yet finished
-	at      store.Position
-}
-
-func (a *Admin) newWalk(ctx context.Context, f Filter, states []worker.State) (*walk, error) {
-	if err := f.check(); err != nil {
-		return nil, err
-	}
-	v, err := a.newViewer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w := &walk{viewer: v, filter: f}
-	if search := strings.ToLower(strings.TrimSpace(f.Search)); search != "" {
-		if job, err := a.store.Job(ctx, search); err == nil {
-			job.Result, w.byID = "", &job
-			return w, nil
-		} else if !errors.Is(err, worker.ErrNotFound) {
-			return nil, err
-		}
-		spelled, _ := json.Marshal(search) // a string always encodes
-		w.needles = []string{search, string(spelled[1 : len(spelled)-1])}
-	}
-	switch {
-	case f.Tag != "":
-		w.lists = []store.List{{Tag: f.Tag}}
-		return w, nil
-	case f.State != "":
-		states = []worker.State{f.State}
-	}
-	for _, state := range states {
-		w.lists = append(w.lists, store.List{State: state, Lanes: store.LaneName{Queue: f.Queue, Kind: f.Kind}})
-	}
-	return w, nil
+	*matcher
+	lists []store.List // those not yet finished
+	at    store.Position
 }
 
 func (w *walk) cursor() string {
@@ -163,7 +107,8 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 		}
 		for _, position := range positions {
 			s, exists := stored[position.ID]
-			admitted := exists && w.admits(&s)
+			// A job may have left its list since that was read.
+			admitted := exists && w.admits(&s) && (w.lists[0].State == "" || w.lists[0].State == s.State)
 			// Running jobs have no index by lane, and those of other lanes must not use up the first page.
 			if admitted || w.lists[0].State != worker.Running {
 				if budget--; budget < 0 {
@@ -201,29 +146,6 @@ func (w *walk) read(ctx context.Context, count int) ([]store.Position, map[strin
 	if err != nil {
 		return nil, nil, err
 	}
-	ids := make([]string, len(positions))
-	for i, position := range positions {
-		ids[i] = position.ID
-	}
-	jobs, err := w.store.Jobs(ctx, ids)
+	jobs, err := w.store.Jobs(ctx, store.IDsAt(positions))
 	return positions, jobs, err
-}
-
-// admits also turns away a job that has left its list since that was read.
-func (w *walk) admits(job *store.Job) bool {
-	f := w.filter
-	if len(w.lists) > 0 && w.lists[0].State != "" {
-		f.State = w.lists[0].State
-	}
-	return (f.State == "" || f.State == job.State) && (f.Tag == "" || slices.Contains(job.Tags, f.Tag)) &&
-		store.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(job.Name())
-}
-
-// finds searches what is shown rather than what is stored, or a secret could be guessed letter by letter.
-func (w *walk) finds(job *Job) bool {
-	if w.needles == nil {
-		return true
-	}
-	text := strings.ToLower(job.Error + "\n" + string(job.Args))
-	return slices.ContainsFunc(w.needles, func(needle string) bool { return strings.Contains(text, needle) })
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/baton/baton/admin"
@@ -45,21 +44,8 @@ type outcome struct {
 	next string // the page to go to, if this one is gone
 }
 
-type question struct {
-	verb
-	Heading string
-	About   [][2]string
-	Action  admin.Action
-}
-
 func (r *request) field(name string) string { return r.http.PostForm.Get(name) }
 func (r *request) action() admin.Action     { return admin.Action(r.field("action")) }
-func (r *request) confirmed() bool          { return r.field("confirmed") == "yes" }
-
-func (r *request) ask(heading string, about ...[2]string) outcome {
-	about = slices.DeleteFunc(about, func(pair [2]string) bool { return pair[1] == "" })
-	return outcome{ask: &question{verbs[r.action()], heading, about, r.action()}}
-}
 
 func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 	if !r.CanAct {
@@ -75,7 +61,8 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 	if r.User != "" {
 		actor = fmt.Sprintf("%.80s (dashboard)", r.User)
 	}
-	r.ctx = worker.WithActor(r.ctx, actor)
+	// A browser drops its request at a second click, which must not leave the action half done.
+	r.ctx = worker.WithActor(context.WithoutCancel(r.ctx), actor)
 	o, err := p.act(d, r)
 	if err != nil {
 		return err
@@ -112,43 +99,6 @@ func (r *request) takeNotice() {
 	for _, name := range []string{"done", "applied", "refused"} {
 		r.query.Del(name)
 	}
-}
-
-func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
-	id, v := r.Param("id"), verbs[r.action()]
-	if v.Warning != "" && !r.confirmed() {
-		job, err := d.admin.Job(r.ctx, id)
-		if err != nil {
-			return o, err
-		}
-		return r.ask(v.Label+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Arguments", gist(job.Args)},
-			[2]string{"State", string(job.State)}, [2]string{"Failed unit", job.FailedUnit}, [2]string{"ID", id}), nil
-	}
-	if r.action() == admin.Delete {
-		o.next = "jobs"
-	}
-	return o, d.admin.Act(r.ctx, r.action(), id)
-}
-
-func (d *dashboard) actOnJobs(r *request) (outcome, error) {
-	f := r.filter()
-	if f.State == "" {
-		return outcome{}, badRequest("Choose a state before acting on a whole list.")
-	}
-	if !r.confirmed() {
-		overview, err := d.admin.Overview(r.ctx)
-		which := fmt.Sprintf("every %s job that matches", f.State)
-		if err == nil && f.Tag == "" && f.Search == "" {
-			which = plural(countsOf(overview, f)[f.State], string(f.State)+" job")
-		}
-		return r.ask(fmt.Sprintf("%s %s?", verbs[r.action()].Label, which), [2]string{"Queue", cmp.Or(f.Queue, "all")},
-			[2]string{"Kind", cmp.Or(f.Kind, "all")}, [2]string{"Tag", f.Tag}, [2]string{"Search", f.Search}), err
-	}
-	done, err := d.admin.ActOnAll(r.ctx, r.action(), f)
-	if err != nil && done.Applied > 0 {
-		err = fmt.Errorf("stopped after %s, and doing it again carries on: %w", plural(done.Applied, "job"), err)
-	}
-	return outcome{bulk: &done}, err
 }
 
 func (d *dashboard) actOnQueue(r *request) (outcome, error) {

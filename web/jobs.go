@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"io"
 	"mime"
 	"net/http"
@@ -105,7 +106,7 @@ func (d *dashboard) job(r *request) (any, error) {
 		return nil, err
 	}
 	slices.Reverse(job.Timeline)
-	r.Title = job.Kind
+	r.Title = cmp.Or(job.Kind, r.Title)
 	p := jobPage{Detail: job, Current: job.Progress.Current()}
 	p.Faulty = slices.DeleteFunc(slices.Clone(job.Progress.Steps), func(s progress.Step) bool { return s.Errors == 0 })
 	if len(p.Faulty) > 0 {

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -102,6 +104,16 @@ func (s *site) post(page, form string) answer { return s.send(posting("/"+page, 
 func (s *site) submit(page, form string) answer {
 	s.t.Helper()
 	return s.get(s.post(page, form).is(http.StatusSeeOther).header.Get("Location"))
+}
+
+// yes returns the form that agrees to a question.
+func (a answer) yes() string {
+	a.t.Helper()
+	form := url.Values{}
+	for _, field := range regexp.MustCompile(`name="(action|confirmed)" value="([^"]*)"`).FindAllStringSubmatch(a.shows(`id="confirm"`).body, -1) {
+		form.Set(field[1], field[2])
+	}
+	return form.Encode()
 }
 
 func posting(target, form string) *http.Request {

@@ -36,13 +36,25 @@ func TestAJobShowsItsProgressErrorsAndWhoActed(t *testing.T) {
 	s.post("job?id="+id, "action=retry").is(http.StatusConflict, "ready")
 }
 
+func TestAJobThatWasNotKeptShowsAsCompleted(t *testing.T) {
+	s := newSite(t)
+	ping := worker.Define[int]("ping")
+	ping.Handle(s.Worker, func(context.Context, *worker.Job[int]) error { return nil })
+	id := must(ping.Enqueue(t.Context(), s.Client, 1))
+	s.Drain()
+	s.get("job?id="+id).shows("Completed", "was not kept").lacks(`name="action"`, "Arguments")
+	s.get("jobs?q="+id).shows("Completed", ">Job</a>")
+}
+
 func TestDestructiveActionsAskFirst(t *testing.T) {
 	for _, action := range []string{"skip", "restart", "cancel", "delete"} {
 		s := newSite(t)
 		id := s.dead(note{})
-		s.post("job?id="+id, "action="+action).shows("this job?", `name="confirmed"`)
+		yes := s.post("job?id="+id, "action="+action).shows("this job?").yes()
 		s.expect(id, worker.Dead)
-		s.submit("job?id="+id, "confirmed=yes&action="+action).shows(`id="notice"`)
+		for range 2 {
+			s.submit("job?id="+id, yes).shows(`id="notice"`)
+		}
 		s.get("jobs?state=dead").shows("No dead jobs")
 	}
 }
@@ -51,12 +63,47 @@ func TestActingOnAListAsksAndKeepsToItsFilter(t *testing.T) {
 	s := newSite(t)
 	chosen, other := s.dead(note{Text: "timeout"}), s.dead(note{Text: "refused"})
 	s.post("jobs", "action=delete&confirmed=yes").is(http.StatusBadRequest, "Choose a state")
-	s.post("jobs?state=dead&q=%zz", "action=delete&confirmed=yes").is(http.StatusBadRequest)
+	s.post("jobs?state=dead&q=%zz", "action=delete").is(http.StatusBadRequest)
 	s.post("jobs?state=dead", "action=retry").shows("Retry 2 dead jobs?")
 	s.expect(chosen, worker.Dead)
-	s.submit("jobs?state=dead&q=timeout", "action=retry&confirmed=yes").shows("Retried: 1 job.")
+	yes := s.post("jobs?state=dead&q=timeout", "action=retry").shows("Retry 1 dead job?").yes()
+	s.submit("jobs?state=dead&q=timeout", yes).shows("Retried: 1 job.")
 	s.expect(chosen, worker.Ready)
 	s.expect(other, worker.Dead)
+}
+
+func TestAnAnswerAppliesToTheJobsOfItsQuestionOnce(t *testing.T) {
+	s := newSite(t)
+	s.dead(note{})
+	s.dead(note{})
+	yes := s.post("jobs?state=dead", "action=delete").shows("Delete 2 dead jobs?").yes()
+	later := s.dead(note{})
+	for range 2 {
+		s.submit("jobs?state=dead", yes).shows("Deleted: 2 jobs.")
+	}
+	s.post("jobs?state=dead", "action=delete&confirmed=yes").is(http.StatusConflict, "expired")
+	s.post("jobs?state=dead&q=nothing", "action=delete").is(http.StatusConflict, "no job")
+	s.expect(later, worker.Dead)
+}
+
+func TestAnAnswerAboutAJobThatHasRunSinceChangesNothing(t *testing.T) {
+	s := newSite(t)
+	id := s.dead(note{})
+	yes := s.post("job?id="+id, "action=delete").yes()
+	s.submit("job?id="+id, "action=retry")
+	s.post("job?id="+id, "action=skip").is(http.StatusConflict, "ready")
+	s.Drain()
+	s.post("job?id="+id, yes).is(http.StatusConflict, "has changed")
+	s.expect(id, worker.Dead)
+}
+
+func TestAnActionIsFinishedThoughItsRequestIsDropped(t *testing.T) {
+	s := newSite(t)
+	id := s.dead(note{})
+	dropped, drop := context.WithCancel(t.Context())
+	drop()
+	s.send(posting("/jobs?state=dead", s.post("jobs?state=dead", "action=retry").yes()).WithContext(dropped))
+	s.expect(id, worker.Ready)
 }
 
 func TestPagingReachesEveryJobOnce(t *testing.T) {
@@ -86,7 +133,7 @@ func TestTheReportOpensInExcel(t *testing.T) {
 func TestQueuesAndTasksPauseAndResume(t *testing.T) {
 	s := newSite(t)
 	s.add(note{})
-	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "default", Kind: "broken", Schedule: "@daily"}))
+	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "default", Kind: "broken", Args: note{}, Schedule: "@daily"}))
 	for _, page := range []string{"queues", "recurring"} {
 		s.submit(page, "action=pause&name=default").shows("badge paused")
 		s.submit(page, "action=resume&name=default").shows().lacks("badge paused")

@@ -92,12 +92,12 @@ func faultOf(err error) fault {
 	message := sentence(strings.TrimPrefix(err.Error(), admin.ErrInvalid.Error()+": "))
 	switch {
 	case errors.Is(err, worker.ErrNotFound):
-		return fault{http.StatusNotFound, "There is no such job. One with no progress and no result is gone as soon as it completes."}
+		return fault{http.StatusNotFound, "There is no such job. One with no progress and no result is forgotten soon after it completes."}
 	case errors.Is(err, recurring.ErrNotFound), errors.Is(err, admin.ErrNoIncident):
 		return fault{http.StatusNotFound, message}
 	case errors.Is(err, admin.ErrInvalid):
 		return fault{http.StatusBadRequest, message}
-	case errors.Is(err, worker.ErrWrongState), errors.As(err, new(*worker.DuplicateError)):
+	case errors.Is(err, worker.ErrWrongState), errors.Is(err, admin.ErrExpired), errors.As(err, new(*worker.DuplicateError)):
 		return fault{http.StatusConflict, message}
 	}
 	return fault{http.StatusServiceUnavailable, message}

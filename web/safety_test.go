@@ -68,6 +68,19 @@ func TestLoopbackChecksPeerHostAndProxy(t *testing.T) {
 	}
 }
 
+func TestLoopbackRefusesAProxyThatNamesNoClient(t *testing.T) {
+	s := newSite(t).with(web.Config{Auth: web.Loopback()})
+	for _, passOn := range []func(*http.Request){
+		func(r *http.Request) { r.ProtoMinor = 0 },
+		func(r *http.Request) { r.Header.Set("X-Forwarded-Proto", "https") },
+	} {
+		r := httptest.NewRequest(http.MethodGet, "/limits", nil)
+		r.RemoteAddr, r.Host = "127.0.0.1:5", "127.0.0.1:7117"
+		passOn(r)
+		s.send(r).is(http.StatusForbidden, "not through a proxy")
+	}
+}
+
 func TestARefusalKeepsItsReasonPrivate(t *testing.T) {
 	refusing := func(*http.Request) (web.User, error) { return web.User{}, errors.New("ldap at 10.0.0.7") }
 	newSite(t).with(web.Config{Auth: refusing}).get("").is(http.StatusForbidden).lacks("ldap")
@@ -78,7 +91,7 @@ func TestReadOnlyHidesAndRefusesActions(t *testing.T) {
 	for _, config := range []web.Config{{Auth: ada, ReadOnly: true}, {Auth: viewer}} {
 		s := newSite(t)
 		id := s.dead(note{Text: "no"})
-		check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Schedule: "@daily"}))
+		check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "@daily"}))
 		incident := must(s.admin.Incidents(t.Context()))[0]
 		for _, page := range []string{"job?id=" + id, "jobs?state=dead", "queues", "queue?name=default", "recurring", "incident?id=" + incident.ID} {
 			s.get(page).shows(`method="post"`)
@@ -203,7 +216,7 @@ func TestActionsWorkBehindATLSProxyUnderAPrefixOnTwoReplicas(t *testing.T) {
 	}
 	_, question := post("action=delete")
 	question.shows("Delete this job?").lacks(`href="/`, `src="/`, `action="/`)
-	at, page := post("action=delete&confirmed=yes")
+	at, page := post(question.yes())
 	if page.shows("Deleted."); at.Scheme != "https" || at.Path != "/ops/baton/jobs" {
 		t.Errorf("ended at %s", at)
 	}

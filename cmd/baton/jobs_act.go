@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,23 +37,21 @@ func (v verb) command() *cobra.Command {
 	}
 	filter := addFilterFlags(cmd)
 	all := cmd.Flags().Bool("all", false, "every job that the action applies to")
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask before acting on a whole filter")
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	var unit string
+	if v.action == admin.Skip {
+		cmd.Flags().StringVar(&unit, "unit", "", "skip only if this is the failed `unit`, as 'baton jobs show' names it")
+	}
 	cmd.Args = func(cmd *cobra.Command, ids []string) error { return checkChoice(cmd, ids, *all) }
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, ids []string) error {
-		if len(ids) > 0 {
-			return v.applyToEach(cmd, a, ids)
+		ask := v.destroys && !*yes
+		switch {
+		case len(ids) == 0:
+			return v.applyToAll(cmd, a, *filter, ask)
+		case unit != "" || ask && v.action == admin.Skip && isTerminal(cmd.InOrStdin()):
+			return v.applyToEach(cmd, ids, func(id string) error { return skipUnit(cmd, a, id, unit) })
 		}
-		if v.destroys && !*yes {
-			if err := v.confirm(cmd, a, *filter); err != nil {
-				return err
-			}
-		}
-		outcome, err := a.ActOnAll(cmd.Context(), v.action, *filter)
-		if err == nil && outcome.Refused > 0 {
-			err = fmt.Errorf("%s did not apply to %s, which had moved on, would be duplicates or have no unit to skip",
-				v.action, english.Plural(outcome.Refused, "job", ""))
-		}
-		return v.report(cmd, outcome, err)
+		return v.applyToEach(cmd, ids, func(id string) error { return a.Act(cmd.Context(), v.action, id) })
 	})
 	return cmd
 }
@@ -74,15 +71,18 @@ func checkChoice(cmd *cobra.Command, ids []string, all bool) error {
 	case len(ids) == 0 && !filtered && !all:
 		return errors.New("give job IDs, a filter such as --state dead, or --all")
 	}
+	if unit := cmd.Flags().Lookup("unit"); unit != nil && unit.Changed && (len(ids) != 1 || unit.Value.String() == "") {
+		return errors.New("--unit takes the name of a unit, and one job ID")
+	}
 	return nil
 }
 
 // applyToEach carries on past a job that fails.
-func (v verb) applyToEach(cmd *cobra.Command, a *admin.Admin, ids []string) error {
+func (v verb) applyToEach(cmd *cobra.Command, ids []string, apply func(id string) error) error {
 	var outcome admin.Outcome
 	var errs []error
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if err := a.Act(cmd.Context(), v.action, id); err != nil {
+		if err := apply(id); err != nil {
 			errs = append(errs, err)
 			outcome.Refused++
 		} else {
@@ -92,37 +92,30 @@ func (v verb) applyToEach(cmd *cobra.Command, a *admin.Admin, ids []string) erro
 	return v.report(cmd, outcome, errors.Join(errs...))
 }
 
+func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter, ask bool) error {
+	selection, err := a.Select(cmd.Context(), v.action, filter)
+	if err != nil {
+		return err
+	}
+	outcome := admin.Outcome{Refused: selection.Refused}
+	if ask {
+		if err := v.askAbout(cmd, selection); err != nil {
+			return err
+		}
+	}
+	if selection.Jobs > 0 {
+		outcome, err = a.Confirm(cmd.Context(), v.action, selection.ID)
+	}
+	if err == nil && outcome.Refused > 0 {
+		err = fmt.Errorf("%s did not apply to %s, which had changed, would be duplicates or do not allow it",
+			v.action, english.Plural(outcome.Refused, "job", ""))
+	}
+	return v.report(cmd, outcome, err)
+}
+
 func (v verb) report(cmd *cobra.Command, outcome admin.Outcome, err error) error {
 	if err != nil && outcome.Applied == 0 {
 		return err
 	}
 	return errors.Join(err, show(cmd, outcome, func(t *table) { t.row(v.past + " " + english.Plural(outcome.Applied, "job", "")) }))
-}
-
-func (v verb) confirm(cmd *cobra.Command, a *admin.Admin, filter admin.Filter) error {
-	page, err := a.Jobs(cmd.Context(), filter, "", admin.MaxPage)
-	if err != nil {
-		return err
-	}
-	matches := english.Plural(len(page.Jobs), "job matches", "jobs match")
-	if page.Next != "" {
-		matches = "at least " + matches
-	}
-	if !isTerminal(cmd.InOrStdin()) {
-		return usagef("%s, and this cannot be undone: add --yes to %s", matches, v.action)
-	}
-	cmd.PrintErrf("%s, and this cannot be undone. Go ahead and %s? [y/N] ", matches, v.action)
-	answered := make(chan string, 1)
-	go func() { // a read from a terminal cannot be cancelled, and the process ends if it is left
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answered <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answered:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-cmd.Context().Done():
-	}
-	return errors.New("nothing was changed")
 }

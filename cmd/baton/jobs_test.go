@@ -20,18 +20,23 @@ import (
 )
 
 type noteArgs struct {
-	Text  string `json:"text"`
-	Token string `json:"token"`
-	Fail  bool   `json:"fail"`
+	Text  string `json:"text,omitzero"`
+	Token string `json:"token,omitzero"`
+	Fail  bool   `json:"fail,omitzero"`
 }
 
-// notesFleet points the commands at a Redis with one kind, whose jobs repeat their text in every error.
-func notesFleet(t *testing.T) *testutil.Env {
+// emptyFleet points the commands at a Redis of their own.
+func emptyFleet(t *testing.T) *testutil.Env {
 	addr := miniredis.RunT(t).Addr()
 	t.Setenv("REDIS_URL", "redis://"+addr)
 	rdb := redis.NewClient(&redis.Options{Addr: addr})
 	t.Cleanup(func() { _ = rdb.Close() })
-	env := testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(worker.Config{Logger: slog.New(slog.DiscardHandler)}))
+	return testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(worker.Config{Logger: slog.New(slog.DiscardHandler)}))
+}
+
+// notesFleet has one kind, whose jobs repeat their text in every error.
+func notesFleet(t *testing.T) *testutil.Env {
+	env := emptyFleet(t)
 	kind := worker.Define[noteArgs]("note", worker.MaxAttempts(1), worker.Secret("token"), worker.LimitPer(5, "text"))
 	kind.Handle(env.Worker, func(ctx context.Context, job *worker.Job[noteArgs]) error {
 		problem := errors.New(job.Args.Text + job.Args.Token)
@@ -89,6 +94,63 @@ func TestJobsAreEnqueuedFollowedAndActedOn(t *testing.T) {
 	}
 	says(t, "jobs delete --tag acme --yes", 0, "deleted 1 job")
 	says(t, "jobs show "+good, exitFailure, "no such job")
+}
+
+func TestEnqueueRefusesArgumentsThatLackAField(t *testing.T) {
+	env := emptyFleet(t)
+	type purgeArgs struct {
+		Tenant string `json:"tenant"`
+		Before *int   `json:"before"`
+	}
+	worker.Define[purgeArgs]("purge").Handle(env.Worker, func(context.Context, *worker.Job[purgeArgs]) error { return nil })
+	env.Drain()
+	says(t, `enqueue purge {"before":2020}`, exitFailure, `"tenant"`)
+	says(t, `enqueue purge {"tenant":"acme"}`, 0, "")
+}
+
+func TestWatchingAJobThatWasNotKeptEndsWell(t *testing.T) {
+	env := emptyFleet(t)
+	worker.Define[int]("ping").Handle(env.Worker, func(context.Context, *worker.Job[int]) error { return nil })
+	env.Drain()
+	id := says(t, "enqueue ping 1", 0, "")
+	env.Drain()
+	says(t, "jobs watch "+id, 0, "completed")
+	says(t, "jobs show "+id, 0, "completed")
+}
+
+// stuckImport returns a job that has died on row 58 of 200, and will on row 121.
+func stuckImport(t *testing.T) (*testutil.Env, string) {
+	env := emptyFleet(t)
+	kind := worker.Define[string]("import", worker.MaxAttempts(1))
+	kind.Handle(env.Worker, func(ctx context.Context, job *worker.Job[string]) error {
+		_, err := iteration.Each(ctx, job, "rows", iteration.Range(1, 200), func(_ context.Context, row int64) error {
+			if row == 58 || row == 121 {
+				return errors.New("no")
+			}
+			return nil
+		})
+		return err
+	})
+	id, err := kind.Enqueue(t.Context(), env.Client, "staff.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	env.Drain()
+	return env, id
+}
+
+func TestSkippingANamedUnitTwiceSkipsItOnce(t *testing.T) {
+	env, id := stuckImport(t)
+	unit := env.Status(id).FailedUnit
+	for _, code := range []int{0, exitFailure} {
+		if got := baton(t, "jobs", "skip", id, "--unit", unit); got.code != code {
+			t.Errorf("got %+v, want %d", got, code)
+		}
+		env.Drain()
+		env.Expect(id, worker.Dead, 119, 1)
+	}
+	says(t, "jobs skip --unit= "+id, exitUsage, "--unit")
+	says(t, "jobs skip --unit x --all -y", exitUsage, "one job ID")
 }
 
 func TestASlipChangesNothing(t *testing.T) {
@@ -149,8 +211,8 @@ func TestDoctorJudgesTheServersSettings(t *testing.T) {
 		code int
 		text string
 	}{
-		"noeviction":   {0, "never evicts"},
-		"volatile-lru": {0, "warning eviction"},
+		"noeviction":   {0, "ok eviction"},
+		"volatile-lru": {0, "ok eviction"},
 		"allkeys-lru":  {exitFailure, "problem eviction"},
 	} {
 		says(t, "doctor --redis "+redistest.Real(t, "--maxmemory-policy", policy).URL(), want.code, want.text)

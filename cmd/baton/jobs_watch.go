@@ -37,7 +37,7 @@ func watch(cmd *cobra.Command, a *admin.Admin, id string) error {
 	for shownAt, readAt := (time.Time{}), (time.Time{}); ; {
 		report, err := progress.Read(ctx, a.Client(), id)
 		if errors.Is(err, worker.ErrNotFound) {
-			return fmt.Errorf("%w: it was deleted, or completed and was not kept", err)
+			return fmt.Errorf("%w: it was deleted, or completed too long ago and was not kept", err)
 		} else if err != nil && time.Since(readAt) > watchPatience {
 			return err
 		}

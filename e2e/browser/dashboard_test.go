@@ -42,6 +42,12 @@ func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Contex
 	client := must(worker.NewClient(redistest.Mini(t)))
 	w := worker.New(client, worker.Config{Logger: silent})
 	kind.Handle(w, handle)
+	run(t, w)
+	b, _ := serve(t, client)
+	return b, client
+}
+
+func run(t *testing.T, w *worker.Worker) {
 	stopped := make(chan error, 1)
 	go func() { stopped <- w.Run(t.Context()) }()
 	t.Cleanup(func() {
@@ -49,8 +55,6 @@ func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Contex
 			t.Error(err)
 		}
 	})
-	b, _ := serve(t, client)
-	return b, client
 }
 
 func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {

@@ -77,6 +77,19 @@ addEventListener("DOMContentLoaded", () => {
   if (live) stayLive(live);
 });
 
+// The second half of a double click may land on the page that the first half brought, where Pause has
+// become Resume or a question has appeared.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] :is(a, button)")) event.preventDefault();
+});
+
+let submitted = 0;
+addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (Date.now() - submitted < 1000) event.preventDefault();
+  else submitted = Date.now();
+});
+
 addEventListener("input", (event) => {
   if (event.target.form) event.target.form.dataset.edited = "yes";
 });

@@ -1,0 +1,187 @@
+package admin
+
+import (
+	"context"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/worker"
+)
+
+const sampleSize = 5
+
+// A chooser decides which jobs go in a selection. It decides once for each job, and for a job's ancestors
+// before the job, so a family is judged as one however its members move between lists meanwhile.
+type chooser struct {
+	*matcher
+	action    Action
+	selector  *store.Selector
+	selection Selection
+
+	// depths holds, for each job decided, how many chosen jobs the action comes down from to its children.
+	// The keys are hashes of IDs, which keeps a million jobs to about 40 MB.
+	depths map[uint64]int
+	seed   maphash.Seed
+}
+
+func newChooser(m *matcher, action Action) (*chooser, error) {
+	command, err := action.command()
+	if err != nil {
+		return nil, err
+	}
+	selector := m.store.NewSelector(command.Action)
+	return &chooser{matcher: m, action: action, selector: selector, depths: map[uint64]int{}, seed: maphash.MakeSeed()}, nil
+}
+
+func (c *chooser) key(id string) uint64 { return maphash.String(c.seed, id) }
+
+func (c *chooser) decided(id string) bool {
+	_, found := c.depths[c.key(id)]
+	return found
+}
+
+func (c *chooser) considerAll(ctx context.Context) error {
+	if c.byID != nil {
+		return c.consider(ctx, []string{c.byID.ID}, false)
+	}
+	// In the order of life, so that a job which moves on meanwhile is met in its next state.
+	states := slices.DeleteFunc(States(), func(s worker.State) bool { return !c.action.appliesTo(s) })
+	for _, list := range c.listsOf(states) {
+		err := c.store.Scan(ctx, list, func(ids []string) error { return c.consider(ctx, ids, false) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// consider decides on the jobs that match. It decides on ancestors whether they match or not, since an
+// action passes through a parent to a grandchild.
+func (c *chooser) consider(ctx context.Context, ids []string, areAncestors bool) error {
+	ids = slices.DeleteFunc(ids, c.decided)
+	if len(ids) == 0 {
+		return nil
+	}
+	stored, err := c.store.Jobs(ctx, ids)
+	if err != nil {
+		return err
+	}
+	var jobs []store.Job
+	matches, ancestors := map[string]Job{}, map[string]bool{}
+	for _, id := range ids {
+		job, exists := stored[id]
+		if !exists {
+			continue
+		}
+		shown, found, err := c.match(ctx, job)
+		if err != nil {
+			return err
+		}
+		if found {
+			matches[id] = shown
+		} else if !areAncestors {
+			continue
+		}
+		jobs = append(jobs, job)
+		for _, ancestor := range c.ancestorsOf(&job) {
+			ancestors[ancestor] = true
+		}
+	}
+	if err := c.consider(ctx, slices.Collect(maps.Keys(ancestors)), true); err != nil {
+		return err
+	}
+	return c.decide(ctx, jobs, matches)
+}
+
+// ancestorsOf looks past the parent, which may be gone, unless the action needs it to pass the word on.
+func (c *chooser) ancestorsOf(job *store.Job) []string {
+	ids := []string{job.Parent}
+	if c.action != Pause {
+		for _, ancestor := range job.Line {
+			id, _, _ := strings.Cut(ancestor, ".")
+			ids = append(ids, id)
+		}
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" || id == job.ID })
+}
+
+func (c *chooser) match(ctx context.Context, stored store.Job) (job Job, found bool, err error) {
+	if !c.admits(&stored) || !c.action.appliesTo(stored.State) {
+		return job, false, nil
+	}
+	job, err = c.summary(ctx, stored, c.needles != nil)
+	return job, c.finds(&job), err
+}
+
+func (c *chooser) decide(ctx context.Context, jobs []store.Job, matches map[string]Job) error {
+	depths, err := c.inheritedDepths(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for i, job := range jobs {
+		if c.decided(job.ID) {
+			continue // as an ancestor of another in its batch
+		}
+		depth := depths[i]
+		shown, found := matches[job.ID]
+		switch {
+		case !found:
+		case depth > 0 && (c.action == Pause || c.action == Restart):
+			c.selection.Descendants++
+		case shown.refuses(c.action):
+			c.selection.Refused++
+		default:
+			if err := c.choose(ctx, &job, shown, depth); err != nil {
+				return err
+			}
+			depth++
+		}
+		c.depths[c.key(job.ID)] = depth
+	}
+	return nil
+}
+
+// inheritedDepths returns how many chosen jobs the action comes down from to each job. A pause comes down
+// only where cascades go, while a restart replaces every descendant.
+func (c *chooser) inheritedDepths(ctx context.Context, jobs []store.Job) ([]int, error) {
+	depths := make([]int, len(jobs))
+	var descendants []store.Job
+	for i, job := range jobs {
+		for _, ancestor := range c.ancestorsOf(&job) {
+			depths[i] = max(depths[i], c.depths[c.key(ancestor)])
+		}
+		if depths[i] > 0 {
+			descendants = append(descendants, job)
+		}
+	}
+	if c.action != Pause {
+		return depths, nil
+	}
+	reached, err := c.store.Reached(ctx, descendants)
+	for i, job := range jobs {
+		if !reached[job.ID] {
+			depths[i] = 0
+		}
+	}
+	return depths, err
+}
+
+func (c *chooser) choose(ctx context.Context, stored *store.Job, shown Job, depth int) error {
+	c.selection.Jobs++
+	if len(c.selection.Sample) < sampleSize {
+		c.selection.Sample = append(c.selection.Sample, shown)
+	}
+	return c.selector.Add(ctx, stored, depth)
+}
+
+func (c *chooser) finish(ctx context.Context) (Selection, error) {
+	id, err := c.selector.Finish(ctx, c.selection.Refused)
+	if err != nil {
+		return Selection{}, err
+	}
+	c.selection.ID = id
+	return c.selection, nil
+}

@@ -1,0 +1,119 @@
+package browser_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/recurring"
+	"github.com/baton/baton/web"
+	"github.com/baton/baton/worker"
+)
+
+var mail = worker.Define[int]("mail")
+
+// press clicks the middle of an element with the mouse. The count is 2 for the second half of a double click.
+func (b *tab) press(selector string, count int) chromedp.Action[chromedp.Void] {
+	b.t.Helper()
+	at := eval[[]float64](b, fmt.Sprintf(`(r => [r.x + r.width / 2, r.y + r.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
+	return chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(count))
+}
+
+// countSubmits makes the page count, in the variable submits, the forms that it would send.
+func (b *tab) countSubmits() {
+	b.t.Helper()
+	eval[int](b, `addEventListener("submit", (e) => { submits += !e.defaultPrevented; e.preventDefault(); }); window.submits = 0`)
+}
+
+func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
+	client := must(worker.NewClient(redistest.Mini(t)))
+	id := must(mail.Enqueue(t.Context(), client, 1))
+	b, _ := serve(t, client)
+	w := worker.New(client, worker.Config{Logger: silent, Queues: map[string]int{"other": 1}})
+	mail.Handle(w, func(context.Context, *worker.Job[int]) error { return nil })
+	run(t, w)
+	b.open("workers")
+	b.see("main", "other") // by now it has published the kind that the task needs
+	if err := recurring.Put(t.Context(), client, recurring.Task{Key: "daily", Kind: "mail", Args: 1, Schedule: "@daily"}); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, c := range []struct{ page, first, second string }{
+		{"queues", "#pause-default button", "#resume-default button"},
+		{"recurring", "#pause-daily button", "#resume-daily button"},
+		{"job?id=" + id, "#pause", "#resume"},
+		{"job?id=" + id, "#delete", "#confirm"},
+		{"jobs?state=paused", "#all-resume", "#confirm"},
+	} {
+		b.open(c.page)
+		b.follow(b.press(c.first, 1))
+		b.countSubmits()
+		b.do(b.press(c.second, 2))
+		if eval[int](b, "submits") > 0 {
+			t.Errorf("%s: a double click on %s pressed %s", c.page, c.first, c.second)
+		}
+		b.do(b.press(c.second, 1))
+		if eval[int](b, "submits") != 1 {
+			t.Errorf("%s: a click on %s did nothing", c.page, c.second)
+		}
+	}
+}
+
+func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
+	const jobs = 2200
+	client := must(worker.NewClient(redistest.Mini(t)))
+	must(mail.EnqueueMany(t.Context(), client, make([]int, jobs)))
+	dashboard := must(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent}))
+	var answers atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		dashboard.ServeHTTP(w, r)
+		if r.PostForm.Has("confirmed") && answers.Add(1) == 1 {
+			<-r.Context().Done() // the first reply is held back until the browser has dropped it for the second
+		}
+	}))
+	t.Cleanup(server.Close)
+
+	b := newTab(t, server.URL+"/")
+	b.open("jobs?state=ready")
+	b.click("#all-pause")
+	b.see("h1", "Pause 2,200 ready jobs?")
+	// The page's own script holds a second click back for a second.
+	eval[int](b, `const yes = document.getElementById("confirm"); yes.click(); setTimeout(() => yes.click(), 1500)`)
+	b.do(chromedp.WaitVisible(chromedp.CSS("#notice")))
+	b.see("#notice", "Paused: 2,200 jobs.")
+	if paused := must(admin.New(client).Overview(t.Context())).Jobs[worker.Paused]; paused != jobs || answers.Load() < 2 {
+		t.Errorf("%d jobs are paused after %d answers", paused, answers.Load())
+	}
+}
+
+func TestWithoutScriptsAPageIgnoresClicksForAMomentAfterAnAction(t *testing.T) {
+	client := must(worker.NewClient(redistest.Mini(t)))
+	must(mail.Enqueue(t.Context(), client, 1))
+	b, _ := serve(t, client)
+	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b.open("queues")
+	b.follow(b.press("#pause-default button", 1))
+	// Setting the form's animation to a time makes this independent of how fast the page loads.
+	reachable := func(after time.Duration) bool {
+		return eval[bool](b, fmt.Sprintf(`(form => {
+			form.style.animationName = "none";
+			form.getAnimations();
+			form.style.animationName = "";
+			form.getAnimations().forEach((a) => { a.pause(); a.currentTime = %d; });
+			const r = form.querySelector("button").getBoundingClientRect();
+			return form.contains(document.elementFromPoint(r.x + r.width / 2, r.y + r.height / 2));
+		})(document.getElementById("resume-default"))`, after.Milliseconds()))
+	}
+	if early, late := reachable(300*time.Millisecond), reachable(time.Second); early || !late {
+		t.Errorf("Resume takes a click after 0.3 s: %v, and after 1 s: %v", early, late)
+	}
+}

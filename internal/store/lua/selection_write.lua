@@ -1,0 +1,18 @@
+--use selections
+-- Writes one field of a selection. Replies with 0 if what was written before is gone.
+local field, value, is_first = ARGV[3], ARGV[4], ARGV[5] == '1'
+local LARGE, MAX_LARGE = 10, 10 -- fields, and selections
+
+run_even_if_full() -- deleting jobs is how an operator makes room
+if not is_first and call('EXISTS', selection) == 0 then
+  return 0
+end
+local is_new = call('HSET', selection, field, value) == 1
+keep_for_a_while(selection)
+if is_new and call('HLEN', selection) == LARGE then
+  if call('LPUSH', unconfirmed, selection) > MAX_LARGE then
+    call('UNLINK', call('RPOP', unconfirmed))
+  end
+  keep_for_a_while(unconfirmed)
+end
+return 1

@@ -1,0 +1,91 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/baton/baton/admin"
+)
+
+// A question is about a selection, whose ID comes back with the answer.
+type question struct {
+	verb
+	Heading   string
+	About     [][2]string
+	Action    admin.Action
+	Selection string
+}
+
+func (r *request) ask(s admin.Selection, heading string, about ...[2]string) outcome {
+	about = slices.DeleteFunc(about, func(pair [2]string) bool { return pair[1] == "" })
+	return outcome{ask: &question{verbs[r.action()], heading, about, r.action(), s.ID}}
+}
+
+// confirmed returns the ID of the selection that the form agrees to, if it is an answer.
+func (r *request) confirmed() string { return r.field("confirmed") }
+
+func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
+	switch {
+	case verbs[r.action()].Warning == "":
+		return o, d.admin.Act(r.ctx, r.action(), r.Param("id"))
+	case r.confirmed() == "":
+		return d.askAboutJob(r)
+	}
+	done, err := d.admin.Confirm(r.ctx, r.action(), r.confirmed())
+	if err == nil && done.Applied == 0 {
+		err = fault{http.StatusConflict, "The job has changed since you were asked, or another job holds its unique key. Look at it again."}
+	}
+	if r.action() == admin.Delete {
+		o.next = "jobs"
+	}
+	return o, err
+}
+
+func (d *dashboard) askAboutJob(r *request) (outcome, error) {
+	s, err := d.admin.SelectJob(r.ctx, r.action(), r.Param("id"))
+	if err != nil {
+		return outcome{}, err
+	}
+	job := s.Sample[0]
+	return r.ask(s, verbs[r.action()].Label+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Arguments", gist(job.Args)},
+		[2]string{"State", string(job.State)}, [2]string{"Failed unit", job.FailedUnit}, [2]string{"ID", job.ID}), nil
+}
+
+func (d *dashboard) actOnJobs(r *request) (outcome, error) {
+	switch {
+	case r.filter().State == "":
+		return outcome{}, badRequest("Choose a state before acting on a whole list.")
+	case r.confirmed() == "":
+		return d.askAboutJobs(r)
+	}
+	done, err := d.admin.Confirm(r.ctx, r.action(), r.confirmed())
+	if err != nil && done.Applied > 0 {
+		err = fault{http.StatusServiceUnavailable, fmt.Sprintf("It stopped after %s: %v. Reload this page to carry on.", plural(done.Applied, "job"), err)}
+	}
+	return outcome{bulk: &done}, err
+}
+
+func (d *dashboard) askAboutJobs(r *request) (outcome, error) {
+	f := r.filter()
+	s, err := d.admin.Select(r.http.Context(), r.action(), f) // it may take a while, so it ends if the visitor leaves
+	if err != nil {
+		return outcome{}, err
+	}
+	if s.Jobs == 0 {
+		return outcome{}, fault{http.StatusConflict, "That applies to no job in this list."}
+	}
+	heading := fmt.Sprintf("%s %s?", verbs[r.action()].Label, plural(s.Jobs, string(f.State)+" job"))
+	return r.ask(s, heading, [2]string{"Queue", cmp.Or(f.Queue, "all")}, [2]string{"Kind", cmp.Or(f.Kind, "all")},
+		[2]string{"Tag", f.Tag}, [2]string{"Search", f.Search},
+		someJobs("Descendants", s.Descendants, "in this list, reached through them"),
+		someJobs("Left alone", s.Refused, "that it does not apply to")), nil
+}
+
+func someJobs(name string, n int, which string) [2]string {
+	if n == 0 {
+		return [2]string{}
+	}
+	return [2]string{name, plural(n, "job") + " " + which}
+}
