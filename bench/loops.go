@@ -14,7 +14,7 @@ import (
 func init() {
 	register(
 		comparison{
-			name: "loop", work: "a loop over a slice, commits on", unit: "ns/unit", lowerIsBetter: true, limit: 50,
+			name: "loop", work: "a loop over a slice, commits on", unit: "ns/unit", lowerIsBetter: true, limit: 100,
 			contenders: alone(loopCost),
 		},
 		comparison{

@@ -16,23 +16,17 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 			return worker.Permanent(fmt.Errorf("the size of a batch is %d: it must be at least 1", size))
 		}
 		var batch Item[[]T, C]
-		var finishers []func(context.Context)
+		var finished finishers
 		var names []itemName[C]
 		more := true
 		emit := func() bool {
-			batch.name = namesOf(names)
-			if all := finishers; all != nil {
-				batch.finished = func(ctx context.Context) {
-					for _, finished := range all {
-						finished(ctx)
-					}
-				}
-			}
+			batch.name, batch.finished, batch.whole = namesOf(names), finished.take(), true
 			more = yield(batch)
-			batch, finishers, names = Item[[]T, C]{}, nil, nil
+			batch, names = Item[[]T, C]{}, nil
 			return more
 		}
-		err := source.Scan(ctx, after, func(item Item[T, C]) bool {
+		requireWhole(ctx, "Batches")
+		err := scanWhole(ctx, source, after, func(item Item[T, C]) bool {
 			if batch.members == nil {
 				batch.members = slices.Grow(batch.members, min(size, 1024))
 				names = slices.Grow(names, min(size, 1024))
@@ -43,14 +37,8 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 			} else if item.members == nil {
 				batch.members = append(batch.members, member{row: item.Row, problems: item.Problems})
 			}
-			for _, inner := range item.members { // the item is a batch itself
-				if len(inner.problems) > 0 {
-					batch.members = append(batch.members, inner)
-				}
-			}
-			if item.finished != nil {
-				finishers = append(finishers, item.finished)
-			}
+			batch.members = append(batch.members, unreadable(item.members)...) // the item may be a batch itself
+			finished.add(item.finished)
 			names = append(names, itemName[C]{item.Cursor, item.name})
 			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
 			return len(batch.members) < size || emit()
@@ -72,7 +60,7 @@ func namesOf[C any](items []itemName[C]) func() any {
 	return func() any {
 		names := make([]any, len(items))
 		for i, item := range items {
-			names[i] = (&Item[struct{}, C]{Cursor: item.cursor, name: item.name}).identity()
+			names[i] = (&Item[struct{}, C]{Cursor: item.cursor, hidden: hidden{name: item.name}}).identity()
 		}
 		return names
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/sqldb"
@@ -36,7 +37,7 @@ type KeysetCursor struct {
 //
 // The function fields returns pointers into a row, one for each of the query's columns.
 func Keyset[T, Tx any](db *sqldb.DB[Tx], query Query, fields func(row *T) []any) Source[T, KeysetCursor] {
-	size := cmp.Or(query.PageSize, 1000)
+	size := min(cmp.Or(query.PageSize, 1000), math.MaxInt-1)
 	return SourceFunc[T, KeysetCursor](func(ctx context.Context, after *KeysetCursor, yield func(Item[T, KeysetCursor]) bool) error {
 		if size < 1 {
 			return worker.Permanent(fmt.Errorf("the keyset's PageSize is %d: it must be at least 1", size))
@@ -55,6 +56,10 @@ func Keyset[T, Tx any](db *sqldb.DB[Tx], query Query, fields func(row *T) []any)
 			at.Key = after.Key
 		}
 		if err != nil {
+			return err
+		}
+		found, err := keyset.Inspect(ctx)
+		if err != nil || !found {
 			return err
 		}
 		for {

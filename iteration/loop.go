@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ type loop[T, C, R any] struct {
 	apply     func(R)          // may be nil
 	extension extension        // may be nil
 	journal   journal[T, C, R] // may be nil
+	keys      keySet           // nil for those in Redis
 	// admit may hold back or refuse the next unit. It may be nil.
 	admit func(context.Context) error
 
@@ -30,8 +32,9 @@ type loop[T, C, R any] struct {
 	run  *run.Run
 	step *run.Step
 
-	provenance provenance
-	rows       int64 // how many the loop has begun, over all runs
+	provenance   provenance
+	fingerprints fingerprints
+	rows         int64 // how many the loop has begun, over all runs
 
 	cursor    C
 	moved     bool // cursor is set
@@ -39,6 +42,7 @@ type loop[T, C, R any] struct {
 	checked   bool // a cursor has been shown to round-trip
 	skipping  bool // the unit that an operator chose to skip is yet to come
 	applying  bool
+	restored  bool      // the position is as it was stored, perhaps by a source of another type
 	askedAt   time.Time // when the throttle was last asked
 }
 
@@ -67,6 +71,9 @@ type position[C any] struct {
 
 func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name string, options []Option) (Tally, error) {
 	l.run = run.Of(job)
+	if l.keys == nil {
+		l.keys = &redisKeys{job: job, step: name}
+	}
 	began := false
 	err := inStep(ctx, l.run, name, l.sort, func(step *run.Step) (err error) {
 		l.step = step
@@ -124,11 +131,13 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 		if l.exhausted, l.moved = at.Exhausted, at.Cursor != nil; l.moved {
 			l.cursor = *at.Cursor
 		}
-		callback = l.callbacks.Resume
+		l.restored, callback = true, l.callbacks.Resume
 	}
 	if err := l.provenance.restore(ctx, l.run, l.step, l.moved); err != nil {
 		return err
 	}
+	l.fingerprints.run, l.fingerprints.step = l.run, l.step
+	l.fingerprints.begun.Store(l.step.Units)
 	l.rows = l.step.Done + l.step.Failed
 	l.run.Touch()
 	if callback == nil {
@@ -152,6 +161,20 @@ func (l *loop[T, C, R]) savedPosition(ctx context.Context) ([]byte, error) {
 
 // Save implements run.Part.
 func (l *loop[T, C, R]) Save(c *run.Commit) error {
+	if !l.restored {
+		if err := l.savePosition(c); err != nil {
+			return err
+		}
+	}
+	l.provenance.save(c)
+	l.fingerprints.save(c)
+	if l.extension == nil {
+		return nil
+	}
+	return l.extension.Save(c)
+}
+
+func (l *loop[T, C, R]) savePosition(c *run.Commit) error {
 	at := position[C]{Exhausted: l.exhausted}
 	if l.moved {
 		at.Cursor = &l.cursor
@@ -161,11 +184,7 @@ func (l *loop[T, C, R]) Save(c *run.Commit) error {
 		return badCursor(err)
 	}
 	c.SaveState("cursor:"+l.step.Name, encoded)
-	l.provenance.save(c)
-	if l.extension == nil {
-		return nil
-	}
-	return l.extension.Save(c)
+	return nil
 }
 
 func badCursor(err error) error {
@@ -192,7 +211,7 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		if err = cmp.Or(err, l.run.Swallowed()); err != nil {
 			return err
 		}
-		l.exhausted = true
+		l.exhausted, l.restored = true, false
 		l.run.Touch()
 	}
 	if l.extension != nil {
@@ -218,8 +237,7 @@ func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
 			err = l.failed(u, run.Panicked(recover()))
 		}
 	}()
-	return l.scan(ctx, func(item Item[T, C]) error {
-		u.item = item
+	return l.scan(ctx, &u.item, func() error {
 		if err := l.prepare(ctx, u); err != nil {
 			return err
 		}
@@ -231,21 +249,30 @@ func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
 	})
 }
 
-// scan feeds the source's items to handle until that returns an error.
-func (l *loop[T, C, R]) scan(ctx context.Context, handle func(Item[T, C]) error) error {
+// scan puts each of the source's items in next and calls handle, until that returns an error.
+func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func() error) error {
 	var after *C
 	if l.moved {
 		after = new(l.cursor)
 	}
 	ctx = context.WithValue(ctx, provenanceKey{}, &l.provenance)
+	ctx = withScope(ctx, &scope{fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C]()})
+	var g guard
+	ctx = context.WithValue(ctx, guardKey{}, &g)
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
 	reading, done := l.untilStopped(context.WithValue(ctx, versionKey{}, &l.step.Version))
 	defer done()
 
 	var stop error
 	err := l.source.Scan(reading, after, func(item Item[T, C]) bool {
-		if stop == nil {
-			stop = handle(item)
+		switch {
+		case stop != nil:
+		case g.source != "" && !item.whole:
+			stop = g.refusal()
+		default:
+			l.fingerprints.begun.Add(1)
+			*next = item
+			stop = handle()
 		}
 		return stop == nil
 	})

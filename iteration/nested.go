@@ -3,6 +3,8 @@ package iteration
 import (
 	"context"
 	"slices"
+
+	"github.com/baton/baton/internal/codec"
 )
 
 // A NestedCursor is a position in a [Nested] source.
@@ -19,7 +21,8 @@ type innerCursor[K comparable, C any] struct {
 }
 
 // Nested gives the children of each parent in turn. key names a parent, so that a position among its
-// children is never applied to another if the parents have changed by the time the job resumes.
+// children is never applied to another if the parents have changed by the time the job resumes. Each
+// source resumes in its own way, so where lists may change, both parents and children should be [Keyed].
 func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P) K, children func(P) Source[T, C]) Source[T, NestedCursor[PC, K, C]] {
 	type cursor = NestedCursor[PC, K, C]
 	return SourceFunc[T, cursor](func(ctx context.Context, after *cursor, yield func(Item[T, cursor]) bool) (err error) {
@@ -30,17 +33,19 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 				at.Others = append(slices.Clone(at.Others), after.Inside)
 			}
 		}
-		scanErr := parents.Scan(ctx, at.After, func(parent Item[P, PC]) (more bool) {
+		var passed finishers // of parents that had no child left, for the unit whose cursor goes past them
+		scanErr := scanWhole(within[PC](ctx, nil), parents, at.After, func(parent Item[P, PC]) (more bool) {
 			// A parent that is a batch may have rows that could not be read. They come after its children.
-			unreadable := slices.DeleteFunc(slices.Clone(parent.members), func(m member) bool { return len(m.problems) == 0 })
+			unread := unreadable(parent.members)
 			finished := parent.finished
 			report := func() bool {
 				at.After, at.Inside = &parent.Cursor, innerCursor[K, C]{}
-				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, members: unreadable, finished: parent.finished})
+				passed.add(parent.finished)
+				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, hidden: hidden{whole: true, members: unread, finished: passed.take()}})
 			}
 			if !parent.readable() {
 				return report()
-			} else if len(unreadable) > 0 {
+			} else if len(unread) > 0 {
 				finished = nil
 			}
 			name := key(parent.Value)
@@ -48,22 +53,30 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 			if i := slices.IndexFunc(at.Others, func(o innerCursor[K, C]) bool { return o.Parent == at.Inside.Parent }); i >= 0 {
 				at.Inside, at.Others = at.Others[i], slices.Delete(slices.Clone(at.Others), i, i+1)
 			}
-			more, err = scanToLast(ctx, children(parent.Value), at.Inside.At, func(child Item[T, C], last bool) bool {
+			begun := at.Inside.At
+			encoded, _ := codec.Marshal([]K{name}) // the loop refuses a cursor that does not encode
+			more, err = scanToLast(within[C](ctx, encoded), children(parent.Value), at.Inside.At, func(child Item[T, C], last bool) bool {
 				at.Inside.At = &child.Cursor
 				item := Item[T, cursor]{
 					Value: child.Value, Cursor: at, Problems: child.Problems, Position: max(parent.Position-1, 0), Size: parent.Size,
-					members: child.members, finished: child.finished, name: func() any { return []any{name, child.identity()} },
+					hidden: hidden{whole: true, members: child.members, name: func() any { return []any{name, child.identity()} }},
 				}
 				for i := range item.members {
 					item.members[i].row = 0 // the rows of different parents would collide in the report
 				}
+				passed.add(child.finished)
 				if last {
-					item.Position, item.finished = parent.Position, both(child.finished, finished)
+					item.Position = parent.Position
+					passed.add(finished)
 				}
+				item.finished = passed.take()
 				return yield(item)
 			})
+			if begun != nil && begun == at.Inside.At {
+				passed.add(finished)
+			}
 			at.After = &parent.Cursor
-			return more && (len(unreadable) == 0 || report())
+			return more && (len(unread) == 0 || report())
 		})
 		if err != nil {
 			return err
@@ -76,7 +89,7 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 func scanToLast[T, C any](ctx context.Context, source Source[T, C], after *C, yield func(item Item[T, C], last bool) bool) (bool, error) {
 	var held Item[T, C]
 	holding, more := false, true
-	err := source.Scan(ctx, after, func(item Item[T, C]) bool {
+	err := scanWhole(ctx, source, after, func(item Item[T, C]) bool {
 		more = !holding || yield(held, false)
 		held, holding = item, true
 		return more
@@ -85,17 +98,4 @@ func scanToLast[T, C any](ctx context.Context, source Source[T, C], after *C, yi
 		err = ctx.Err()
 	}
 	return err == nil && more && (!holding || yield(held, true)), err
-}
-
-func both(first, second func(context.Context)) func(context.Context) {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	}
-	return func(ctx context.Context) {
-		first(ctx)
-		second(ctx)
-	}
 }

@@ -31,7 +31,8 @@ func (l *loop[T, C, R]) runParallel(ctx context.Context) error {
 	}
 	defer l.run.FallBackOn(w.stray)()
 	defer w.goroutines.Wait()
-	err := l.scan(ctx, func(item Item[T, C]) error { return w.start(ctx, item) })
+	var next Item[T, C]
+	err := l.scan(ctx, &next, func() error { return w.start(ctx, next) })
 	// Whatever ended the scan, the units in flight finish, and count if all before them did.
 	for w.size > 0 && !w.broken && !w.exhausted {
 		<-w.ring[w.first].done

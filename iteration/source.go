@@ -2,10 +2,9 @@ package iteration
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/baton/baton/progress"
-	"github.com/baton/baton/worker"
 )
 
 // A Source gives items of type T in an order that a cursor of type C can resume. A cursor is stored as
@@ -26,6 +25,9 @@ func (f SourceFunc[T, C]) Scan(ctx context.Context, after *C, yield func(Item[T,
 }
 
 // An Item is one value of a source. Only Value and Cursor are required.
+//
+// To change or leave out the items of another source, use [Map] and [Filter]. A source that rebuilds those
+// of [Batches], [Keyed] or [Unprocessed] by hand is refused, since they stand for more than these fields.
 type Item[T, C any] struct {
 	Value  T
 	Cursor C // means that everything up to and including this item is done
@@ -37,6 +39,12 @@ type Item[T, C any] struct {
 	// Position out of Size is how far the source has come, in any measure.
 	Position, Size int64
 
+	hidden
+}
+
+// hidden is the part of an item that only Baton's sources set. A guard notices if it is lost.
+type hidden struct {
+	whole bool // a source that calls requireWhole made it
 	// members are the rows that a batch stands for.
 	members []member
 	// finished is called with the unit's context once the unit has succeeded or been rejected.
@@ -64,26 +72,37 @@ type member struct {
 	rejected []progress.RowError
 }
 
-// A SliceCursor is a position in a slice.
-type SliceCursor struct {
-	Done int `json:"done"`
+// unreadable returns those of a batch's members that could not be read.
+func unreadable(members []member) []member {
+	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return len(m.problems) == 0 })
 }
 
-// Slice gives the elements of a slice, which must be the same in every run of the job.
-func Slice[T any](values []T) Source[T, SliceCursor] {
-	return SourceFunc[T, SliceCursor](func(_ context.Context, after *SliceCursor, yield func(Item[T, SliceCursor]) bool) error {
-		start := 0
-		if after != nil {
-			start = after.Done
-		}
-		if start > len(values) {
-			return worker.Permanent(fmt.Errorf("%d elements are done, and the slice now has only %d", start, len(values)))
-		}
-		for i := start; i < len(values); i++ {
-			if !yield(Item[T, SliceCursor]{Value: values[i], Cursor: SliceCursor{i + 1}, Position: int64(i + 1), Size: int64(len(values))}) {
-				break
-			}
-		}
+// finishers gathers the finished functions of several items for one.
+type finishers []func(context.Context)
+
+func (f *finishers) add(finished func(context.Context)) {
+	if finished != nil {
+		*f = append(*f, finished)
+	}
+}
+
+// take returns a function that calls all that were added, or nil, and starts afresh.
+func (f *finishers) take() func(context.Context) {
+	all := *f
+	*f = nil
+	if all == nil {
 		return nil
-	})
+	}
+	return func(ctx context.Context) {
+		for _, finished := range all {
+			finished(ctx)
+		}
+	}
+}
+
+func both(first, second func(context.Context)) func(context.Context) {
+	var all finishers
+	all.add(first)
+	all.add(second)
+	return all.take()
 }

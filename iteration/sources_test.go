@@ -75,7 +75,7 @@ func TestInnerPositionBelongsToItsParent(t *testing.T) {
 			parents, emptied := []int{10, 20, 30}, false
 			var seen []int
 			submit(t, env, func(ctx context.Context, job *bareJob) error {
-				source := iteration.Nested(iteration.Slice(parents), same, func(p int) iteration.Source[int64, iteration.RangeCursor] {
+				source := iteration.Nested(iteration.Keyed(parents, same), same, func(p int) iteration.Source[int64, iteration.RangeCursor] {
 					if emptied && p == 20 {
 						return iteration.Range(1, 0)
 					}

@@ -20,7 +20,8 @@ import (
 // [TryRow] those of one row.
 //
 // The function must neither commit nor roll back tx. The loop cannot be [Parallel], nor record IDs or
-// counts with package progress, since those would not be part of the transaction.
+// counts with package progress, since those would not be part of the transaction. The keys of
+// a [Keyed] source are.
 func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, db *sqldb.DB[Tx], source Source[T, C],
 	do func(ctx context.Context, tx Tx, item T) error, options ...Option,
 ) (Tally, error) {
@@ -30,7 +31,8 @@ func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, d
 		defer l.row.Rollback() // a unit can still fail once its work has returned
 		return source.Scan(ctx, after, yield)
 	})
-	l.ctx = ctx
+	l.ctx, l.keys = ctx, &l.txKeys
+	l.txKeys.read = func(ctx context.Context, each func([]string)) error { return l.row.Keys(ctx, each) }
 	return l.execute(ctx, job, name, options)
 }
 
@@ -53,10 +55,11 @@ type tryRowKey struct{}
 // A txLoop keeps its truth in a row of the user's database. Redis follows, and is never ahead.
 type txLoop[T, C, Tx any] struct {
 	loop[T, C, struct{}]
-	db  *sqlstore.DB[Tx]
-	row *sqlstore.Loop[Tx]
-	do  func(context.Context, Tx, T) error
-	ctx context.Context // for transactions, which outlive the context that Around gives a unit
+	db     *sqlstore.DB[Tx]
+	row    *sqlstore.Loop[Tx]
+	do     func(context.Context, Tx, T) error
+	txKeys txKeys
+	ctx    context.Context // for transactions, which outlive the context that Around gives a unit
 }
 
 func (l *txLoop[T, C, Tx]) transact(ctx context.Context, item *Item[T, C]) (struct{}, error) {
@@ -92,8 +95,8 @@ func (l *txLoop[T, C, Tx]) tryRow(ctx context.Context, i int, do func() error) (
 
 // seal implements journal.
 func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.RowError) error {
-	if u.item.finished != nil || !u.stage.Empty() {
-		return worker.Permanent(errors.New("IDs and counts of package progress cannot be part of a transaction, so a crash could lose them: keep them in the database, or use Each"))
+	if !u.stage.Empty() {
+		return worker.Permanent(errors.New("IDs and counts of package progress cannot be part of a transaction, so a crash could lose them: keep them in the database, or use Keyed or Each"))
 	}
 	cursor, err := codec.Save(u.item.Cursor)
 	if err != nil {
@@ -122,7 +125,7 @@ func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.Row
 		}
 	}
 	state.Errors = l.step.Errors + int64(len(lines))
-	return l.row.Commit(l.ctx, state, lines)
+	return l.row.Commit(l.ctx, state, lines, l.txKeys.take())
 }
 
 // recall implements journal.

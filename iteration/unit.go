@@ -170,7 +170,8 @@ var (
 func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	item := &u.item
 	problems := item.Problems
-	if err := cmp.Or(u.stage.CutShort(), u.err); err != nil {
+	if cut := u.stage.CutShort(); cut != nil || u.err != nil {
+		err := cmp.Or(cut, u.err)
 		rejected, ok := errors.AsType[rejection](err)
 		if !ok {
 			return l.failed(u, err)
@@ -199,7 +200,7 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	} else {
 		err = l.report(item, problems)
 	}
-	l.cursor, l.moved = item.Cursor, true
+	l.cursor, l.moved, l.restored = item.Cursor, true, false
 	l.step.Units++
 	l.step.Position, l.step.Size = item.Position, item.Size
 	if u.last {

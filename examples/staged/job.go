@@ -99,7 +99,7 @@ func (a *app) importDelivery(ctx context.Context, job *worker.Job[Delivery]) err
 	switch {
 	case errors.Is(err, iteration.ErrBadFile):
 		return worker.SetResult(job, Outcome{Rows: rows, Problem: err.Error()})
-	case err != nil && rows.Failed <= maxMistakes:
+	case err != nil && !errors.Is(err, iteration.ErrTooManyFailedRows):
 		return err
 	}
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/internal/store"
@@ -16,14 +17,13 @@ const commitPatience = time.Minute
 // A committer sends a run's commits in order. One more can wait while it works.
 type committer struct {
 	run     *Run
-	pending sync.WaitGroup
 	exited  chan struct{}
-	spoiled bool // belongs to the handler's goroutine
+	spoiled atomic.Bool
 
 	mu    sync.Mutex
 	queue chan *Commit // nil once it is closed
 
-	// These belong to the committer's goroutine until pending is done.
+	// These belong to the committer's goroutine.
 	seq          int64
 	broken       bool
 	done, failed int64 // as Redis has them
@@ -59,13 +59,15 @@ func (r *Run) startCommitter() *committer {
 func (c *committer) serve(ctx context.Context, queue <-chan *Commit) {
 	defer close(c.exited)
 	for commit := range queue {
-		if !c.broken {
+		if !c.broken && !commit.empty {
 			err := c.send(ctx, commit)
 			if c.broken = err != nil; c.broken && ctx.Err() == nil {
 				c.run.Fail(fmt.Errorf("saving progress: %w", err))
 			}
 		}
-		c.pending.Done()
+		if commit.sent != nil {
+			commit.sent <- !c.broken
+		}
 	}
 }
 
@@ -74,6 +76,9 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 		if err := work(ctx); err != nil {
 			return err
 		}
+	}
+	if commit.aside {
+		commit.Done, commit.Failed = c.done, c.failed
 	}
 	for _, piece := range commit.Split(c.done, c.failed) {
 		if err := c.deliver(ctx, piece); err != nil {
@@ -129,21 +134,23 @@ func RetryPause(failingSince time.Time) time.Duration {
 	return min(max(time.Since(failingSince)/4, 2*time.Millisecond), 500*time.Millisecond)
 }
 
-func (c *committer) submit(commit *Commit) {
+// submit drops the commit of a goroutine that has outlived its handler.
+func (c *committer) submit(commit *Commit) (accepted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.queue == nil { // this is a goroutine that outlived its handler
-		c.spoiled = true
-		return
+	if c.queue != nil {
+		c.queue <- commit
 	}
-	c.pending.Add(1)
-	c.queue <- commit
+	return c.queue != nil
 }
 
-// wait reports whether Redis has all that the run has done.
-func (c *committer) wait() bool {
-	c.pending.Wait()
-	return !c.broken && !c.spoiled
+// wait submits last, which may be nil, and reports whether Redis then has all that the run has done.
+func (c *committer) wait(last *Commit) bool {
+	if last == nil {
+		last = &Commit{empty: true}
+	}
+	last.sent = make(chan bool, 1)
+	return c.submit(last) && <-last.sent && !c.spoiled.Load()
 }
 
 // closeCommitter waits for the commits that are on their way, and lets no more be made.

@@ -15,7 +15,7 @@ type Hooks struct {
 // Crash makes a run lose what it has not submitted. What it has submitted lands first, so that the loss
 // does not depend on timing.
 func (r *Run) Crash() {
-	r.startCommitter().wait()
+	r.startCommitter().wait(nil)
 	r.Abandon()
 }
 

@@ -25,6 +25,10 @@ type Commit struct {
 
 	before []func(context.Context) error
 	after  []func()
+
+	empty bool      // it only marks a place in the queue
+	aside bool      // it leaves the job's counts as they are
+	sent  chan bool // if set, is told whether Redis has this and all before it
 }
 
 // Before adds work for the committer to do first, such as an upload. The work may add to the commit.
@@ -44,8 +48,7 @@ type ledger struct {
 	touched  bool
 	weight   int
 
-	done, failed int64 // as of the last commit
-	reportBytes  int64 // of all steps
+	reportBytes int64 // of all steps
 
 	steps   []*Step
 	visited int   // how many of the ordered steps this run has begun
@@ -62,7 +65,7 @@ type ledger struct {
 
 func (r *Run) ledger() *ledger {
 	r.ledgerOnce.Do(func() {
-		r.lazyLedger = &ledger{interval: CommitInterval, done: r.Done, failed: r.Failed}
+		r.lazyLedger = &ledger{interval: CommitInterval}
 		if r.hooks == nil { // under test, what a crash loses must not depend on timing
 			r.lazyLedger.timer = time.AfterFunc(CommitInterval, r.CommitSoon)
 		}
@@ -145,7 +148,7 @@ func (r *Run) Failure() error {
 // Spoil fails a run whose parts are not as of any boundary, so that nothing more is committed.
 func (r *Run) Spoil(err error) {
 	r.Fail(err)
-	r.startCommitter().spoiled = true
+	r.startCommitter().spoiled.Store(true)
 }
 
 // Submit hands a commit to the committer, and waits only if that is behind.
@@ -156,7 +159,7 @@ func (r *Run) Submit() {
 		l.timer.Stop()
 	}
 	defer r.Pace(l.interval)
-	if !l.advanced && !l.touched || r.startCommitter().spoiled {
+	if !l.advanced && !l.touched || r.startCommitter().spoiled.Load() {
 		return
 	}
 	c := new(Commit)
@@ -172,33 +175,36 @@ func (r *Run) Submit() {
 	}
 	r.saveSteps(c)
 	r.saveResult(c)
-	l.done, l.failed = c.Done, c.Failed
-	l.committer.submit(c)
+	r.startCommitter().submit(c)
 }
 
 // Aside commits only what fill adds, and waits as Flush does. What has been applied since the last
-// commit stays for the next.
+// commit stays for the next. It is safe for concurrent use.
 func (r *Run) Aside(fill func(*Commit)) error {
-	l, c := r.ledger(), new(Commit)
-	c.Done, c.Failed = l.done, l.failed
+	c := &Commit{aside: true}
 	fill(c)
-	r.startCommitter().submit(c)
-	return r.awaitCommits()
+	return r.await(r.startCommitter(), c)
 }
 
 // Flush commits, and waits until Redis has everything. It is not bound to the handler's context, since
 // what finished before a timeout must still be saved.
 func (r *Run) Flush() error {
 	r.Submit()
-	return r.awaitCommits()
+	r.mu.Lock()
+	c := r.lazyLedger.committer
+	r.mu.Unlock()
+	if c == nil {
+		return nil
+	}
+	return r.await(c, nil)
 }
 
-func (r *Run) awaitCommits() error {
-	if c := r.lazyLedger.committer; c != nil && !c.wait() {
-		if err := r.Failure(); err != nil {
-			return err
-		}
-		return cmp.Or(r.Interrupt(), ErrClosed)
+func (r *Run) await(c *committer, last *Commit) error {
+	if c.wait(last) {
+		return nil
 	}
-	return nil
+	if err := r.Failure(); err != nil {
+		return err
+	}
+	return cmp.Or(r.Interrupt(), ErrClosed)
 }

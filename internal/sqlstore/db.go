@@ -1,7 +1,7 @@
 // Package sqlstore owns every table and statement that Baton has in a user's SQL database.
 //
 //	baton_loops       a row for each exactly-once loop of each generation of a job; see [Loop]
-//	baton_row_errors  the row errors of each of its units that had some
+//	baton_row_errors  the row errors of each of its units that had some, and the keys of a keyed source
 //	baton_outbox      jobs that were enqueued in a transaction; see [DB.Relay]
 //
 // Rows carry the Redis prefix of their job, so that applications can share a database. Only a loop's

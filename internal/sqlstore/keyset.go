@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -19,11 +20,16 @@ type Keyset struct {
 	from    string // the query, as a table named page
 	args    []any
 	order   []orderTerm
+
+	sortLength int // MySQL's max_sort_length
 }
 
 type orderTerm struct {
 	name, column string
 	descending   bool
+
+	typeName      string // as database/sql has it
+	lengthChecked bool
 }
 
 var orderSyntax = regexp.MustCompile(`^\s*([\pL_][\pL\pN_]*)(?i:\s+(ASC|DESC))?\s*$`)
@@ -40,7 +46,7 @@ func (db *DB[Tx]) Keyset(query string, args []any, orderBy []string) (*Keyset, e
 		if parts == nil {
 			return nil, run.Permanent(fmt.Errorf("the keyset cannot order by %q: give the bare name of one column of the result, and perhaps DESC (name an expression with AS in the query)", term))
 		}
-		k.order = append(k.order, orderTerm{parts[1], "page." + k.dialect.quote(parts[1]), strings.EqualFold(parts[2], "DESC")})
+		k.order = append(k.order, orderTerm{name: parts[1], column: "page." + k.dialect.quote(parts[1]), descending: strings.EqualFold(parts[2], "DESC")})
 	}
 	return k, nil
 }
@@ -93,15 +99,19 @@ func (k *Keyset) Page(ctx context.Context, after []KeyValue, limit int, dest fun
 	query, args := k.pageQuery(after, limit)
 	var rank int
 	raw := make([]any, len(k.order))
+	instants := make([]sql.NullString, len(k.order))
 	var ours []any
-	for i := range raw {
+	for i, term := range k.order {
 		ours = append(ours, &raw[i])
+		if k.isTimestamp(term) {
+			ours = append(ours, &instants[i])
+		}
 	}
 	ours = append(ours, &rank)
 	err = k.session.Query(ctx, query, args, func(row Row) error {
 		theirs := dest()
 		if keys == nil {
-			if err := k.checkColumns(row, len(theirs)); err != nil {
+			if err := checkColumns(row, len(theirs), len(ours)); err != nil {
 				return run.Permanent(err)
 			}
 		}
@@ -114,13 +124,16 @@ func (k *Keyset) Page(ctx context.Context, after []KeyValue, limit int, dest fun
 				return k.order[i].null()
 			}
 			key[i] = k.dialect.keyValue(value)
+			if instants[i].Valid {
+				key[i] = KeyValue{instant(instants[i].String)}
+			}
 		}
 		if keys = append(keys, key); rank != len(keys) {
 			return run.Permanent(fmt.Errorf("two rows have the same (%s), so a page could end between them: end the keyset's OrderBy with a unique column", k.Order()))
 		}
 		return nil
 	})
-	return keys, err
+	return keys, cmp.Or(k.refuseLongKeys(ctx, keys), err)
 }
 
 // pageQuery adds the key and a rank to each row. The rank shows ties as the database sees them, which
@@ -128,17 +141,25 @@ func (k *Keyset) Page(ctx context.Context, after []KeyValue, limit int, dest fun
 func (k *Keyset) pageQuery(after []KeyValue, limit int) (query string, args []any) {
 	where, values := k.after(after)
 	order := "ORDER BY " + k.join(func(t orderTerm) string { return t.column + t.direction() })
+	ranking := "ORDER BY " + k.join(func(t orderTerm) string {
+		if k.isTimestamp(t) {
+			return t.seconds() + t.direction()
+		}
+		return t.column + t.direction()
+	})
 	key := k.join(func(t orderTerm) string {
-		switch k.dialect {
-		case Postgres:
+		switch {
+		case k.isTimestamp(t):
+			return t.column + ", " + t.instantIfRepeated()
+		case k.dialect == Postgres:
 			return t.column + "::text" // every type comes back from its text
-		case SQLite:
+		case k.dialect == SQLite:
 			return "+" + t.column // as stored: a driver would parse a time, and write it back in another form
 		}
 		return t.column
 	})
-	return fmt.Sprintf("SELECT page.*, %s, RANK() OVER (%s) FROM (SELECT * FROM %s %s %[2]s LIMIT %[5]d) page %[2]s",
-		key, order, k.from, k.dialect.bind(where, len(k.args)), limit), append(k.args, values...)
+	return fmt.Sprintf("SELECT page.*, %s, RANK() OVER (%s) FROM (SELECT * FROM %s %s %s LIMIT %d) page %[2]s",
+		key, ranking, k.from, k.dialect.bind(where, len(k.args)), order, limit), append(k.args, values...)
 }
 
 // after returns the condition for the rows beyond a key, in a form that can start inside an index.
@@ -146,41 +167,36 @@ func (k *Keyset) after(key []KeyValue) (where string, args []any) {
 	if key == nil {
 		return "", nil
 	}
-	first := k.order[0]
+	first, last := k.order[0], len(key)-1
+	columns, marks, values := make([]string, len(key)), make([]string, len(key)), make([]any, len(key))
+	for i, term := range k.order {
+		columns[i], marks[i], values[i] = k.operands(term, key[i])
+	}
 	mixed := slices.ContainsFunc(k.order, func(t orderTerm) bool { return t.descending != first.descending })
 	if !mixed && k.dialect != MySQL {
-		for _, value := range key {
-			args = append(args, value.value)
-		}
-		return "WHERE (" + k.join(func(t orderTerm) string { return t.column }) + ")" + first.beyond() + " (" + list("?", len(key)) + ")", args
+		return "WHERE (" + strings.Join(columns, ", ") + ")" + first.beyond() + " (" + strings.Join(marks, ", ") + ")", values
 	}
-	where, args = "WHERE "+first.column+first.beyond()+"= ? AND (", []any{key[0].value}
-	last := len(key) - 1
+	start := columns[0] + first.beyond() + "= " + marks[0]
+	if _, ok := key[0].value.(instant); ok {
+		start = first.around()
+	}
+	where, args = "WHERE "+start+" AND (", []any{values[0]}
 	for i, term := range k.order[:last] {
-		where += term.column + term.beyond() + " ? OR " + term.column + " = ? AND ("
-		args = append(args, key[i].value, key[i].value)
+		where += fmt.Sprintf("%s%s %s OR %[1]s = %[3]s AND (", columns[i], term.beyond(), marks[i])
+		args = append(args, values[i], values[i])
 	}
-	return where + k.order[last].column + k.order[last].beyond() + " ?" + strings.Repeat(")", len(key)), append(args, key[last].value)
+	return where + columns[last] + k.order[last].beyond() + " " + marks[last] + strings.Repeat(")", len(key)), append(args, values[last])
 }
 
 // checkColumns needs database/sql. With pgx, Scan reports a wrong count.
-func (k *Keyset) checkColumns(row Row, fields int) error {
+func checkColumns(row Row, fields, added int) error {
 	rows, ok := row.(*sql.Rows)
 	if !ok {
 		return nil
 	}
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return err
-	}
-	if columns := len(types) - len(k.order) - 1; columns != fields {
+	names, err := rows.Columns()
+	if columns := len(names) - added; err == nil && columns != fields {
 		return fmt.Errorf("the keyset's query has %d columns, and there are %d fields to scan them into", columns, fields)
 	}
-	for i, term := range k.order {
-		name := types[fields+i].DatabaseTypeName()
-		if k.dialect == MySQL && slices.Contains([]string{"ENUM", "SET", "BIT", "FLOAT", "JSON"}, name) {
-			return fmt.Errorf("the keyset's column %q is of type %s, which MySQL does not compare as it sorts: order by a CAST of it", term.name, name)
-		}
-	}
-	return nil
+	return err
 }

@@ -19,6 +19,17 @@ func (d Dialect) keyValue(value any) KeyValue {
 	return KeyValue{value}
 }
 
+// length is that of a text or of bytes, and otherwise 0.
+func (v KeyValue) length() int {
+	switch value := v.value.(type) {
+	case string:
+		return len(value)
+	case []byte:
+		return len(value)
+	}
+	return 0
+}
+
 // storedKeyValue has one field set.
 type storedKeyValue struct {
 	Int     *int64     `json:"int,omitzero"`
@@ -29,6 +40,7 @@ type storedKeyValue struct {
 	Text    *string    `json:"text,omitzero"`
 	NotUTF8 []byte     `json:"notUTF8,omitzero"`
 	Bytes   []byte     `json:"bytes,omitzero"`
+	Instant instant    `json:"instant,omitzero"` // which the release before refuses, as it would misread that hour
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -45,6 +57,8 @@ func (v KeyValue) MarshalJSON() ([]byte, error) {
 		s.Bool = &value
 	case time.Time:
 		s.Time = &value
+	case instant:
+		s.Instant = value
 	case []byte:
 		s.Bytes = append([]byte{}, value...)
 	case string:
@@ -75,6 +89,8 @@ func (v *KeyValue) UnmarshalJSON(text []byte) error {
 		v.value = *s.Bool
 	case s.Time != nil:
 		v.value = *s.Time
+	case s.Instant != "":
+		v.value = s.Instant
 	case s.Text != nil:
 		v.value = *s.Text
 	case s.NotUTF8 != nil:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/baton/baton/internal/run"
@@ -101,21 +102,33 @@ func (l *Loop[Tx]) create(ctx context.Context, r *run.Run) error {
 
 // RowErrors gives each the errors of the units after one, up to and including another, a few at a time.
 func (l *Loop[Tx]) RowErrors(ctx context.Context, after, through int64, each func([]store.RowError) error) error {
+	return notes(ctx, l, after, through, 20, each)
+}
+
+// Keys gives each the keys of all finished units, a few at a time.
+func (l *Loop[Tx]) Keys(ctx context.Context, each func([]string)) error {
+	return notes(ctx, l, math.MinInt64, -1, 500, func(keys []string) error {
+		each(keys)
+		return nil
+	})
+}
+
+func notes[T, Tx any](ctx context.Context, l *Loop[Tx], after, through int64, units int, each func([]T) error) error {
+	query := fmt.Sprintf("SELECT unit, errors FROM baton_row_errors WHERE loop_id = ? AND unit > ? AND unit <= ? ORDER BY unit LIMIT %d", units)
 	for {
 		var encoded []byte
 		var page [][]byte
-		err := l.db.pool().query(ctx, "SELECT unit, errors FROM baton_row_errors WHERE loop_id = ? AND unit > ? AND unit <= ? ORDER BY unit LIMIT 20",
-			[]any{l.id, after, through}, []any{&after, &encoded}, func() { page, encoded = append(page, encoded), nil })
+		err := l.db.pool().query(ctx, query, []any{l.id, after, through}, []any{&after, &encoded}, func() { page, encoded = append(page, encoded), nil })
 		if err != nil || page == nil {
 			return err
 		}
-		var all []store.RowError
+		var all []T
 		for _, encoded := range page {
-			var errs []store.RowError
-			if err := json.Unmarshal(encoded, &errs); err != nil {
+			var some []T
+			if err := json.Unmarshal(encoded, &some); err != nil {
 				return err
 			}
-			all = append(all, errs...)
+			all = append(all, some...)
 		}
 		if err := each(all); err != nil {
 			return err
@@ -165,10 +178,16 @@ func (l *Loop[Tx]) Try(ctx context.Context, do func() error) (failure, err error
 	return failure, err
 }
 
-// Commit adds a unit's state and errors to its transaction, and commits that. After an error the unit
+// Commit adds a unit's state, errors and keys to its transaction, and commits that. After an error the unit
 // may yet have been committed, which the next Acquire will show.
-func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []store.RowError) error {
-	err := l.record(ctx, state, errs)
+func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []store.RowError, keys []string) error {
+	err := l.record(ctx, state)
+	if err == nil && len(errs) > 0 {
+		err = l.note(ctx, state.Units, errs)
+	}
+	if err == nil && len(keys) > 0 {
+		err = l.note(ctx, -state.Units, keys)
+	}
 	if err == nil {
 		err = l.open.Commit()
 		l.open = nil
@@ -182,18 +201,22 @@ func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []store.RowErro
 	return err
 }
 
-func (l *Loop[Tx]) record(ctx context.Context, state State, errs []store.RowError) error {
+func (l *Loop[Tx]) record(ctx context.Context, state State) error {
 	encoded, err := json.Marshal(state)
 	if err != nil {
 		return err
 	}
-	if err := l.swap(ctx, l.version+1, ", state = ?", encoded); err != nil || len(errs) == 0 {
+	return l.swap(ctx, l.version+1, ", state = ?", encoded)
+}
+
+// note keeps a unit's errors under its number, or its keys under the negative. So keys need no table of
+// their own, and go when the loop does, whichever release removes it.
+func (l *Loop[Tx]) note(ctx context.Context, unit int64, list any) error {
+	encoded, err := json.Marshal(list)
+	if err != nil {
 		return err
 	}
-	if encoded, err = json.Marshal(errs); err != nil {
-		return err
-	}
-	_, err = l.db.within(l.open.Tx).exec(ctx, "INSERT INTO baton_row_errors (loop_id, unit, errors) VALUES (?, ?, ?)", l.id, state.Units, encoded)
+	_, err = l.db.within(l.open.Tx).exec(ctx, "INSERT INTO baton_row_errors (loop_id, unit, errors) VALUES (?, ?, ?)", l.id, unit, encoded)
 	return err
 }
 

@@ -128,7 +128,7 @@ func (f *fixture[Tx]) staleWorker() {
 	stale.Rollback()
 	_, err = current.Begin(ctx)
 	f.must(err)
-	f.must(current.Commit(ctx, sqlstore.State{Units: 1}, nil))
+	f.must(current.Commit(ctx, sqlstore.State{Units: 1}, nil, nil))
 }
 
 func (f *fixture[Tx]) unitEndsTransaction() {

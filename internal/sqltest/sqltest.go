@@ -22,7 +22,7 @@ import (
 
 // Run runs the tests. Each call of open must give a new, empty database.
 func Run[Tx any](t *testing.T, open func(*testing.T) *sqldb.DB[Tx]) {
-	for _, test := range slices.Concat(keysetTests[Tx](), loopTests[Tx](), recoveryTests[Tx](), outboxTests[Tx]()) {
+	for _, test := range slices.Concat(keysetTests[Tx](), loopTests[Tx](), keyedTests[Tx](), recoveryTests[Tx](), outboxTests[Tx]()) {
 		t.Run(test.name, func(t *testing.T) {
 			f := &fixture[Tx]{T: t, db: open(t), redis: redistest.Mini(t)}
 			f.tables = sqlstore.Of(f.db)

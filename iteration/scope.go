@@ -1,0 +1,87 @@
+package iteration
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+
+	"github.com/baton/baton/worker"
+)
+
+// A scope is how a source reaches what its loop keeps beside the cursor. A loop's source has one, and
+// [Nested] gives one to its parents and to the children of each. It is nil where nothing is to be kept.
+type scope struct {
+	fingerprints *fingerprints
+	keys         keySet
+	name         string
+	cursor       reflect.Type // of the source that the scope was made for
+}
+
+type scopeKey struct{}
+
+func scopeOf(ctx context.Context) *scope {
+	s, _ := ctx.Value(scopeKey{}).(*scope)
+	return s
+}
+
+func withScope(ctx context.Context, s *scope) context.Context {
+	return context.WithValue(ctx, scopeKey{}, s)
+}
+
+// within returns the context for a part of a source, which has a cursor of type C.
+func within[C any](ctx context.Context, part []byte) context.Context {
+	outer := scopeOf(ctx)
+	if outer == nil {
+		return ctx
+	}
+	return withScope(ctx, &scope{outer.fingerprints, outer.keys, subname(outer.name, part), reflect.TypeFor[C]()})
+}
+
+func subname(name string, part []byte) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\t%s", name, part))
+	return hex.EncodeToString(sum[:12])
+}
+
+// resumesBy reports whether cursors of type C are what the loop stores for the scope. Otherwise a
+// hand-written source with a cursor of its own is reading a list as it sees fit.
+func resumesBy[C any](s *scope) bool { return s.cursor == reflect.TypeFor[C]() }
+
+// A guard finds items that have lost their hidden fields, because a hand-written source copied the others.
+// Whoever scans a source puts one in its context.
+type guard struct {
+	source string // the one whose items need those fields, if any
+}
+
+type guardKey struct{}
+
+// requireWhole says that the items of a source must arrive with their hidden fields.
+func requireWhole(ctx context.Context, source string) {
+	if g, ok := ctx.Value(guardKey{}).(*guard); ok {
+		g.source = source
+	}
+}
+
+func (g *guard) refusal() error {
+	return worker.Permanent(fmt.Errorf("a source rebuilt the items of %s, and so lost Baton's record of what they stand for: "+
+		"use iteration.Map or Filter, or yield each Item as it was given", g.source))
+}
+
+// scanWhole is Scan for a source that is built on another.
+func scanWhole[T, C any](ctx context.Context, source Source[T, C], after *C, yield func(Item[T, C]) bool) error {
+	var g guard
+	lost, passedOn := false, false
+	err := source.Scan(context.WithValue(ctx, guardKey{}, &g), after, func(item Item[T, C]) bool {
+		if g.source != "" && !passedOn {
+			requireWhole(ctx, g.source)
+			passedOn = true
+		}
+		lost = lost || g.source != "" && !item.whole
+		return !lost && yield(item)
+	})
+	if lost {
+		return g.refusal()
+	}
+	return err
+}
