@@ -29,7 +29,7 @@ func newBucket(t *testing.T) checkpoint.Bucket {
 
 // everyLoop returns each kind of loop over 1 to 5, with the same unit.
 func everyLoop(t *testing.T, unit func(n int) error) map[string]func(context.Context, *bareJob) error {
-	source := iteration.Slice(upTo(5))
+	source, to := iteration.Slice(upTo(5)), iteration.Destination{Bucket: newBucket(t), Name: "out.jsonl", Overwrite: true}
 	do := func(_ context.Context, n int) error { return unit(n) }
 	return map[string]func(context.Context, *bareJob) error{
 		"each":     eachOf(5, do),
@@ -42,7 +42,7 @@ func everyLoop(t *testing.T, unit func(n int) error) map[string]func(context.Con
 			return err
 		},
 		"export": func(ctx context.Context, job *bareJob) error {
-			_, err := iteration.Export(ctx, job, "numbers", source, iteration.Destination{Bucket: newBucket(t), Name: "out.jsonl"},
+			_, err := iteration.Export(ctx, job, "numbers", source, to,
 				func(_ context.Context, n int, out *iteration.Output[int]) error {
 					return errors.Join(out.Write(n), unit(n))
 				})
@@ -176,9 +176,6 @@ func TestRowRejectedInFlightAtAStopStillCountsAgainstTheLimit(t *testing.T) {
 
 func TestBreakFinishesTheLoopWithItsUnit(t *testing.T) {
 	for name, body := range everyLoop(t, failAt(3, fmt.Errorf("enough: %w", iteration.Break))) {
-		if name == "export" { // it has a new bucket in every run
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			env := testutil.New(t)
 			leaf.Handle(env.Worker, func(context.Context, *worker.Job[int]) error { return nil })

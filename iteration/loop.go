@@ -260,7 +260,7 @@ func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func(
 	var g guard
 	ctx = context.WithValue(ctx, guardKey{}, &g)
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
-	reading, done := l.untilStopped(context.WithValue(ctx, versionKey{}, &l.step.Version))
+	reading, done := l.untilStopped(ctx)
 	defer done()
 
 	var stop error

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
@@ -18,11 +19,29 @@ type Counter struct {
 	step *run.Step
 }
 
+// A CounterOption sets a limit on the job's report, as the option of that name in package iteration does
+// for a loop. Past one, the job is dead.
+type CounterOption func(*counterSettings)
+
+type counterSettings = run.ReportLimits
+
+// MaxFailedRows sets how many rows of the job may fail. The default is 100,000.
+func MaxFailedRows(n int64) CounterOption { return func(s *counterSettings) { s.MaxFailedRows = n } }
+
+// MaxReportBytes sets how much of Redis's memory the job's row errors may take. The default is 32 MiB.
+func MaxReportBytes(n int64) CounterOption { return func(s *counterSettings) { s.MaxReportBytes = n } }
+
 // Rows returns the job's counter of a name, which readers see as a [Step]. A name that is invalid, or
 // that a loop has taken, fails the job at its next boundary.
-func Rows(job worker.AnyJob, name string) *Counter {
-	r := run.Of(job)
-	step, err := r.Manual(name)
+func Rows(job worker.AnyJob, name string, options ...CounterOption) *Counter {
+	r, limits := run.Of(job), run.DefaultLimits()
+	for _, option := range options {
+		option(&limits)
+	}
+	if limits.MaxFailedRows < 0 || limits.MaxReportBytes < 0 {
+		r.Fail(worker.Permanent(fmt.Errorf("the counter %q has a MaxFailedRows or MaxReportBytes that is negative", name)))
+	}
+	step, err := r.Manual(name, limits)
 	if err != nil && !r.Closed() {
 		r.Fail(err)
 	}

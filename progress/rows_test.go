@@ -13,7 +13,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -100,18 +99,30 @@ func TestCountsAreExactWhetherALoopStartsAgainOrContinues(t *testing.T) {
 	}
 }
 
-func TestStopDoesNotHideThatACounterPassedItsLimit(t *testing.T) {
-	env := testutil.New(t)
-	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
-		rows := progress.Rows(job, "rows")
-		for row := rows.Continue(); row <= run.DefaultFailedRows; row++ {
-			rows.Fail(ctx, row)
+func TestCounterPastItsLimitIsDeadDespiteAStopUntilThatIsRaised(t *testing.T) {
+	for name, option := range map[string]func(int64) progress.CounterOption{"MaxFailedRows": progress.MaxFailedRows, "MaxReportBytes": progress.MaxReportBytes} {
+		env, limit := testutil.New(t), int64(0)
+		id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+			rows := progress.Rows(job, "rows", option(limit))
+			if rows.Continue() == 0 {
+				rows.Fail(ctx, 1, progress.RowError{Message: "no"})
+			}
+			return job.Boundary(ctx)
+		})
+		env.Interrupt(testutil.AfterUnit(1))
+		for _, limit = range []int64{0, math.MinInt64, math.MaxInt64} {
+			if limit != 0 {
+				if err := env.Client.Retry(t.Context(), id); err != nil {
+					t.Fatal(err)
+				}
+			}
+			env.Drain()
+			if s := env.Status(id); limit <= 0 && (s.State != worker.Dead || !strings.Contains(s.Error, name)) {
+				t.Fatalf("under %d the job is %s: %s", limit, s.State, s.Error)
+			}
 		}
-		return job.Boundary(ctx)
-	})
-	env.Interrupt(testutil.AfterUnit(1))
-	env.Drain()
-	env.Expect(id, worker.Dead, 0, run.DefaultFailedRows+1)
+		env.Expect(id, worker.Completed, 0, 1)
+	}
 }
 
 func TestCountsAtTheirExtremesAreKeptOrRefused(t *testing.T) {

@@ -11,8 +11,9 @@ import (
 // maxCount keeps a job's counts, and their sum in its parent, within the 14 digits that Lua writes.
 const maxCount = 1_000_000_000_000
 
-// Manual returns the counts that a hand-written loop keeps under a name. They are outside the order of steps.
-func (r *Run) Manual(name string) (*Step, error) {
+// Manual returns the counts that a hand-written loop keeps under a name. They are outside the order of
+// steps. The limits of a run's first call hold.
+func (r *Run) Manual(name string, limits ReportLimits) (*Step, error) {
 	l := r.ledger()
 	l.root.mu.Lock()
 	defer l.root.mu.Unlock()
@@ -26,15 +27,21 @@ func (r *Run) Manual(name string) (*Step, error) {
 			return nil, err
 		}
 	}
-	if step.tooManyFailed != nil {
-		return nil, step.tooManyFailed
+	if !step.activate(limits) || !step.measures.Full {
+		return step, nil
 	}
-	r.mu.Lock() // a parallel unit may get here during a commit
-	defer r.mu.Unlock()
-	if !step.active {
-		step.active, step.since = true, time.Now()
+	return step, step.CheckReport() // a stop may have kept that from ending the job
+}
+
+// activate reports whether this is the run's first use of a counter.
+func (s *Step) activate(limits ReportLimits) bool {
+	s.run.mu.Lock() // a parallel unit may get here during a commit
+	defer s.run.mu.Unlock()
+	if s.active {
+		return false
 	}
-	return step, nil
+	s.active, s.since, s.ReportLimits = true, time.Now(), limits
+	return true
 }
 
 // Continue notes that the handler leaves out what earlier runs did. Otherwise, code outside the steps

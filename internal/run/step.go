@@ -27,10 +27,9 @@ type Step struct {
 	measures, savedMeasures measures
 
 	// These are for a hand-written loop, whose Units are the times that it counted rows which no resume repeats.
-	tooManyFailed error // in an earlier run, which a stop may have kept from ending the job
-	hadErrors     bool  // when this run began
-	recounting    bool  // Done is of this run alone
-	counted       int64 // rows, in this run
+	hadErrors  bool  // when this run began
+	recounting bool  // Done is of this run alone
+	counted    int64 // rows, in this run
 }
 
 // Load reads the steps of a job that has committed before.
@@ -54,11 +53,6 @@ func (r *Run) Load(ctx context.Context) error {
 		step.Resumed, step.Earlier, step.hadErrors = true, stored.Done+stored.Failed, stored.Errors > 0
 		if err := step.loadMeasures(ctx); err != nil {
 			return err
-		}
-	}
-	for _, step := range r.allSteps() {
-		if step.measures.Full {
-			step.tooManyFailed = step.CheckReport()
 		}
 	}
 	return r.loadResult(ctx)
