@@ -15,9 +15,24 @@ import (
 )
 
 const (
-	maxListSize  = 4 << 20  // of the zip's directory, and of a part that lists relationships
-	maxIndexSize = 64 << 20 // of the parts that list the sheets and the styles
+	maxListSize = 4 << 20 // of the zip's directory, and of a part that lists relationships
+	copySheet   = "copy the sheet to a new workbook"
 )
+
+// A sizeLimit is the most that a part may unpack to, and what to do about more.
+type sizeLimit struct {
+	bytes  int64
+	remedy string
+}
+
+var (
+	listLimit  = sizeLimit{maxListSize, copySheet}
+	indexLimit = sizeLimit{64 << 20, copySheet} // of the parts that list the sheets and the styles
+)
+
+func (l sizeLimit) refuse(what string) error {
+	return input.Refuse("the workbook is too large: %s unpacks to more than %d bytes: %s", input.Excerpt(what), l.bytes, l.remedy)
+}
 
 // An archive is the zip that holds a workbook's parts.
 type archive struct {
@@ -54,7 +69,7 @@ type meteredReader struct {
 func (r *meteredReader) ReadAt(p []byte, offset int64) (int, error) {
 	r.read += len(p)
 	if r.limit > 0 && r.read > r.limit {
-		return 0, input.Refuse("the zip's list of files is longer than %d MiB: copy the sheet to a new workbook", r.limit>>20)
+		return 0, input.Refuse("the zip's list of files is longer than %d MiB: %s", r.limit>>20, copySheet)
 	}
 	return r.ReaderAt.ReadAt(p, offset)
 }
@@ -72,9 +87,9 @@ func (a *archive) has(name string) bool {
 	return ok
 }
 
-// find returns a part that unpacks to at most limit bytes. The size that it
+// find returns a part that unpacks within a limit. The size that it
 // declares can be trusted, since the zip package fails as soon as it is passed.
-func (a *archive) find(name string, limit int64) (*zip.File, error) {
+func (a *archive) find(name string, limit sizeLimit) (*zip.File, error) {
 	const encrypted = 0x1
 	file := a.parts[name]
 	switch {
@@ -82,18 +97,14 @@ func (a *archive) find(name string, limit int64) (*zip.File, error) {
 		return nil, a.explain(name, errors.New("it is missing, or there twice"))
 	case file.Flags&encrypted != 0:
 		return nil, refuseKind(encryptedKind)
-	case file.UncompressedSize64 > uint64(limit):
-		return nil, tooLarge(name, limit)
+	case file.UncompressedSize64 > uint64(limit.bytes):
+		return nil, limit.refuse(name)
 	}
 	return file, nil
 }
 
-func tooLarge(what string, limit int64) error {
-	return input.Refuse("the workbook is too large: %s unpacks to more than %d bytes. Split it, or save the sheet as CSV", input.Excerpt(what), limit)
-}
-
 // scan calls visit on each child of a part's outermost element.
-func (a *archive) scan(name string, limit int64, visit func(*scanner)) error {
+func (a *archive) scan(name string, limit sizeLimit, visit func(*scanner)) error {
 	file, err := a.find(name, limit)
 	if err != nil {
 		return err
@@ -153,7 +164,7 @@ type relationship struct {
 // relationships lists those of a part, or of the whole archive for "".
 func (a *archive) relationships(of string) (list []relationship, err error) {
 	dir, base := path.Split(of)
-	err = a.scan(dir+"_rels/"+base+".rels", maxListSize, func(s *scanner) {
+	err = a.scan(dir+"_rels/"+base+".rels", listLimit, func(s *scanner) {
 		target := string(s.attr("Target"))
 		if !strings.HasPrefix(target, "/") && !strings.HasPrefix(target, `\`) {
 			target = dir + target

@@ -155,7 +155,7 @@ func compareWithJSON(t *testing.T, sheet string, rows []Row, described []byte) {
 			at := reference(row, cell)
 			wanted := want.Cells[at]
 			if n, ok := wanted.(float64); ok {
-				wanted = Round(n)
+				wanted = round(n)
 			}
 			if got := asJSON(cell); !reflect.DeepEqual(got, wanted) {
 				t.Errorf("%s is %#v, want %#v", at, got, wanted)

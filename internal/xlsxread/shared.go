@@ -13,8 +13,9 @@ type sharedStrings struct {
 
 func (t *sharedStrings) read(a *archive, part string, limits Limits) error {
 	const shortest = len("<si><t></t></si>")
+	limit := sizeLimit{limits.SharedStrings, "split it, save it as CSV, or raise MaxSharedStrings"}
 	var page []byte
-	err := a.scan(part, limits.SharedStrings, func(s *scanner) {
+	err := a.scan(part, limit, func(s *scanner) {
 		if !s.is("si") {
 			s.skip()
 			return
@@ -22,8 +23,8 @@ func (t *sharedStrings) read(a *archive, part string, limits Limits) error {
 		// A longer string is cut just past the limit, which no row that uses it can then meet.
 		page = s.appendRichText(page, len(page)+limits.Row)
 		t.ends = append(t.ends, uint32(len(t.pages)*pageSize+len(page)))
-		if int64(len(t.ends)) > limits.SharedStrings/int64(shortest) {
-			s.fail(tooLarge(part, limits.SharedStrings))
+		if int64(len(t.ends)) > limit.bytes/int64(shortest) {
+			s.fail(limit.refuse(part))
 		}
 		full := 0
 		for ; len(page)-full >= pageSize; full += pageSize {

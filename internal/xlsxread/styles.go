@@ -10,7 +10,7 @@ const maxStyles = 1 << 20
 func readStyles(a *archive, part string) ([]Kind, error) {
 	custom := map[int32]Kind{}
 	var formats []int32
-	err := a.scan(part, maxIndexSize, func(s *scanner) {
+	err := a.scan(part, indexLimit, func(s *scanner) {
 		definesFormats, definesStyles := s.is("numFmts"), s.is("cellXfs")
 		for s.child() {
 			id, _ := parseIndex(s.attr("numFmtId"))

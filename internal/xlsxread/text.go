@@ -61,6 +61,12 @@ func appendLines(dst, text []byte) []byte {
 
 // appendString is appendText for text that may hold _xHHHH_ escapes.
 func (s *scanner) appendString(dst []byte) []byte {
+	if plain := s.plainText(); plain != nil {
+		dst = append(dst, plain...)
+		s.pos += len(plain)
+		s.endTag()
+		return dst
+	}
 	start := len(dst)
 	dst = s.appendText(dst)
 	if !utf8.Valid(dst[start:]) {
@@ -68,6 +74,21 @@ func (s *scanner) appendString(dst []byte) []byte {
 	}
 	return dst[:start+len(decodeEscapes(dst[start:]))]
 }
+
+// plainText returns the text of the current element if it is all in the buffer,
+// and is ASCII with nothing to unescape. Nearly every value is.
+func (s *scanner) plainText() []byte {
+	rest, n := s.buf[s.pos:], 0
+	for n < len(rest) && rest[n] < utf8.RuneSelf && !endsPlainText[rest[n]] {
+		n++
+	}
+	if s.empty || n+1 >= len(rest) || rest[n] != '<' || rest[n+1] != '/' {
+		return nil
+	}
+	return rest[:n]
+}
+
+var endsPlainText = [utf8.RuneSelf]bool{'<': true, '&': true, '\r': true, '_': true}
 
 // appendRichText appends the runs of an <si> or <is>, but not the phonetic ones.
 // It stops appending once dst is longer than limit.

@@ -49,7 +49,7 @@ func (v *values) readNumber(c *Cell, shown Kind) {
 	if !short {
 		var err error
 		stored, err = strconv.ParseFloat(c.Text, 64)
-		if err != nil || strings.Trim(c.Text, "0123456789+-.eE") != "" {
+		if err != nil || math.IsNaN(stored) || math.IsInf(stored, 0) || strings.ContainsAny(c.Text, "xX") {
 			c.Kind = Error
 			return
 		}
@@ -59,7 +59,7 @@ func (v *values) readNumber(c *Cell, shown Kind) {
 	}
 	c.Kind, c.Number = Number, stored
 	if !short {
-		c.Number = Round(stored)
+		c.Number = round(stored)
 		c.Rounded = c.Number != stored
 	}
 }
@@ -91,8 +91,12 @@ func parseShort(text string) (float64, bool) {
 	return n, 0 < digits && digits <= 15
 }
 
-// Round returns n to the 15 significant digits that a spreadsheet keeps.
-func Round(n float64) float64 {
+// round returns n to the 15 significant digits that a spreadsheet keeps.
+func round(n float64) float64 {
+	// Excel stores 1.1 as 1.1000000000000001, so most long numbers need no rounding.
+	if scaled := math.Round(n * 1e4); math.Abs(scaled) < 1e15 && scaled/1e4 == n {
+		return n
+	}
 	var buffer [32]byte
 	rounded, err := strconv.ParseFloat(string(strconv.AppendFloat(buffer[:0], n, 'e', 14, 64)), 64)
 	if err != nil { // the very largest round up to infinity

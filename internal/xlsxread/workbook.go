@@ -100,7 +100,7 @@ func (w *Workbook) open(stored *storedFile) (err error) {
 	if err != nil {
 		return err
 	}
-	return w.archive.scan(main, maxIndexSize, w.readProperty)
+	return w.archive.scan(main, indexLimit, w.readProperty)
 }
 
 func (w *Workbook) readProperty(s *scanner) {
@@ -139,7 +139,7 @@ func (w *Workbook) readSheets(s *scanner) {
 			w.sheets = append(w.sheets, worksheet{sheet, cmp.Or(related.part, "the sheet "+sheet.Name)})
 		}
 		if len(w.sheets) > maxSheets {
-			s.fail(input.Refuse("the workbook has more than %d sheets: copy the sheet to a new workbook", maxSheets))
+			s.fail(input.Refuse("the workbook has more than %d sheets: %s", maxSheets, copySheet))
 		}
 		s.skip()
 	}
@@ -180,13 +180,14 @@ func (w *Workbook) table(name string) (sheets []worksheet, size int64, err error
 	default:
 		sheets = w.sheets[at : at+1]
 	}
+	limit := sizeLimit{w.limits.Unpacked, "split it, save it as CSV, or raise MaxUnpackedSize"}
 	for _, sheet := range sheets {
-		file, err := w.archive.find(sheet.part, w.limits.Unpacked)
+		file, err := w.archive.find(sheet.part, limit)
 		if err != nil {
 			return nil, 0, err
 		}
-		if int64(file.UncompressedSize64) > w.limits.Unpacked-size {
-			return nil, 0, tooLarge("the table", w.limits.Unpacked)
+		if int64(file.UncompressedSize64) > limit.bytes-size {
+			return nil, 0, limit.refuse("the table")
 		}
 		size += int64(file.UncompressedSize64)
 	}
