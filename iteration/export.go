@@ -64,8 +64,11 @@ func Export[T, C, R any](ctx context.Context, job worker.AnyJob, name string, so
 			rows := buffers.Get().(*unitRows[R])
 			rows.bytes = rows.bytes[:0]
 			out := &Output[R]{rows: rows}
-			defer out.end()
-			return rows, do(ctx, item.Value, out)
+			err := do(ctx, item.Value, out)
+			if failed := out.end(); failed != nil && !reportsProblem(err, item.members) {
+				err = fmt.Errorf("it left out a row, and neither returned nor rejected the error: %w", failed)
+			}
+			return rows, err
 		},
 		apply: func(rows *unitRows[R]) {
 			x.append(rows.bytes)

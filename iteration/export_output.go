@@ -1,9 +1,12 @@
 package iteration
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"sync"
 
+	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/worker"
 )
 
@@ -12,6 +15,7 @@ import (
 type Output[R any] struct {
 	mu   sync.Mutex
 	rows *unitRows[R] // nil once the unit has ended, since a later unit reuses them
+	err  error        // of the first Write that failed
 }
 
 // unitRows are the encoded rows of one unit.
@@ -23,7 +27,7 @@ type unitRows[R any] struct {
 
 // Write adds a row, and keeps no reference to it. If the row cannot be encoded, it adds nothing and
 // returns a permanent error: return that to stop the job, or pass it to [Reject] to carry on.
-// It also fails once the unit has ended.
+// A unit that does neither fails with it. Write also fails once the unit has ended.
 func (o *Output[R]) Write(row R) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -34,14 +38,26 @@ func (o *Output[R]) Write(row R) error {
 	rows.row = row
 	bytes, err := rows.encode(rows.bytes, &rows.row)
 	if err != nil {
-		return worker.Permanent(err)
+		err = worker.Permanent(err)
+		o.err = cmp.Or(o.err, err)
+		return err
 	}
 	rows.bytes = bytes
 	return nil
 }
 
-func (o *Output[R]) end() {
+// end refuses further rows, and returns the error of a Write that failed.
+func (o *Output[R]) end() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.rows = nil
+	return o.err
+}
+
+// reportsProblem reports whether a unit that returned err has failed, or has rejected itself or part of its batch.
+func reportsProblem(err error, batch []member) bool {
+	if err != nil && !errors.Is(run.Safe(err), Break) {
+		return true
+	}
+	return slices.ContainsFunc(batch, func(m member) bool { return len(m.rejected) > 0 })
 }

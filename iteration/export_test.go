@@ -294,6 +294,28 @@ func TestAnOutputRefusesRowsAfterItsUnit(t *testing.T) {
 	wantExport(t, to, squaresOf(upTo(3)))
 }
 
+func TestARowThatCannotBeWrittenIsNeverLeftOutUnreported(t *testing.T) {
+	for _, rejects := range []bool{false, true} {
+		env, to := testutil.New(t), tempDestination(t, "squares.csv")
+		id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+			_, err := iteration.Export(ctx, job, "file", iteration.Batches(iteration.Range(1, 2), 2), *to,
+				func(ctx context.Context, _ []int64, out *iteration.Output[*square]) error {
+					if err := out.Write(nil); rejects {
+						iteration.RejectAt(ctx, 0, err)
+					}
+					return out.Write(&square{2, 4})
+				})
+			return err
+		})
+		env.Drain()
+		if rejects {
+			env.Expect(id, worker.Completed, 1, 1)
+		} else {
+			wantError(t, env, id, worker.Dead, "left out a row", "the row is nil")
+		}
+	}
+}
+
 func TestSegmentsStayOnlyWhileTheJobCanResume(t *testing.T) {
 	for name, end := range map[string]func(*worker.Client, context.Context, string) error{
 		"cancelled": (*worker.Client).Cancel, "deleted": (*worker.Client).Delete, "expired": nil,

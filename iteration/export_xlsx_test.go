@@ -115,7 +115,7 @@ func TestALocaleSpellsValuesAsExcelReadsThemThere(t *testing.T) {
 	type row struct {
 		Cost  float64   `csv:"Cost, net"`
 		Exact string    `csv:",number"`
-		Due   time.Time `layout:"2006-01-02"`
+		Due   time.Time `layout:"2/1/2006"`
 		Seen  time.Time
 		Zoned time.Time
 		Paid  bool

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/internal/locale"
@@ -98,20 +100,25 @@ func (f Format) AppendDuration(dst []byte, d time.Duration) []byte {
 	return f.appendCell(dst, d.String())
 }
 
+// numericDate matches the date in layouts such as 2006-01-02 and 2/1/06.
+var numericDate = regexp.MustCompile(`(2006|0?[12]|_2|06)[-./](0?[12]|_2)[-./](2006|06|0?[12]|_2)`)
+
 // TimeAppender returns a function that appends a time in a layout. No layout
-// means all of the time. A locale replaces the ISO date in Go's standard layouts.
+// means all of the time. A locale replaces a layout's date if that is in numbers,
+// since Excel and imports read those in the locale's order.
 func (f Format) TimeAppender(layout string) func([]byte, time.Time) []byte {
 	date := cmp.Or(f.Spelling.date, time.DateOnly)
 	dateAndTime := date + " " + time.TimeOnly
+	if f.Spelling.date != "" && !strings.Contains(layout, "T15") { // ISO 8601 means the same everywhere
+		layout = numericDate.ReplaceAllLiteralString(layout, date)
+	}
 	unquoted := func(layout string) func([]byte, time.Time) []byte {
 		return func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, layout) }
 	}
 	switch {
-	case layout == time.DateOnly:
-		return unquoted(date)
-	case layout == time.DateTime:
-		return unquoted(dateAndTime)
-	case layout == time.RFC3339Nano, layout == "" && f.Spelling.date == "":
+	case layout == date, layout == dateAndTime, layout == time.RFC3339Nano:
+		return unquoted(layout)
+	case layout == "" && f.Spelling.date == "":
 		return unquoted(time.RFC3339Nano)
 	case layout != "":
 		return func(dst []byte, t time.Time) []byte { return f.appendCell(dst, t.Format(layout)) }
