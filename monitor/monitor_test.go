@@ -256,3 +256,22 @@ func TestProbes(t *testing.T) {
 	stop()
 	must(t, <-done)
 }
+
+func TestARedisThatIsFullRaisesOneAlertEvenWhileItEvicts(t *testing.T) {
+	rdb := redistest.Real(t, "--maxmemory-policy", "volatile-lru").Client(t)
+	client, err := worker.NewClient(rdb)
+	must(t, err)
+	var told []string
+	w, err := Monitor{Notifiers: []Notifier{NotifierFunc(func(_ context.Context, a Alert) error {
+		told = append(told, a.String())
+		return nil
+	})}}.newWatcher(client)
+	must(t, err)
+	must(t, rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	for range 3 {
+		must(t, w.round(t.Context()))
+	}
+	if len(told) != 1 || !strings.HasPrefix(told[0], "memory: Redis at") {
+		t.Errorf("told %q", told)
+	}
+}

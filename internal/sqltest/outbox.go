@@ -21,6 +21,8 @@ func outboxTests[Tx any]() []test[Tx] {
 		{"JobExistsOnlyIfItsTransactionCommits", (*f).commitDecides},
 		{"UnitOfALoopEnqueuesOnce", (*f).unitEnqueues},
 		{"RelayKilledOrFrozenAnywhereEnqueuesOnce", (*f).relayDisturbed},
+		{"IDLeadsToItsJobOrItsTwin", (*f).idIsFollowed},
+		{"WorkerWhoseRelayFailsIsNotHealthy", (*f).relayHealth},
 		{"RelayKeepsKeysAndSchedules", (*f).relayKeepsRules},
 		{"RelayMovesManyAndLargeJobsOfItsOwnPrefix", (*f).relayBulk},
 		{"WorkersRelayPastAnOpenTransaction", (*f).relayService},
@@ -94,6 +96,50 @@ func (f *fixture[Tx]) commitDecides() {
 	f.relay()
 	f.expectSame("the run", *ran, upTo(1))
 	f.Expect(id, worker.Completed, 0, 0)
+}
+
+func (f *fixture[Tx]) idIsFollowed() {
+	f.collect()
+	key := worker.IdempotencyKey("key", time.Hour)
+	first, twin, rolledBack, deleted := f.post(true, 1, key), f.post(true, 2, key), f.post(false, 3), f.post(true, 4, worker.After(time.Hour))
+	for _, id := range []string{first, twin, rolledBack} {
+		f.Expect(id, worker.Pending, 0, 0)
+	}
+	f.relay()
+	f.must(f.Client.Delete(f.Context(), deleted))
+	for _, id := range []string{first, twin} {
+		if status, err := f.Client.Wait(f.Context(), id); err != nil || status.State != worker.Completed || status.ID != first {
+			f.Fatalf("%s leads to %+v, %v", id, status, err)
+		}
+	}
+	if err := f.Client.Delete(f.Context(), twin); !errors.Is(err, worker.ErrWrongState) {
+		f.Fatalf("deleting a duplicate returned %v", err)
+	}
+	for _, id := range []string{deleted, rolledBack} {
+		if status, err := f.Client.Status(f.Context(), id); !errors.Is(err, worker.ErrNotFound) {
+			f.Fatalf("%s leads to %+v, %v", id, status, err)
+		}
+		f.Advance(6 * time.Minute)
+		f.relay()
+	}
+}
+
+func (f *fixture[Tx]) relayHealth() {
+	refusal := redistest.Fail(f.redis, redistest.Always, redistest.Containing("receipt_fence"))
+	f.post(true, 1)
+	ctx, stop := context.WithCancel(f.Context())
+	stopped := make(chan error)
+	go func() { stopped <- f.db.Run(ctx, f.Worker) }()
+	for _, failing := range []bool{true, false} {
+		for began := time.Now(); errors.Is(f.db.Healthy(), redistest.ErrInjected) != failing; time.Sleep(10 * time.Millisecond) {
+			if time.Since(began) > time.Minute {
+				f.Fatalf("its health is %v", f.db.Healthy())
+			}
+		}
+		refusal.Clear()
+	}
+	stop()
+	f.must(<-stopped)
 }
 
 func (f *fixture[Tx]) unitEnqueues() {

@@ -230,6 +230,7 @@ end
 
 function set_aside(job)
   call('HDEL', base .. 'running', job.id)
+  job.ended = now() -- first, or it could be passed the slot that it gives up
   if HEADS[job.s or ''] == 'expiring' then
     job.s = 'dead' -- it has told everyone already
   end

@@ -1,0 +1,227 @@
+package worker_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/testutil"
+	"github.com/baton/baton/worker"
+)
+
+type (
+	purgeV1 struct {
+		Company string `json:"company"`
+		Days    int    `json:"days"`
+	}
+	purgeV2 struct {
+		Tenant string `json:"tenant"`
+		Days   int    `json:"days"`
+	}
+	purgeV3 struct {
+		Tenant string `json:"tenant"`
+		Hours  int    `json:"hours"`
+	}
+)
+
+var (
+	toV2 = worker.Version(2, func(old purgeV1) (purgeV2, error) { return purgeV2{old.Company, old.Days}, nil })
+	toV3 = worker.Version(3, func(old purgeV2) (purgeV3, error) { return purgeV3{old.Tenant, 24 * old.Days}, nil })
+)
+
+// release is one build of a program: a worker on the shared Redis.
+func release(t *testing.T, rdb redis.UniversalClient) *testutil.Env {
+	return testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(worker.Config{Logger: quiet}))
+}
+
+// collect handles a kind by noting its arguments.
+func collect[A any](env *testutil.Env, kind *worker.Kind[A]) *[]A {
+	got := new([]A)
+	kind.Handle(env.Worker, func(_ context.Context, job *worker.Job[A]) error {
+		*got = append(*got, job.Args)
+		return nil
+	})
+	return got
+}
+
+func put[A any](t *testing.T, env *testutil.Env, kind *worker.Kind[A], args A, options ...worker.EnqueueOption) string {
+	t.Helper()
+	id, err := kind.Enqueue(t.Context(), env.Client, args, options...)
+	must(t, err)
+	return id
+}
+
+func definitionError(define func()) (err error) {
+	defer func() { err, _ = recover().(error) }()
+	define()
+	return nil
+}
+
+func TestAStoredValueWithNoPlaceFailsTheJobUnlessRetired(t *testing.T) {
+	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
+		renamed := release(t, rdb)
+		got := collect(renamed, worker.Define[purgeV2]("purge", worker.Backoff(func(int) time.Duration { return time.Hour })))
+		id := put(t, renamed, worker.Define[purgeV1]("purge"), purgeV1{"acme", 3})
+		put(t, renamed, worker.Define[purgeV1]("purge"), purgeV1{"", 4})
+		renamed.Drain()
+		if s := renamed.Status(id); s.State != worker.Retrying || !strings.Contains(s.Error, `"company"`) || !slices.Equal(*got, []purgeV2{{"", 4}}) {
+			t.Fatalf("ran %v, and the job is %+v", *got, s)
+		}
+
+		retiring := release(t, rdb)
+		got = collect(retiring, worker.Define[purgeV2]("purge", worker.Retired("company")))
+		must(t, retiring.Client.Retry(t.Context(), id))
+		if retiring.Drain(); !slices.Equal(*got, []purgeV2{{"", 3}}) {
+			t.Fatalf("ran %v", *got)
+		}
+	})
+}
+
+func TestArgumentsThatWouldChangeAreRefused(t *testing.T) {
+	type hidden struct{ private int }
+	wantError(t, definitionError(func() { worker.Define[hidden]("hidden").Child(hidden{private: 1}) }), "private")
+	_, err := worker.Define[task]("task").Enqueue(t.Context(), testutil.New(t).Client, task{Company: "caf\xe9"})
+	wantError(t, err, `"company"`, "UTF-8")
+}
+
+type transfer struct {
+	Cents int `json:"cents"`
+}
+
+var errNoAmount = errors.New("the amount must be above zero")
+
+func (a transfer) Validate() error {
+	if a.Cents <= 0 {
+		return errNoAmount
+	}
+	return nil
+}
+
+func TestValidateIsCalledAtEnqueueAndBeforeTheHandler(t *testing.T) {
+	env, kind := testutil.New(t, testutil.WithConfig(worker.Config{Logger: quiet})), worker.Define[transfer]("transfer")
+	got := collect(env, kind)
+	if _, err := kind.EnqueueMany(t.Context(), env.Client, []transfer{{1}, {0}}); !errors.Is(err, errNoAmount) {
+		t.Fatalf("got %v", err)
+	}
+	env.Drain()
+	id, err := env.Client.Enqueue(t.Context(), "transfer", []byte(`{"cents":-5}`))
+	must(t, err)
+	if env.Drain(); len(*got) > 0 || !strings.Contains(env.Status(id).Error, errNoAmount.Error()) {
+		t.Fatalf("ran %v, and the job is %+v", *got, env.Status(id))
+	}
+}
+
+func TestAWorkerUpgradesOlderJobsAndLeavesNewerOnes(t *testing.T) {
+	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
+		first := worker.Define[purgeV1]("purge", worker.LimitPer(1))
+		second := worker.Define[purgeV2]("purge", worker.LimitPer(1), toV2)
+		third := worker.Define[purgeV3]("purge", worker.LimitPer(1), toV3, toV2)
+		old := release(t, rdb)
+		ranOld := collect(old, second)
+		newer := put(t, old, third, purgeV3{"ahead", 1})
+		put(t, old, first, purgeV1{"a", 1})
+		put(t, old, third, purgeV3{"in line", 2})
+		put(t, old, second, purgeV2{"b", 2})
+		old.Drain()
+		if s := old.Status(newer); s.State != worker.Ready || s.Errors > 0 || s.Kind != "purge" || !slices.Equal(*ranOld, []purgeV2{{"a", 1}, {"b", 2}}) {
+			t.Fatalf("ran %v, and the newer job is %+v", *ranOld, s)
+		}
+
+		current := release(t, rdb)
+		ran := collect(current, third)
+		put(t, current, first, purgeV1{"c", 2})
+		current.Drain()
+		slices.SortFunc(*ran, func(a, b purgeV3) int { return a.Hours - b.Hours })
+		if !slices.Equal(*ran, []purgeV3{{"ahead", 1}, {"in line", 2}, {"c", 48}}) {
+			t.Fatalf("ran %v", *ran)
+		}
+		_, err := current.Client.Enqueue(t.Context(), "purge", []byte(`{"tenant":"d","days":1}`))
+		wantError(t, err, `no field "days"`)
+	})
+}
+
+func TestAfterARollbackNewerJobsGiveUpTheirSlotsAndKeepTheLimit(t *testing.T) {
+	live(t, func(t *testing.T, c *worker.Client) {
+		config := worker.Config{Logger: quiet, Lease: 800 * time.Millisecond}
+		first := worker.Define[task]("task", worker.LimitPer(1), worker.Queue("q"))
+		second := worker.Define[task]("task", worker.LimitPer(1), worker.Queue("q"), worker.Version(2, func(old task) (task, error) { return old, nil }))
+		running := make(chan struct{}, 1)
+		alone := func(context.Context, *taskJob) error {
+			select {
+			case running <- struct{}{}:
+				time.Sleep(5 * time.Millisecond)
+				<-running
+			default:
+				t.Error("two jobs ran at once")
+			}
+			return nil
+		}
+		stop := start(t, c, config, second, alone)
+		reach(t, c, enqueue(t, c, second, task{}), worker.Completed)
+		must(t, c.PauseQueue(t.Context(), "q"))
+		newer := enqueueMany(t, c, second, tasks(5))
+		stop()
+		must(t, c.ResumeQueue(t.Context(), "q"))
+
+		start(t, c, config, first, alone)
+		reach(t, c, enqueue(t, c, first, task{}), worker.Completed)
+		findings, err := admin.New(c).Check(t.Context())
+		if must(t, err); !strings.Contains(fmt.Sprint(findings), "no worker handles task") {
+			t.Errorf("nothing says that the newer jobs wait: %v", findings)
+		}
+		start(t, c, config, second, alone)
+		for _, id := range newer {
+			reach(t, c, id, worker.Completed)
+		}
+	})
+}
+
+func TestAFinaliserGetsUpgradedArguments(t *testing.T) {
+	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
+		env := release(t, rdb)
+		old := worker.Define[purgeV1]("purge", worker.Finally(worker.Define[worker.Ended[purgeV1]]("tell")))
+		tell := worker.Define[worker.Ended[purgeV3]]("tell")
+		purge := worker.Define[purgeV3]("purge", worker.Finally(tell), toV2, toV3)
+		told := collect(env, tell)
+		collect(env, purge)
+		put(t, env, old, purgeV1{"old", 2})
+		env.Drain()
+		put(t, env, purge, purgeV3{"new", 5})
+		env.Drain()
+		if len(*told) != 2 || (*told)[0].Args != (purgeV3{"old", 48}) || (*told)[1].Args != (purgeV3{"new", 5}) {
+			t.Fatalf("told %+v", *told)
+		}
+		wantError(t, definitionError(func() { worker.Define[purgeV3]("other", worker.Finally(tell)) }), "cannot be shared")
+	})
+}
+
+func TestAJobOlderThanEveryUpgradeFailsAndSaysSo(t *testing.T) {
+	env := release(t, redistest.Mini(t))
+	ran := collect(env, worker.Define[purgeV3]("purge", toV3))
+	id := put(t, env, worker.Define[purgeV1]("purge"), purgeV1{"acme", 1})
+	if env.Drain(); len(*ran) > 0 || !strings.Contains(env.Status(id).Error, "restore its Version(2)") {
+		t.Fatalf("ran %v, and the job is %+v", *ran, env.Status(id))
+	}
+}
+
+func TestVersionsThatDoNotLeadToTheKindAreRefused(t *testing.T) {
+	same := func(old purgeV3) (purgeV3, error) { return old, nil }
+	for want, options := range map[string][]worker.KindOption{
+		"it must return":  {toV2},
+		"without gaps":    {toV3, worker.Version(5, same)},
+		"from 2 to 100":   {worker.Version(1, same)},
+		"hours":           {worker.Retired("hours")},
+		"gaps or repeats": {toV3, toV3},
+	} {
+		err := definitionError(func() { worker.Define[purgeV3]("purge", options...) })
+		wantError(t, err, want)
+	}
+}
