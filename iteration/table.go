@@ -2,6 +2,7 @@ package iteration
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	"github.com/baton/baton/checkpoint"
@@ -68,8 +69,8 @@ func (f *TableFile[T]) Scan(ctx context.Context, after *TableCursor, yield func(
 			return f.failed(err)
 		}
 	}
-	recordFile(ctx, rows.version(), rows.omissions(f.name)...)
 	item.Cursor.Layout = rows.Head().Layout
+	recordFile(ctx, f.version(item.Cursor.Layout), rows.omissions(f.name)...)
 	for {
 		row, err := rows.Next()
 		if err != nil {
@@ -77,7 +78,7 @@ func (f *TableFile[T]) Scan(ctx context.Context, after *TableCursor, yield func(
 		}
 		item.Problems = rowErrors(rows.decoder.Decode(row)...)
 		item.Cursor.Mark, item.Row = row.Mark, row.Row
-		item.Position, item.Size = rows.Progress()
+		item.Position, item.Size = row.Position, row.Size
 		if !yield(item) {
 			return nil
 		}
@@ -166,13 +167,15 @@ func (f *TableFile[T]) schema() (*table.Schema, error) {
 	return nil, nil
 }
 
-// version says what the rows' numbers refer to.
-func (t openTable) version() string {
-	layout := t.Head().Layout
-	if layout.Sheet == "" {
-		return layout.File.Version
+// version says what the rows' numbers refer to. Another sheet, or other quotes, would give other rows.
+func (f *TableFile[T]) version(layout *table.Layout) string {
+	switch o := f.options; {
+	case layout.Sheet != "":
+		return fmt.Sprintf("%s sheet %q", layout.File.Version, layout.Sheet)
+	case o.Quote != 0 && o.Quote != '"' || o.NoQuotes || o.Escape != 0:
+		return fmt.Sprintf("%s quote %q %t escape %q", layout.File.Version, o.Quote, o.NoQuotes, o.Escape)
 	}
-	return layout.File.Version + " " + layout.Sheet
+	return layout.File.Version
 }
 
 func (t openTable) omissions(file string) (list []progress.Omission) {

@@ -22,7 +22,7 @@ import (
 // words of [Translate]. The result can be corrected and imported as it is: those columns are then left out.
 //
 // The rows are read from the file again, so open it as the job did. If it is no longer the version that
-// the loop read, the error is [checkpoint.ErrChanged].
+// the loop read, or is given another sheet or other quotes, the error is [checkpoint.ErrChanged].
 func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client *worker.Client, id, loop string) error {
 	stored, step, err := findStep(ctx, client, id, loop)
 	if err != nil {
@@ -33,14 +33,14 @@ func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client 
 		return err
 	}
 	defer rows.Close()
-	changed := fmt.Errorf("%s is not the file that loop %q of job %s read: %w", f.name, loop, id, checkpoint.ErrChanged)
+	changed := fmt.Errorf("%s is not the file that loop %q of job %s read, or has other options: %w", f.name, loop, id, checkpoint.ErrChanged)
 	switch {
 	case step.Errors == 0:
 	case step.Version == "":
 		return fmt.Errorf("loop %q of job %s did not read its rows from a file, so their numbers are not those of %s: name the loop that did, or use progress.WriteReport", loop, id, f.name)
 	case step.Version == "several":
 		return fmt.Errorf("loop %q of job %s read several files, so its row numbers do not tell which are in %s: give each file a loop of its own, or use progress.WriteReport", loop, id, f.name)
-	case step.Version != rows.version():
+	case step.Version != f.version(rows.Head().Layout):
 		return changed
 	}
 

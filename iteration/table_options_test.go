@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -36,6 +38,15 @@ func TestOtherSyntaxesAreReadByOptionAndTheirFailedRowsToo(t *testing.T) {
 		env.Drain()
 		wantSame(t, readCSV[[]string](t, failedRowsOf(t, env, id, rows), c.options...).inOrder, c.want)
 	}
+}
+
+func TestFailedRowsAreRefusedUnderOptionsThatNumberRowsOtherwise(t *testing.T) {
+	bucket := uploaded(t, "a,b\n1,\"x\n2,y\"\n3,z\n")
+	env := testutil.New(t)
+	id := submit(t, env, rejectAll(iteration.Table[[]string](bucket, "staff")))
+	env.Drain()
+	err := iteration.Table[[]string](bucket, "staff", iteration.NoQuotes()).WriteFailedRows(t.Context(), io.Discard, env.Client, id, "rows")
+	wantSame(t, errors.Is(err, checkpoint.ErrChanged), true)
 }
 
 func TestALocaleReadsDatesNumbersAndBooleans(t *testing.T) {

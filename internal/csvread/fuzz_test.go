@@ -30,7 +30,7 @@ func scanAll(r io.Reader, at table.Mark, escape rune) (records []scanned, err er
 		if err := s.next(); err != nil {
 			return records, err
 		}
-		records = append(records, scanned{s.Mark, s.cells(nil), s.malformed})
+		records = append(records, scanned{s.Mark, s.cells(nil), s.malformed()})
 	}
 }
 

@@ -18,8 +18,6 @@ type sample struct {
 	options table.Options
 }
 
-var errSampleEnd = input.Refuse("no header row ends within the first %d bytes: check the file's line ends and quotes", table.SampleSize)
-
 // from reads the sample. If the file goes on, it ends with an error rather
 // than io.EOF, so that half a record is never taken for a whole one.
 func (s sample) from(at table.Mark) io.Reader {
@@ -34,7 +32,7 @@ type cutShort struct{ *bytes.Reader }
 
 func (c cutShort) Read(p []byte) (int, error) {
 	if c.Len() == 0 {
-		return 0, errSampleEnd
+		return 0, table.ErrSampleEnd
 	}
 	return c.Reader.Read(p)
 }
@@ -70,9 +68,9 @@ func (s sample) settle(schema *table.Schema) (head table.Head, start table.Mark,
 	}
 	if schema != nil {
 		rows := newReader(s.stream, s.from(start), head, start, s.options, schema)
-		layout.Spellings = table.SettleSpellings(rows.Next, schema.Match(layout), s.options)
+		layout.Spellings, err = table.SettleSpellings(rows.Next, schema.Match(layout), s.options)
 	}
-	return head, start, nil
+	return head, start, err
 }
 
 func (s sample) checkHeader(header table.SampleRow) error {

@@ -85,8 +85,7 @@ func readFrom[T any](t testing.TB, bucket checkpoint.Bucket, o Options, after *C
 			got.messages += p.Message + "\n"
 		}
 		got.cursors = append(got.cursors, table.Cursor{Mark: row.Mark, Layout: layout})
-		position, size := r.Progress()
-		got.ended = position == size
+		got.ended = row.Position == row.Size
 	}
 }
 

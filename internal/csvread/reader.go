@@ -26,7 +26,8 @@ type Reader struct {
 	scanner    *scanner
 	anyWidth   bool
 	soundUntil int64    // no text is garbled up to this offset
-	spare      []string // room for the next cells
+	spare      []string // room for cells,
+	used       int      // of which earlier rows keep this much
 	reuse      bool     // cells are decoded and dropped, so one slice serves all rows
 }
 
@@ -77,11 +78,6 @@ func (r *Reader) Head() table.Head { return r.head }
 // Close implements [table.Reader].
 func (r *Reader) Close() { r.stream.Close() }
 
-// Progress implements [table.Reader], in stored bytes.
-func (r *Reader) Progress() (position, size int64) {
-	return r.stream.Position(r.scanner.Offset), r.stream.Size
-}
-
 // Next implements [table.Reader]. A row with problems has the cells that it came with.
 func (r *Reader) Next() (*table.Row, error) {
 	s, layout := r.scanner, r.head.Layout
@@ -90,48 +86,49 @@ func (r *Reader) Next() (*table.Row, error) {
 		if err := s.next(); err != nil {
 			return nil, err
 		}
-		if len(r.spare) < len(s.spans) {
-			r.spare = make([]string, max(len(s.spans), spareCells))
+		if len(r.spare)-r.used < len(s.spans) {
+			r.spare, r.used = make([]string, max(len(s.spans), spareCells)), 0
 		}
-		cells = s.cells(r.spare)
+		cells = s.cells(r.spare[r.used:])
 		cells = cells[min(layout.Skipped(), len(cells)):len(cells):len(cells)]
-		blank = table.AllBlank(cells) && s.malformed == ""
+		blank = table.AllBlank(cells) && s.badLine == 0
 	}
 	if !r.reuse {
-		r.spare = r.spare[len(s.spans):]
+		r.used += len(s.spans)
 	}
 	unguardReport(cells, layout)
 
 	row := &r.row
-	row.Mark, row.Cells, row.Problems = s.Mark, cells, nil
-	switch {
-	case s.malformed != "":
-		row.Problems = []input.Problem{r.problem(input.Malformed, s.malformed)}
-	case s.Offset > r.soundUntil && r.checkAhead():
-		row.Problems = r.garbledCells(cells)
-	}
-	if row.Problems == nil && len(cells) != layout.Columns {
-		r.fitWidth(row)
-	}
-	if row.Problems == nil {
-		row.Problems = layout.RepeatedHeader(row.Cells)
-	}
+	row.Mark, row.Cells = s.Mark, cells
+	row.Position, row.Size = r.stream.Position(s.Offset), r.stream.Size
+	row.Problems = r.check(row)
 	return row, nil
 }
 
-// fitWidth deals with a row that has not as many cells as the file has columns.
-func (r *Reader) fitWidth(row *table.Row) {
-	layout, cells := r.head.Layout, row.Cells
+// check returns what is wrong with the current row as a whole. If that is nothing,
+// it gives the row a cell for each column.
+func (r *Reader) check(row *table.Row) []input.Problem {
+	s, layout, cells := r.scanner, r.head.Layout, row.Cells
+	if s.badLine > 0 {
+		return []input.Problem{r.problem(input.Malformed, s.malformed())}
+	}
+	if s.Offset > r.soundUntil && r.checkAhead() {
+		if problems := r.garbledCells(cells); problems != nil {
+			return problems
+		}
+	}
 	switch {
+	case len(cells) == layout.Columns:
 	case len(cells) < layout.Columns && r.anyWidth:
 		row.Cells = append(cells, make([]string, layout.Columns-len(cells))...)
 	case len(cells) < layout.Columns:
-		row.Problems = r.ragged(len(cells), "look for a missing cell, or a line break outside quotes")
+		return r.ragged(len(cells), "look for a missing cell, or a line break outside quotes")
 	case (r.anyWidth || slices.Contains(layout.Padded, len(cells))) && table.AllBlank(cells[layout.Columns:]):
 		row.Cells = cells[:layout.Columns:layout.Columns]
 	case !r.anyWidth:
-		row.Problems = r.ragged(len(cells), fmt.Sprintf("put quotes round a cell that holds %q", layout.Separator))
+		return r.ragged(len(cells), fmt.Sprintf("put quotes round a cell that holds %q", layout.Separator))
 	}
+	return layout.RepeatedHeader(row.Cells)
 }
 
 func (r *Reader) ragged(cells int, advice string) []input.Problem {

@@ -143,6 +143,7 @@ func TestUnreadableFilesAreRefusedByName(t *testing.T) {
 		{"", Options{}, "empty"},
 		{"\uFEFF\r\n,,\r\n", Options{}, "empty"},
 		{"PK\x03\x04....xl/workbook.xml", Options{}, "Excel workbook"},
+		{"<html><table><tr><td>a</td>", Options{}, "web page"},
 		{gzipped("%PDF-1.7"), Options{}, "PDF"},
 		{string(noise), Options{}, "binary"},
 		{encode(t, "utf-16le", "a,b\n1,2\n"), Options{}, "UTF-16"},

@@ -21,13 +21,13 @@ type scanner struct {
 	// The current record, valid until the next.
 	text      string // as written, without its line end
 	spans     []span
-	multiline bool   // may hold line ends
-	malformed string // why, if it is
+	multiline bool  // may hold line ends
+	badLine   int64 // where a quote opens that is not properly closed, if one does
 
 	source        io.Reader
 	buffer        []byte
-	unread        []byte // the end of buffer that has not been scanned
-	block         string // a copy of the beginning of unread
+	from, to      int    // the part of buffer that has not been scanned
+	block         string // a copy of the beginning of that part
 	eof           bool
 	syntax        syntax
 	unguard       bool // quoted cells lose the apostrophe that guards a formula
@@ -38,9 +38,17 @@ type scanner struct {
 // A span is where a cell lies in its record, without its quotes.
 type span struct {
 	start, end int32
-	quoted     bool
-	escaped    bool // holds doubled quotes or escapes
+	form       form
 }
+
+// A form is a set of the ways in which a cell's text differs from its value.
+type form uint32
+
+const (
+	plain   form = 0
+	quoted  form = 1
+	escaped form = 2 // holds doubled quotes or escapes
+)
 
 func newScanner(source io.Reader, separator byte, at table.Mark, o table.Options) *scanner {
 	return &scanner{
@@ -52,12 +60,12 @@ func newScanner(source io.Reader, separator byte, at table.Mark, o table.Options
 // next moves to the following record, or returns io.EOF.
 func (s *scanner) next() error {
 	for {
-		if len(s.unread) == 0 && s.eof {
+		if s.from == s.to && s.eof {
 			return io.EOF
 		}
 		// The window leaves room for a CRLF, and makes the outcome the same
 		// however the text arrives.
-		window := s.unread[:min(len(s.unread), s.maxRecordSize+2)]
+		window := s.buffer[s.from:min(s.to, s.from+s.maxRecordSize+2)]
 		full := len(window) == s.maxRecordSize+2
 		end, quote := s.split(window, s.eof && !full)
 		switch {
@@ -80,13 +88,13 @@ func (s *scanner) next() error {
 const blockSize = 2 << 10
 
 func (s *scanner) accept(end, badQuote int) {
-	b := s.unread
+	b := s.unread()
 	if len(s.block) < end {
 		s.block = string(b[:min(max(end, blockSize), len(b))])
 	}
-	s.text, s.malformed = s.block[:end], ""
+	s.text, s.badLine = s.block[:end], 0
 	if badQuote >= 0 {
-		s.malformed = fmt.Sprintf("the quote that opens on line %d is not closed at the end of its cell: close it, and write a quote inside a cell as %[2]c%[2]c", s.lineOf(badQuote), s.syntax.quote)
+		s.badLine = s.lineOf(badQuote)
 	}
 	if s.multiline {
 		s.Line += lineEnds(b[:end])
@@ -95,10 +103,19 @@ func (s *scanner) accept(end, badQuote int) {
 		end++
 	}
 	end = min(end+1, len(b))
-	s.unread, s.block = b[end:], s.block[min(end, len(s.block)):]
+	s.from += end
+	s.block = s.block[min(end, len(s.block)):]
 	s.Offset += int64(end)
 	s.Row++
 	s.Line++
+}
+
+// malformed says what is wrong with the current record's quotes, if anything.
+func (s *scanner) malformed() string {
+	if s.badLine == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the quote that opens on line %d is not closed at the end of its cell: close it, and write a quote inside a cell as %[2]c%[2]c", s.badLine, s.syntax.quote)
 }
 
 // tooLarge ends the scan. Carrying on could take the inside of a huge cell for rows.
@@ -109,7 +126,9 @@ func (s *scanner) tooLarge(quote int) error {
 	return input.Refuse("row %d (line %d) is longer than %d bytes: check the file, or raise MaxRecordSize", s.Row+1, s.Line+1, s.maxRecordSize)
 }
 
-func (s *scanner) lineOf(i int) int64 { return s.Line + 1 + lineEnds(s.unread[:i]) }
+func (s *scanner) unread() []byte { return s.buffer[s.from:s.to] }
+
+func (s *scanner) lineOf(i int) int64 { return s.Line + 1 + lineEnds(s.unread()[:i]) }
 
 func lineEnds(b []byte) int64 {
 	n := bytes.Count(b, []byte{'\n'})
@@ -122,11 +141,12 @@ func lineEnds(b []byte) int64 {
 // fill at least doubles the unread text, so that a long record is not split
 // again for every small read.
 func (s *scanner) fill() error {
-	kept := len(s.unread)
+	unread := s.unread()
+	kept := len(unread)
 	if size := max(64<<10, 2*kept); len(s.buffer) < size {
 		s.buffer = make([]byte, size)
 	}
-	n := copy(s.buffer, s.unread)
+	n := copy(s.buffer, unread)
 	for n < max(1, 2*kept) && !s.eof {
 		read, err := s.source.Read(s.buffer[n:])
 		n += read
@@ -134,7 +154,7 @@ func (s *scanner) fill() error {
 			return err
 		}
 	}
-	s.unread = s.buffer[:n]
+	s.from, s.to = 0, n
 	return nil
 }
 
@@ -143,13 +163,20 @@ func (s *scanner) cells(buffer []string) []string {
 	cells, text := slices.Grow(buffer[:0], len(s.spans))[:len(s.spans)], s.text
 	for i, span := range s.spans {
 		cell := text[span.start:span.end]
-		if span.escaped {
-			cell = s.syntax.unescape(cell, span.quoted)
-		}
-		if span.quoted && s.unguard {
-			cell = csvwrite.Unguard(cell)
+		if span.form != plain {
+			cell = s.value(cell, span.form)
 		}
 		cells[i] = cell
 	}
 	return cells
+}
+
+func (s *scanner) value(cell string, f form) string {
+	if f&escaped != 0 {
+		cell = s.syntax.unescape(cell, f&quoted != 0)
+	}
+	if f&quoted != 0 && s.unguard {
+		cell = csvwrite.Unguard(cell)
+	}
+	return cell
 }

@@ -69,7 +69,7 @@ func (s sample) read(schema *table.Schema) (reading, error) {
 			return r, r.err
 		}
 	}
-	if len(best.Rows) == 0 && !errors.Is(best.err, io.EOF) && !errors.Is(best.err, errSampleEnd) {
+	if len(best.Rows) == 0 && !errors.Is(best.err, io.EOF) && !errors.Is(best.err, table.ErrSampleEnd) {
 		return best, best.err
 	}
 	return decide(readings)
@@ -108,7 +108,7 @@ func (s sample) split(separator byte, start table.Mark, schema *table.Schema) re
 			break
 		}
 		row := table.NewSampleRow(rows.Mark, rows.cells(nil))
-		row.Malformed = rows.malformed
+		row.Malformed = rows.malformed()
 		if rows.hasStrayQuote() {
 			r.strayQuotes++
 		}
@@ -130,7 +130,7 @@ func (s sample) split(separator byte, start table.Mark, schema *table.Schema) re
 }
 
 func (s *scanner) hasStrayQuote() bool {
-	return s.malformed != "" || s.syntax.quote != 0 && slices.ContainsFunc(s.spans, func(cell span) bool {
-		return !cell.quoted && strings.IndexByte(s.text[cell.start:cell.end], s.syntax.quote) >= 0
+	return s.badLine > 0 || s.syntax.quote != 0 && slices.ContainsFunc(s.spans, func(cell span) bool {
+		return cell.form&quoted == 0 && strings.IndexByte(s.text[cell.start:cell.end], s.syntax.quote) >= 0
 	})
 }

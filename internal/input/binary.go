@@ -2,7 +2,10 @@ package input
 
 import "bytes"
 
-const saveAsText = ", not text: export the data as CSV or JSON Lines"
+const (
+	saveAsText = ", not text: export the data as CSV or JSON Lines"
+	webPage    = "a web page, as some programs write for .xls: open it in a spreadsheet, and save the sheet as CSV"
+)
 
 // signatures name what people upload by mistake. Where several match, the
 // first counts.
@@ -13,6 +16,10 @@ var signatures = []struct{ prefix, contains, kind string }{
 	{"PK\x03\x04", "[Content_Types].xml", "an Office document or workbook" + saveAsText},
 	{"PK\x03\x04", "", "a zip archive: unpack it, or compress with gzip or zstd"},
 	{"\xd0\xcf\x11\xe0", "", "an older or password-protected Excel workbook (.xls), or another Office file: save the sheet as CSV"},
+	{"<?xml", "urn:schemas-microsoft-com:office:spreadsheet", "an XML spreadsheet of Excel 2003 (.xls or .xml): save the sheet as CSV"},
+	{"<html", "</td>", webPage},
+	{"<table", "</td>", webPage},
+	{"<!DOCTYPE html", "</td>", webPage},
 	{"7z\xbc\xaf", "", "a 7z archive: unpack it, or compress with gzip or zstd"},
 	{"Rar!\x1a", "", "a RAR archive: unpack it, or compress with gzip or zstd"},
 	{"\xfd7zXZ", "", "compressed with xz: unpack it, or compress with gzip or zstd"},

@@ -14,7 +14,9 @@ var orders = [...]locale.Order{locale.DayFirst, locale.MonthFirst, locale.YearFi
 
 // parseTime reads a date, perhaps followed by a time of day or an offset.
 func parseTime(cell string, possible locale.Order, o *Options) (time.Time, *fault) {
-	if d, ok := isoDate(cell); ok {
+	if d, ok := isoDate(cell); ok && o.Location == time.UTC {
+		return d.midnight(), nil
+	} else if ok {
 		return startOfDay(d.midnight(), o.Location)
 	}
 	if len(cell) >= len("2006-01-02T15:04:05Z") && cell[10] == 'T' {

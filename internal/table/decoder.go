@@ -23,6 +23,10 @@ type columnDecoder struct {
 	boundField
 	Spelling
 	target reflect.Value // the struct's field, or room for the record's value
+
+	// These point to target if it has their very type, and save going through it.
+	text *string
+	time *time.Time
 }
 
 // NewDecoder returns a decoder that puts each row where into points: in a
@@ -38,6 +42,10 @@ func NewDecoder(into any, m Match, layout *Layout, o Options) *Decoder {
 		} else {
 			c.target = d.into.FieldByIndex(f.index)
 		}
+		if !f.number && !f.verbatim {
+			c.text, _ = c.target.Addr().Interface().(*string)
+		}
+		c.time, _ = c.target.Addr().Interface().(*time.Time)
 		d.columns = append(d.columns, c)
 	}
 	return d
@@ -102,6 +110,9 @@ func (c *columnDecoder) decode(row *Row, o *Options) (filled bool, _ *fault) {
 		cell = Trim(cell)
 	}
 	switch {
+	case cell != "" && c.text != nil && isUsual(cell):
+		*c.text = cell
+		return true, nil
 	case cell != "":
 		return true, c.setText(c.place(), cell, c.Marks, o)
 	case c.mayBeEmpty:
@@ -178,6 +189,10 @@ func (c *columnDecoder) setTime(target reflect.Value, t time.Time) *fault {
 	if c.dateOnly && t.Add(-time.Nanosecond).Day() == t.Day() {
 		return errHasClock
 	}
-	*target.Addr().Interface().(*time.Time) = t
+	if c.time != nil {
+		*c.time = t
+	} else {
+		*target.Addr().Interface().(*time.Time) = t
+	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -19,7 +20,8 @@ func FuzzCell(f *testing.F) {
 		f.Fatal(err)
 	}
 	decode := func(target any, k kind, cell string) bool {
-		c := columnDecoder{boundField{field{kind: k, number: k != kindTime}, 0}, Spelling{}.with(&options), reflect.ValueOf(target).Elem()}
+		c := columnDecoder{Spelling: Spelling{}.with(&options), target: reflect.ValueOf(target).Elem()}
+		c.kind, c.number = k, k != kindTime
 		_, problem := c.decode(&Row{Cells: []string{cell}}, &options)
 		return problem == nil
 	}
@@ -37,6 +39,36 @@ func FuzzCell(f *testing.F) {
 		for _, layout := range []string{time.DateOnly, time.DateTime, "2 Jan 2006"} {
 			if want, err := time.Parse(layout, cell); ok && err == nil {
 				equal(t, date, want)
+			}
+		}
+	})
+}
+
+// FuzzHeader checks that each of any first rows is a title, the header or below it.
+func FuzzHeader(f *testing.F) {
+	f.Add("Staff, March\n\nby:,Ann\nid,name,\n1,Bo,\n2,Cy", false)
+	f.Add("import_row,import_errors\n2,bad,1", true)
+	schema, err := StructSchema(reflect.TypeFor[struct{ ID, Name string }](), nil)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string, noHeader bool) {
+		var sample Sample
+		o := Options{NoHeader: noHeader}
+		for i, line := range strings.Split(text, "\n") {
+			if !sample.Add(NewSampleRow(Mark{Row: int64(i + 1)}, strings.Split(line, ",")), o) {
+				break
+			}
+		}
+		if len(sample.Rows) == 0 {
+			return
+		}
+		for _, schema := range []*Schema{nil, schema} {
+			header, _ := FindHeader(sample.Rows, schema, o)
+			head, err := sample.Head(&Layout{Report: IsReportHeader(sample.Rows[0].Cells)}, header, o)
+			if err == nil {
+				equal(t, len(head.Titles), header)
+				equal(t, len(schema.Match(head.Layout).Names), head.Layout.Columns)
 			}
 		}
 	})

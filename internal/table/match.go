@@ -84,5 +84,8 @@ func missingColumns(names []string, layout *Layout) error {
 	if layout.Sheet != "" {
 		found = fmt.Sprintf("in the sheet %q, %s", input.Excerpt(layout.Sheet), found)
 	}
+	if layout.Sheet != "" && len(names) > 1 {
+		found += ": if another sheet has them, set Sheet"
+	}
 	return input.Refuse("%s: %s", problem, found)
 }

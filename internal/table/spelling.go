@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/baton/baton/internal/input"
 	"github.com/baton/baton/internal/locale"
 )
 
@@ -37,10 +38,13 @@ func (s Spelling) with(o *Options) Spelling {
 	return s
 }
 
-// SettleSpellings reads a sample of the rows, until next returns an error:
-// io.EOF if the sample was the whole file. The import itself meets any other
-// in its turn.
-func SettleSpellings(next func() (*Row, error), m Match, o Options) map[int]Spelling {
+// ErrSampleEnd ends the sample of a file that goes on.
+var ErrSampleEnd = input.Refuse("no header row ends within the first %d bytes: check the file's line ends and quotes", SampleSize)
+
+// SettleSpellings reads a sample of the rows, until next returns io.EOF for the
+// end of the file, or ErrSampleEnd. A fault in the file ends it too: the import
+// meets that in its turn.
+func SettleSpellings(next func() (*Row, error), m Match, o Options) (map[int]Spelling, error) {
 	seen := make([]columnEvidence, len(m.fields))
 	row, err := next()
 	for ; err == nil; row, err = next() {
@@ -51,13 +55,17 @@ func SettleSpellings(next func() (*Row, error), m Match, o Options) map[int]Spel
 			seen[i].see(&m.fields[i], row, o.words)
 		}
 	}
+	wholeFile := err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
+	if !wholeFile && !input.Refused(err) {
+		return nil, err // a retry must settle them from the same rows
+	}
 	settled := map[int]Spelling{}
 	for i, f := range m.fields {
-		if s := seen[i].spelling(err == io.EOF); s != unsettled { //nolint:errorlint // a wrapped EOF is a failure
+		if s := seen[i].spelling(wholeFile); s != unsettled {
 			settled[f.column] = s
 		}
 	}
-	return settled
+	return settled, nil
 }
 
 type columnEvidence struct {

@@ -22,9 +22,6 @@ type Reader interface {
 	// next call.
 	Next() (*Row, error)
 
-	// Progress returns how far the current row lies in the file.
-	Progress() (position, size int64)
-
 	// FailedRows starts a file of this one's format, with the given header.
 	FailedRows(w io.Writer, header []string) (RowWriter, error)
 
@@ -47,6 +44,9 @@ type Row struct {
 	Typed []*xlsxread.Cell
 
 	Problems []input.Problem
+
+	// Position out of Size is how far the row lies in the file, in bytes.
+	Position, Size int64
 }
 
 // Text returns a cell of any type as text.

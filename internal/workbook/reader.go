@@ -20,17 +20,13 @@ type Reader struct {
 	// problem where each cell is wanted under a name.
 	ignoreExtra bool
 
-	row     table.Row
-	filled  []int // the columns of row that are not empty
-	size    int   // about how many bytes the rows since seek would take as CSV
-	failure error // of the store, while the spellings were settled
+	row    table.Row
+	filled []int // the columns of row that are not empty
+	size   int   // about how many bytes the rows since seek would take as CSV
 }
 
 // Head implements [table.Reader].
 func (r *Reader) Head() table.Head { return r.head }
-
-// Progress implements [table.Reader], in bytes of the unpacked sheet.
-func (r *Reader) Progress() (position, size int64) { return r.rows.Progress() }
 
 // Close implements [table.Reader].
 func (r *Reader) Close() { r.book.Close() }
@@ -59,6 +55,7 @@ func (r *Reader) Next() (*table.Row, error) {
 		}
 		blank = !slices.ContainsFunc(r.filled, r.hasValue)
 	}
+	row.Position, row.Size = r.rows.Progress()
 	row.Problems = layout.RepeatedHeader(row.Cells)
 	if last := len(row.Cells) - 1; last >= layout.Columns && !r.ignoreExtra {
 		message := fmt.Sprintf("expected %d cells, found %d: give the last one's column a name, or remove it", layout.Columns, last+1)

@@ -3,7 +3,6 @@ package workbook
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"github.com/baton/baton/checkpoint"
@@ -80,73 +79,4 @@ func (r *Reader) resume(after table.Cursor) error {
 		return input.Refuse("the job began with the sheet %q, and the Sheet option now gives %q: restore the option, or restart the job", after.Layout.Sheet, r.rows.Sheet())
 	}
 	return nil
-}
-
-// settle reads the first rows for the header, then for the spellings of their
-// text, and stops before the first row of data.
-func (r *Reader) settle(version string, schema *table.Schema) error {
-	if err := r.seek(0); err != nil {
-		return err
-	}
-	layout := &table.Layout{File: input.File{Version: version}, Sheet: r.rows.Sheet()}
-	sample, o, err := r.sample(layout)
-	if err != nil {
-		return err
-	}
-	header := 0
-	if len(sample.Rows) > 0 {
-		header, _ = table.FindHeader(sample.Rows, schema, o)
-	}
-	r.head, err = sample.Head(layout, header, o)
-	if err != nil {
-		return err
-	}
-	if schema != nil {
-		if err := r.seek(r.head.HeaderRow); err != nil {
-			return err
-		}
-		layout.Spellings = table.SettleSpellings(r.nextInSample, schema.Match(layout), o)
-		if r.failure != nil { // a retry must settle them from the same rows
-			return r.failure
-		}
-	}
-	return r.seek(r.head.HeaderRow)
-}
-
-// sample gives all its rows one width, as a spreadsheet does when it saves CSV.
-// It returns the options that hold for this file.
-func (r *Reader) sample(layout *table.Layout) (sample table.Sample, o table.Options, err error) {
-	o = r.options
-	width := 0
-	for first, more := true, true; more && r.size < table.SampleSize; first = false {
-		err := r.read(0, 0)
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
-			break
-		} else if err != nil {
-			return sample, o, err
-		}
-		row := table.NewSampleRow(r.row.Mark, r.row.Texts())
-		if first && table.IsReportHeader(row.Cells) {
-			layout.Report, o.HeaderRow = true, 0
-		}
-		width = max(width, row.Extent)
-		more = sample.Add(row, o)
-	}
-	for i := range sample.Rows {
-		sample.Rows[i].Width = width
-	}
-	return sample, o, nil
-}
-
-var errSampleEnd = errors.New("the sample ends here")
-
-func (r *Reader) nextInSample() (*table.Row, error) {
-	if r.size >= table.SampleSize {
-		return nil, errSampleEnd
-	}
-	row, err := r.Next()
-	if err != nil && err != io.EOF && !input.Refused(err) { //nolint:errorlint // a wrapped EOF is a failure
-		r.failure = err
-	}
-	return row, err
 }
