@@ -103,9 +103,6 @@ func (f file) describe(errs []progress.RowError) string {
 	return strings.Join(messages, "; ")
 }
 
-// versionKey leads from a scan's context to its step's Version, which outlives the cursor.
-type versionKey struct{}
-
 type failedRow struct {
 	row    int64
 	errors []progress.RowError
