@@ -74,12 +74,17 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 	must(mail.EnqueueMany(t.Context(), client, make([]int, jobs)))
 	dashboard := must(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent}))
 	var answers atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		dashboard.ServeHTTP(w, r)
-		if r.PostForm.Has("confirmed") && answers.Add(1) == 1 {
-			<-r.Context().Done() // the first reply is held back until the browser has dropped it for the second
+	answered := make(chan struct{})
+	mux := http.NewServeMux()
+	mux.HandleFunc("/answered", func(http.ResponseWriter, *http.Request) { <-answered })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if r.PostFormValue("confirmed") != "" && answers.Add(1) == 1 {
+			close(answered)
+			defer func() { <-r.Context().Done() }() // its reply waits until the browser has dropped it for the second
 		}
-	}))
+		dashboard.ServeHTTP(w, r)
+	})
+	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 
 	b := newTab(t, server.URL+"/")
@@ -87,7 +92,10 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 	b.click("#all-pause")
 	b.see("h1", "Pause 2,200 ready jobs?")
 	// The page's own script holds a second click back for a second.
-	eval[int](b, `const yes = document.getElementById("confirm"); yes.click(); setTimeout(() => yes.click(), 1500)`)
+	eval[bool](b, `const yes = document.getElementById("confirm");
+		fetch("answered").then(() => setTimeout(() => yes.click(), 1100));
+		yes.click();
+		true`)
 	b.do(chromedp.WaitVisible(chromedp.CSS("#notice")))
 	b.see("#notice", "Paused: 2,200 jobs.")
 	if paused := must(admin.New(client).Overview(t.Context())).Jobs[worker.Paused]; paused != jobs || answers.Load() < 2 {
