@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -35,8 +36,8 @@ func (f *findings) add(v Verdict, subject, format string, args ...any) {
 	*f = append(*f, Finding{v, subject, fmt.Sprintf(format, args...)})
 }
 
-// Check looks for what would lose jobs or leave them waiting: Redis's eviction policy, memory and
-// persistence, kinds that no worker handles, paused queues and stuck jobs.
+// Check looks for what would lose jobs or leave them waiting: Redis's eviction policy, memory,
+// persistence and clocks, kinds that no worker handles, paused queues and stuck jobs.
 func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	overview, err := a.Overview(ctx)
 	if err != nil {
@@ -49,6 +50,13 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	var f findings
 	for _, server := range a.store.Servers(ctx) {
 		f.server(server)
+	}
+	spread, err := a.store.ClockSpread(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if spread > time.Second {
+		f.add(Warning, "clocks", "the servers' clocks are %v apart: set them from one source", spread.Round(time.Millisecond))
 	}
 	f.workers(workers)
 	f.queues(overview)

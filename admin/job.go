@@ -27,7 +27,7 @@ type Job struct {
 
 	Runs   int           `json:"runs"` // that have ended
 	Ran    time.Duration `json:"ran"`  // over those runs
-	Done   int64         `json:"done"` // rows, over all steps and children
+	Done   int64         `json:"done"` // rows, as in [progress.Report]
 	Failed int64         `json:"failed"`
 	Saved  time.Time     `json:"saved,omitzero"` // when it last committed progress
 }
@@ -62,7 +62,7 @@ func (v viewer) summary(ctx context.Context, stored store.Job, wantArgs bool) (J
 func (v viewer) view(stored store.Job, secrets *store.Secrets) Job {
 	job := Job{
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
-		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: stored.Done + stored.ChildDone, Failed: stored.Failed + stored.ChildFailed,
+		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: max(stored.Done, stored.ChildDone), Failed: stored.Failed + stored.ChildFailed,
 	}
 	kind := v.catalog.Kinds[stored.Kind]
 	job.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart

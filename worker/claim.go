@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"reflect"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -101,21 +99,9 @@ func (c *claim) execute() {
 		}
 	}()
 	if refiled = c.refile(); refiled == nil {
-		err = exercised(c.callHandler())
+		err = c.callHandler()
 	}
 	returned = true
-}
-
-// exercised calls an error's methods while a panic in them, as from a nil pointer, is still the handler's.
-func exercised(err error) error {
-	if err == nil {
-		return nil
-	}
-	if value := reflect.ValueOf(err); value.Kind() == reflect.Pointer && value.IsNil() {
-		return fmt.Errorf("the handler returned a nil %T as its error: return a plain nil", err)
-	}
-	_, _, _ = err.Error(), errors.Is(err, ErrInterrupted), run.IsPermanent(err)
-	return err
 }
 
 // refile sends back a job that has not passed a limit of its kind: one that was added after the job was
@@ -149,11 +135,11 @@ func (c *claim) callHandler() error {
 		defer time.AfterFunc(h.yieldAfter, c.YieldSoon).Stop()
 	}
 	if h.timeout == 0 {
-		return h.call(ctx, &c.job)
+		return run.Safe(h.call(ctx, &c.job))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, h.timeout, run.Timeout(h.timeout))
 	defer cancel()
-	err := h.call(ctx, &c.job)
+	err := run.Safe(h.call(ctx, &c.job))
 	if cause := context.Cause(ctx); err != nil && run.IsTimeout(cause) && !run.IsTimeout(err) {
 		return errors.Join(cause, err)
 	}

@@ -43,7 +43,7 @@ func Partitions(n int) ClientOption {
 // WaitForReplicas makes each enqueue and each commit of progress wait until n replicas have it, so that
 // a failover to one of them cannot lose it. An enqueue that too few confirm within the timeout returns
 // [ErrNotReplicated], and its job may still run. A commit is tried again for a minute, and then fails
-// the attempt. Keep the timeout under the Redis client's read timeout, which is 5 s by default.
+// the attempt. A timeout that is not under the Redis client's read timeout, 5 s by default, is refused.
 func WaitForReplicas(n int, timeout time.Duration) ClientOption {
 	return func(c *clientConfig) { c.Replicas, c.ReplicaTimeout = n, timeout }
 }

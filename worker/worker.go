@@ -65,6 +65,11 @@ func (k *Kind[A]) Handle(w *Worker, handle func(ctx context.Context, job *Job[A]
 	if w.handlers[k.Name()] != nil {
 		w.mistakes = append(w.mistakes, fmt.Errorf("kind %q has two handlers", k.Name()))
 	}
+	for _, other := range w.handlers {
+		if group := k.data.Group; group != "" && other.data.Group == group && other.data.Limit != k.data.Limit {
+			w.mistakes = append(w.mistakes, fmt.Errorf("kinds %q and %q share LimitGroup %q: give them the same limit", other.data.Kind, k.Name(), group))
+		}
+	}
 	h := &handler{definition: k.definition}
 	h.check = func(args string) error { return k.decode(args, new(A)) }
 	h.call = func(ctx context.Context, raw *RawJob) error {

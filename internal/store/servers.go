@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -57,6 +58,20 @@ func (s *Store) Servers(ctx context.Context) []Server {
 	asking.Wait()
 	slices.SortFunc(servers, func(a, b Server) int { return cmp.Compare(a.Addr, b.Addr) })
 	return servers
+}
+
+// ClockSpread returns how far apart the partitions' clocks are, at the least.
+func (s *Store) ClockSpread(ctx context.Context) (time.Duration, error) {
+	var ahead, behind []time.Duration // of this machine's clock
+	for _, p := range s.Partitions {
+		asked := time.Now()
+		now, err := p.Now(ctx)
+		if err != nil {
+			return 0, err
+		}
+		ahead, behind = append(ahead, time.Until(now)), append(behind, asked.Sub(now))
+	}
+	return max(slices.Max(ahead)+slices.Max(behind), 0), nil
 }
 
 // primary returns a client whose every command goes to the partition's server.

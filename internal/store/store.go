@@ -83,6 +83,9 @@ func New(rdb redis.UniversalClient, o Options) (*Store, error) {
 	if o.Replicas < 0 || o.Replicas > 0 && o.ReplicaTimeout <= 0 {
 		return nil, fmt.Errorf("WaitForReplicas is %d within %v: both must be above zero", o.Replicas, o.ReplicaTimeout)
 	}
+	if read := readTimeout(rdb); o.Replicas > 0 && read > 0 && o.ReplicaTimeout >= read {
+		return nil, fmt.Errorf("WaitForReplicas waits %v, and the Redis client gives up on a reply after %v: wait less, or raise read_timeout", o.ReplicaTimeout, read)
+	}
 	if err := checkClient(rdb); err != nil {
 		return nil, err
 	}
@@ -94,6 +97,17 @@ func New(rdb redis.UniversalClient, o Options) (*Store, error) {
 		s.Partitions = append(s.Partitions, &Partition{Index: i, store: s, base: base, scriptKeys: []string{base, base + "meta"}})
 	}
 	return s, nil
+}
+
+// readTimeout is not above zero if there is none, or it is not known.
+func readTimeout(rdb redis.UniversalClient) time.Duration {
+	switch rdb := rdb.(type) {
+	case *redis.Client:
+		return rdb.Options().ReadTimeout
+	case *redis.ClusterClient:
+		return rdb.Options().ReadTimeout
+	}
+	return 0
 }
 
 // checkClient refuses the clients that may answer from a server other than a key's one primary.

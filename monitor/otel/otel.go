@@ -52,8 +52,9 @@ func Runs(provider trace.TracerProvider) worker.Middleware {
 				span.End()
 			}()
 			err := next(ctx, job)
-			if outcome, failure = r.Verdict(err), ""; err != nil {
-				failure = r.Describe(err)
+			outcome, failure = r.Verdict(err), ""
+			if cause := r.Cause(err); cause != nil {
+				failure = r.Describe(cause)
 			}
 			return err
 		}

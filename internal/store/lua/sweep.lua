@@ -27,10 +27,10 @@ end
 
 -- Takes slots back from jobs that cannot use them. Returns how many jobs it read.
 local function review_holders(gate)
-  local ids = call('EXISTS', base .. 'waiters:' .. gate) == 1 and call('SRANDMEMBER', base .. 'holders:' .. gate, SLICE) or {}
+  local ids = call('SRANDMEMBER', base .. 'holders:' .. gate, SLICE)
   for _, id in ipairs(ids) do
     local job = load_job(id)
-    if not (job and job.slot and job.gate == gate) then
+    if not (job and job.slot and job.gate == gate) or job.ended then
       call('SREM', base .. 'holders:' .. gate, id)
     elseif not job.s and goes_without_slot(job) and call('HEXISTS', base .. 'running', id) == 0 then
       call('SREM', base .. 'holders:' .. gate, id)

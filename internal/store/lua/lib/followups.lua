@@ -20,7 +20,7 @@ local function tell_parent(job, state)
   if job.parent then
     post(job.parent, {
       type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil, noRestart = job.noRestart,
-      done = (job.done or 0) + (job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+      done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
     }, state and result_of(job))
   end
 end

@@ -63,7 +63,7 @@ end
 -- Drops the claim on an ID that was in a ready index with no job behind it that could run.
 local function drop_stray(id, damaged)
   call('HDEL', base .. 'running', id)
-  if damaged and loaded[id] then
+  if damaged and loaded[id] and not loaded[id].damaged then
     parse(id, call('HGET', base .. 'jobs', id), true)
   end
   review_all_gates() -- it may have been given a slot

@@ -279,7 +279,7 @@ func TestNeitherAnErrorNorABackoffThatPanicsKillsTheWorker(t *testing.T) {
 	})
 	ids := enqueueMany(t, env.Client, kind, []task{{N: 0}, {N: 1}})
 	env.Drain()
-	for i, want := range []string{"nil *worker_test.brittleError", "panic"} {
+	for i, want := range []string{"*worker_test.brittleError panics", "panics"} {
 		if s := env.Status(ids[i]); s.State != worker.Retrying || !strings.Contains(s.Error, want) {
 			t.Errorf("got %+v", s)
 		}
@@ -318,4 +318,15 @@ func TestAPartitionThatIsDownDoesNotHoldBackSuspects(t *testing.T) {
 	second.Clear()
 	must(t, c.Reschedule(t.Context(), id, time.Time{}))
 	reach(t, c, id, worker.Completed)
+}
+
+func TestSettingsThatCannotWorkTogetherAreRefused(t *testing.T) {
+	rdb := redistest.Mini(t)
+	_, err := worker.NewClient(rdb, worker.WaitForReplicas(1, math.MaxInt64))
+	wantError(t, err, "read_timeout")
+	w := worker.New(clientOf(t, rdb), worker.Config{})
+	for n := range 2 {
+		worker.Define[task](fmt.Sprint("kind", n), worker.LimitPer(n+1), worker.LimitGroup("group")).Handle(w, succeed)
+	}
+	wantError(t, w.Run(t.Context()), "the same limit")
 }
