@@ -24,7 +24,8 @@ func Pages[T any](fetch func(ctx context.Context, token string) (items []T, next
 		list := newList[T](ctx, after, "page", "KeyedPages")
 		for ctx.Err() == nil {
 			items, next, err := fetch(ctx, at.Token)
-			if err = cmp.Or(err, ctx.Err()); err != nil { // a fetch that was cut short may have given half a page
+			err = cmp.Or(err, ctx.Err()) // a fetch that was cut short may have given half a page
+			if err != nil {
 				return err
 			}
 			if next == at.Token && next != "" {

@@ -89,7 +89,8 @@ func keyFields(t reflect.Type, name string, depth int, fields []field) []field {
 func reach(fields []field, step func(unsafe.Pointer) unsafe.Pointer) {
 	for i, f := range fields {
 		fields[i].sum = func(w *walk, p unsafe.Pointer) uint64 {
-			if p = step(p); p == nil {
+			p = step(p)
+			if p == nil {
 				return 0
 			}
 			return f.sum(w, p)

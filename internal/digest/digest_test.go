@@ -16,7 +16,7 @@ import (
 func sum[T any](value T) uint64 { return digest.New[T]().Sum(&value) }
 
 type service struct {
-	mu    sync.Mutex
+	sync.Mutex
 	Name  string
 	calls int
 	Cache map[string]int

@@ -32,7 +32,8 @@ func (r *Run) Close(succeeded bool) Summary {
 	if l == nil {
 		return Summary{}
 	}
-	if !r.inStep.Swap(true) {
+	stepRunning := r.inStep.Swap(true)
+	if !stepRunning {
 		r.lastCommit(succeeded)
 	} else if succeeded { // the ledger belongs to the goroutine in that step
 		r.Fail(errStepRunning)

@@ -27,7 +27,8 @@ func (r *Run) Manual(name string, limits ReportLimits) (*Step, error) {
 			return nil, err
 		}
 	}
-	if !step.activate(limits) || !step.measures.Full {
+	first := step.activate(limits)
+	if !first || !step.measures.Full {
 		return step, nil
 	}
 	return step, step.CheckReport() // a stop may have kept that from ending the job
