@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/segment"
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/internal/xlsxwrite"
 	"github.com/baton/baton/worker"
 )
@@ -59,11 +60,10 @@ func Export[T, C, R any](ctx context.Context, job worker.AnyJob, name string, so
 	defer x.close(ctx)
 	buffers := sync.Pool{New: func() any { return &unitRows[R]{encode: x.encoder.encode} }}
 	l := loop[T, C, *unitRows[R]]{
-		sort: "export", source: source, extension: x,
+		sort: store.SortExport, source: source, extension: x,
 		work: func(ctx context.Context, item *Item[T, C]) (*unitRows[R], error) {
 			rows := buffers.Get().(*unitRows[R])
-			rows.bytes = rows.bytes[:0]
-			out := &Output[R]{rows: rows}
+			out := rows.begin()
 			err := do(ctx, item.Value, out)
 			if failed := out.end(); failed != nil && !reportsProblem(err, item.members) {
 				err = fmt.Errorf("it left out a row, and neither returned nor rejected the error: %w", failed)

@@ -23,6 +23,18 @@ type unitRows[R any] struct {
 	encode func(dst []byte, row any) ([]byte, error)
 	bytes  []byte
 	row    R // kept here so that encoding it allocates nothing
+
+	unused []Output[R] // no Output serves two units, so they are allocated many at a time
+}
+
+// begin empties the rows, and returns the Output of their next unit.
+func (r *unitRows[R]) begin() *Output[R] {
+	if len(r.unused) == 0 {
+		r.unused = make([]Output[R], 16)
+	}
+	out := &r.unused[0]
+	out.rows, r.unused, r.bytes = r, r.unused[1:], r.bytes[:0]
+	return out
 }
 
 // Write adds a row, and keeps no reference to it. If the row cannot be encoded, it adds nothing and

@@ -10,9 +10,9 @@ const BOM = "\uFEFF"
 // A Format writes cells and rows. The zero value separates with commas, ends
 // rows with a line feed and guards against formulas.
 type Format struct {
-	Comma    byte // an ASCII separator; zero means ','
-	Verbatim bool // no guard, for machine readers
-	Spelling Spelling
+	Comma    byte      // an ASCII separator; zero means ','
+	Verbatim bool      // no guard, for machine readers
+	Spelling *Spelling // nil writes values as Go does
 }
 
 // Separator returns the byte that goes between two cells.

@@ -2,7 +2,6 @@ package csvwrite
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 	"github.com/baton/baton/internal/locale"
 )
 
-// A Spelling is how a locale writes values. The zero value writes them as Go does.
+// A Spelling is how a locale writes values.
 type Spelling struct {
 	decimalComma bool
 	date         string // a layout
@@ -20,8 +19,8 @@ type Spelling struct {
 }
 
 // SpellingOf returns the Spelling of a locale.
-func SpellingOf(l locale.Locale) Spelling {
-	s := Spelling{decimalComma: l.DecimalMark == ',', date: time.DateOnly, yes: l.Language.True, no: l.Language.False}
+func SpellingOf(l locale.Locale) *Spelling {
+	s := &Spelling{decimalComma: l.DecimalMark == ',', date: time.DateOnly, yes: l.Language.True, no: l.Language.False}
 	switch {
 	case l.Order == locale.MonthFirst:
 		s.date = "01/02/2006"
@@ -35,9 +34,6 @@ func SpellingOf(l locale.Locale) Spelling {
 
 // BeginRow appends nothing, since nothing begins a record.
 func (Format) BeginRow(dst []byte) []byte { return dst }
-
-// AppendSeparator appends what stands between two cells.
-func (f Format) AppendSeparator(dst []byte) []byte { return append(dst, f.Separator()) }
 
 // AppendTexts is AppendRow. It never fails.
 func (f Format) AppendTexts(dst []byte, texts []string) ([]byte, error) {
@@ -54,10 +50,13 @@ func (Format) AppendEmpty(dst []byte) []byte { return dst }
 
 // AppendBool appends the word for true or false.
 func (f Format) AppendBool(dst []byte, b bool) []byte {
-	if b {
-		return append(dst, cmp.Or(f.Spelling.yes, "true")...)
+	switch {
+	case f.Spelling == nil:
+		return strconv.AppendBool(dst, b)
+	case b:
+		return append(dst, f.Spelling.yes...)
 	}
-	return append(dst, cmp.Or(f.Spelling.no, "false")...)
+	return append(dst, f.Spelling.no...)
 }
 
 // AppendInt appends a number.
@@ -81,7 +80,7 @@ func (f Format) AppendDecimal(dst []byte, plain string) []byte {
 
 // respell gives the number at dst[start:] the locale's decimal mark.
 func (f Format) respell(dst []byte, start int) []byte {
-	if !f.Spelling.decimalComma {
+	if f.Spelling == nil || !f.Spelling.decimalComma {
 		return dst
 	}
 	point := bytes.IndexByte(dst[start:], '.')
@@ -107,18 +106,23 @@ var numericDate = regexp.MustCompile(`(2006|0?[12]|_2|06)[-./](0?[12]|_2)[-./](2
 // means all of the time. A locale replaces a layout's date if that is in numbers,
 // since Excel and imports read those in the locale's order.
 func (f Format) TimeAppender(layout string) func([]byte, time.Time) []byte {
-	date := cmp.Or(f.Spelling.date, time.DateOnly)
+	date := time.DateOnly
+	if f.Spelling != nil {
+		date = f.Spelling.date
+	}
 	dateAndTime := date + " " + time.TimeOnly
-	if f.Spelling.date != "" && !strings.Contains(layout, "T15") { // ISO 8601 means the same everywhere
+	if f.Spelling != nil && !strings.Contains(layout, "T15") { // ISO 8601 means the same everywhere
 		layout = numericDate.ReplaceAllLiteralString(layout, date)
 	}
 	unquoted := func(layout string) func([]byte, time.Time) []byte {
 		return func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, layout) }
 	}
 	switch {
+	case layout == time.DateOnly:
+		return appendISODate
 	case layout == date, layout == dateAndTime, layout == time.RFC3339Nano:
 		return unquoted(layout)
-	case layout == "" && f.Spelling.date == "":
+	case layout == "" && f.Spelling == nil:
 		return unquoted(time.RFC3339Nano)
 	case layout != "":
 		return func(dst []byte, t time.Time) []byte { return f.appendCell(dst, t.Format(layout)) }
@@ -133,4 +137,15 @@ func (f Format) TimeAppender(layout string) func([]byte, time.Time) []byte {
 		}
 		return t.AppendFormat(dst, dateAndTime)
 	}
+}
+
+// appendISODate is several times faster than AppendFormat.
+func appendISODate(dst []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	if year < 1000 {
+		return t.AppendFormat(dst, time.DateOnly)
+	}
+	digit := func(n int) byte { return '0' + byte(n) }
+	dst = strconv.AppendInt(dst, int64(year), 10)
+	return append(dst, '-', digit(int(month)/10), digit(int(month)%10), '-', digit(day/10), digit(day%10))
 }

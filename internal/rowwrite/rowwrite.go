@@ -11,7 +11,7 @@ import (
 // A Format appends rows and cells as one kind of file spells them.
 type Format interface {
 	BeginRow(dst []byte) []byte
-	AppendSeparator(dst []byte) []byte
+	Separator() byte                     // between two cells; 0 for none
 	EndRow(dst []byte, start int) []byte // of the row that began at dst[start]
 
 	AppendTexts(dst []byte, row []string) ([]byte, error) // a whole row
@@ -39,11 +39,11 @@ type Encoder[R any] struct {
 
 // AppendRow appends one row.
 func (e *Encoder[R]) AppendRow(dst []byte, row R) (_ []byte, err error) {
-	start := len(dst)
+	start, separator := len(dst), e.format.Separator()
 	dst = e.format.BeginRow(dst)
 	for i, cell := range e.cells {
-		if i > 0 {
-			dst = e.format.AppendSeparator(dst)
+		if i > 0 && separator != 0 {
+			dst = append(dst, separator)
 		}
 		dst, err = cell(dst, row)
 		if err != nil {

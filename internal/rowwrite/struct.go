@@ -82,7 +82,8 @@ func appender(f Format, t reflect.Type, field column.Field) cell[reflect.Value] 
 	case t == timeType:
 		appendTime := timeAppender(f, field.Layout)
 		return func(dst []byte, v reflect.Value) ([]byte, error) {
-			return appendTime(dst, *v.Addr().Interface().(*time.Time)), nil
+			value, _ := reflect.TypeAssert[time.Time](v)
+			return appendTime(dst, value), nil
 		}
 	case t == durationType:
 		return func(dst []byte, v reflect.Value) ([]byte, error) {

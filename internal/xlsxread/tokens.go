@@ -104,8 +104,10 @@ func (s *scanner) push(name []byte) bool {
 		return false
 	}
 	s.starts = append(s.starts, len(s.open))
-	for _, c := range name { // faster than a copy, since most names are one letter
-		s.open = append(s.open, c)
+	if len(name) == 1 { // as most are; this saves a call
+		s.open = append(s.open, name[0])
+	} else {
+		s.open = append(s.open, name...)
 	}
 	return true
 }

@@ -23,8 +23,8 @@ type Cells struct{}
 // BeginRow begins a row.
 func (Cells) BeginRow(dst []byte) []byte { return append(dst, "<row>"...) }
 
-// AppendSeparator appends nothing, since nothing stands between two cells.
-func (Cells) AppendSeparator(dst []byte) []byte { return dst }
+// Separator returns 0, since nothing stands between two cells.
+func (Cells) Separator() byte { return 0 }
 
 // EndRow ends a row.
 func (Cells) EndRow(dst []byte, _ int) []byte { return append(dst, "</row>\n"...) }
