@@ -42,7 +42,7 @@ func (f Format) AppendRow(dst []byte, cells ...string) []byte {
 // misleadsAtStart reports text that, bare at the start of a file, would be taken
 // for something else. Excel takes ID for the mark of a SYLK file.
 func (f Format) misleadsAtStart(cell string) bool {
-	return strings.HasPrefix(cell, BOM) || strings.HasPrefix(cell, "sep=") || !f.Verbatim && strings.HasPrefix(cell, "ID")
+	return strings.HasPrefix(cell, "sep=") || !f.Verbatim && strings.HasPrefix(cell, "ID")
 }
 
 // EndRow ends the record that began at dst[start]. A lone empty cell is
@@ -99,7 +99,7 @@ func (f Format) needsQuotes(cell string) bool {
 	for i := range len(cell) {
 		seen |= class[cell[i]]
 	}
-	if seen&quoted != 0 || cell[0] == ' ' {
+	if seen&quoted != 0 || cell[0] == ' ' || strings.HasPrefix(cell, BOM) { // readers drop a bare BOM
 		return true
 	}
 	if seen&separator != 0 && !f.Verbatim {

@@ -27,6 +27,7 @@ func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
 		"\rx":         "\"'\rx\"",
 		"\nx":         "\"'\nx\"",
 		"'=1":         `"''=1"`,
+		BOM + "a":     `"` + BOM + `a"`,
 		"'tis":        "'tis",
 		"'-5":         "'-5",
 		"'":           "'",
