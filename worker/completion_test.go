@@ -108,7 +108,7 @@ func TestCompletedJobsWithNothingToTellAreBoundedInBytes(t *testing.T) {
 			}
 			reports += len(env.Progress(id).Steps)
 		}
-		if len(env.Progress(ids[0]).Steps) > 0 || len(env.Progress(ids[29]).Steps) == 0 || reports < 8 || reports > 14 {
+		if len(env.Progress(ids[0]).Steps) > 0 || len(env.Progress(ids[29]).Steps) == 0 || reports < 7 || reports > 12 {
 			t.Errorf("%d reports are kept, want the last ten or so", reports)
 		}
 		for _, id := range precious {

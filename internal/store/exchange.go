@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -233,22 +234,26 @@ func (s *Stream) meta(text string) (*Meta, error) {
 	return meta, nil
 }
 
-// readPayloads reads those that are stored apart.
+// readPayloads reads those that are stored apart, a few megabytes at a time.
 func (s *Stream) readPayloads(ctx context.Context, jobs []Record) error {
-	var large []string
+	var ids []string
+	var into []*string
+	size := 0
 	for i := range jobs {
-		if jobs[i].Large {
-			large = append(large, jobs[i].ID)
+		if job := &jobs[i]; job.Large {
+			ids, into, size = append(ids, job.ID), append(into, &job.Payload), size+cmp.Or(job.Size, MaxArgs/16)
 		}
-	}
-	if large == nil {
-		return nil
-	}
-	payloads, err := s.partition.store.Redis.HMGet(ctx, s.partition.key("payloads"), large...).Result()
-	for i := 0; i < len(jobs) && len(payloads) > 0; i++ {
-		if jobs[i].Large {
-			jobs[i].Payload, payloads = reply(payloads).text(0), payloads[1:]
+		if size < 2*MaxArgs && (ids == nil || i < len(jobs)-1) {
+			continue
 		}
+		payloads, err := s.partition.store.Redis.HMGet(ctx, s.partition.key("payloads"), ids...).Result()
+		if err != nil {
+			return err
+		}
+		for at, payload := range into {
+			*payload = reply(payloads).text(at)
+		}
+		ids, into, size = nil, nil, 0
 	}
-	return err
+	return nil
 }

@@ -95,6 +95,7 @@ type Meta struct {
 
 	// Kept by scripts.
 	Large         bool   `json:"large,omitzero"`
+	Size          int    `json:"size,omitzero"` // of a large payload; the first release does not say
 	Slot          bool   `json:"slot,omitzero"`
 	Due           Millis `json:"due,omitzero"`
 	ReadySince    Millis `json:"ready,omitzero"`

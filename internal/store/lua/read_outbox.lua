@@ -1,4 +1,4 @@
--- Replies with the ID, message and payload of an outbox's next entries, up to about a megabyte. It reads few at
+-- Replies with the ID, message and payload of an outbox's next entries, until it is overloaded. It reads few at
 -- a time, since each may be that large.
 local outbox, after = base .. 'outbox:' .. ARGV[2], ARGV[3]
 

@@ -3,7 +3,7 @@
 local DISPOSABLE = base .. 'disposable'
 
 -- What Redis spends beside the texts themselves, as measured.
-local JOB_OVERHEAD, STEP_OVERHEAD, RUN_OVERHEAD = 1300, 80, 120
+local JOB_OVERHEAD, STEP_OVERHEAD, RUN_OVERHEAD = 1600, 80, 120
 
 local function size_of(job)
   local steps = progress_key(job, 'steps')

@@ -10,7 +10,7 @@ local function weigh(bytes)
   copied = copied + bytes
 end
 local function overloaded()
-  return copied > 1e6
+  return copied > 5e5
 end
 
 local clock

@@ -110,6 +110,7 @@ local finish
 
 -- Cancels a twin ahead of the cascade that is on its way to it. If it is running, the job waits for it to stop.
 local function supersede(twin, job)
+  weigh(5000) -- it costs about as much as copying this many bytes
   local claim, stop = split_claim(call('HGET', base .. 'running', twin.id))
   if claim == '' then
     return finish(twin, 'cancelled')
@@ -147,7 +148,7 @@ local function create(id, job, payload)
   end
   if #payload > LARGE_PAYLOAD then
     call('HSET', base .. 'payloads', id, payload)
-    job.large, payload = true, ''
+    job.large, job.size, payload = true, #payload, ''
   end
   loaded[id], payloads[id] = job, payload
   hold_keys(job)
