@@ -24,7 +24,7 @@ func uniqueKind[A any](t *testing.T, by ...string) *Kind {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Kind{Lane: Lane{Kind: "sync", Queue: "default"}, Fields: args.Fields(), Nullable: args.Nullable(), Unique: true, UniqueBy: by}
+	return &Kind{Lane: Lane{Kind: "sync", Queue: "default"}, Shape: Shape{Fields: args.Fields(), Nullable: args.Nullable()}, Unique: true, UniqueBy: by}
 }
 
 func metaOf(t *testing.T, k *Kind, args, chosen string) (meta Meta) {
