@@ -140,7 +140,7 @@ func TestRowsOfDataAreNeverTakenForTitles(t *testing.T) {
 	wantSame(t, []int{len(got.values), len(got.problems)}, []int{1, 5})
 
 	const twoTables = "Meetings,,,,\nWho,Topic,,,\nAda,Budget,,,\nBo,Hiring,,,\nCy,Audit,,,\n,,,,\nTravel,,,,\nWho,From,To,By,Class\nAda,Leeds,York,Train,Second\n"
-	wantSame(t, readCSV[[]string](t, twoTables).values[3][1], "Budget")
+	wantSame(t, readCSV[[]string](t, twoTables).values[3], []string{"Ada", "Budget", "", "", ""})
 	type trip struct{ From, To string }
 	wantBadCSV[trip](t, twoTables, "row 2 looks like data, but stands above the header in row 8")
 	wantSame(t, readCSV[trip](t, twoTables, iteration.HeaderRow(8)).inOrder, []trip{{"Leeds", "York"}})

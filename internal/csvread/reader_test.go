@@ -26,6 +26,7 @@ func TestSavedFormsGiveTheSameCells(t *testing.T) {
 		"semicolons":          "id;name;city\n1;山田;Kyoto, Japan\n2;Bo;Oslo\n",
 		"tabs":                "id\tname\tcity\n1\t山田\tKyoto, Japan\n2\tBo\tOslo\n",
 		"sep line":            "sep=^\r\nid^name^city\n1^山田^Kyoto, Japan\n2^Bo^Oslo\n",
+		"quoted sep line":     "\"sep=,\"\n" + clean,
 		"blank rows":          "\n\n" + swap("\n", "\n\n  \n,,\n").Replace(clean) + "\x1a",
 		"trailing separators": swap("\n", ",,\n").Replace(clean),
 		"trailing in rows":    swap("n\"\n", "n\",\n", "o\n", "o,\n").Replace(clean),

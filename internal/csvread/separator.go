@@ -37,14 +37,14 @@ func (r reading) rank() []int { return []int{r.named, r.agree, r.width} }
 func (r reading) headerRow() int64 { return r.Rows[r.header].Row }
 
 // separatorLine is Excel's way to name the separator. It shows as no row.
-var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([\t!#-~])"?[,;\t]*(?:\r\n?|\n)`)
+var separatorLine = regexp.MustCompile(`^(?:(?i:sep)=([\t!#-~])|"(?i:sep)=([\t!#-~])")[,;\t]*(?:\r\n?|\n)`)
 
 // read chooses the separator and the header row.
 func (s sample) read(schema *table.Schema) (reading, error) {
 	candidates := separators
 	var start table.Mark
 	if line := separatorLine.FindSubmatch(s.text); line != nil {
-		candidates, start = string(line[1]), table.Mark{Offset: int64(len(line[0])), Line: 1}
+		candidates, start = string(line[1])+string(line[2]), table.Mark{Offset: int64(len(line[0])), Line: 1}
 	}
 	if s.options.Separator != 0 {
 		candidates = string(s.options.Separator)
