@@ -12,7 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/baton/baton/checkpoint"
@@ -216,6 +218,31 @@ func TestDamageAtTheEndOfAWorkbookFailsItBeforeItsFirstRow(t *testing.T) {
 	got, err := scanFile(t, iteration.Table[hire](uploaded(t, content), "staff"), nil)
 	wantBadFile(t, err, "damaged")
 	wantSame(t, len(got.cursors), 0)
+}
+
+func TestAStoreThatFailsAtAnyReadOfAWorkbookIsRetried(t *testing.T) {
+	rows := [][]any{{"id", "name", "salary"}}
+	for n := range 1200 {
+		rows = append(rows, []any{n, strings.Repeat("x", 2000), fmt.Sprint(n, ",5")})
+	}
+	stored := uploaded(t, staffSheet(t, rows))
+	outage := errors.New("connection reset")
+	for failing := int64(1); ; failing++ {
+		var reads atomic.Int64
+		bucket := tappedBucket{stored, func(_ int64, body io.Reader) io.Reader {
+			if reads.Add(1) == failing {
+				return iotest.ErrReader(outage)
+			}
+			return body
+		}}
+		got, err := scanFile(t, iteration.Table[hire](bucket, "staff"), nil)
+		if err == nil && len(got.values) != 1200 || err != nil && (!errors.Is(err, outage) || errors.Is(err, iteration.ErrBadFile)) {
+			t.Fatalf("with read %d failing: %d rows, error %v", failing, len(got.values), err)
+		}
+		if reads.Load() < failing {
+			break
+		}
+	}
 }
 
 func TestFailedRowsOfAWorkbookAreAWorkbookThatImportsAgain(t *testing.T) {

@@ -46,7 +46,7 @@ var german = &Language{
 var french = &Language{
 	Months: [12]string{
 		"janvier janv", "février févr fév fevrier fevr fev", "mars", "avril avr", "mai", "juin",
-		"juillet juil juill", "août aout", "septembre sept", "octobre oct", "novembre nov", "décembre déc decembre",
+		"juillet juil juill", "août aout", "septembre sept", "octobre oct", "novembre nov", "décembre déc decembre", //nolint:misspell // French without its accent
 	},
 	Fillers: "le er lundi mardi mercredi jeudi vendredi samedi dimanche lun mer jeu ven sam dim",
 	Yes:     "vrai oui",
