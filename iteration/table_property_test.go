@@ -148,7 +148,7 @@ func TestExportedTextAndFailedRowsImportUnchanged(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(seed), 3))
 		want := make([]row, 500)
 		for n := range want {
-			want[n] = row{strings.TrimLeft(generatedText(random), "\uFEFF"), n, generatedText(random)}
+			want[n] = row{generatedText(random), n, generatedText(random)}
 		}
 		bucket := checkpoint.Dir(t.TempDir())
 		rows := iteration.Table[row](bucket, name)
