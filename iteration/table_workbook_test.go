@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -172,6 +173,39 @@ func TestTypedCellsReachTheirFieldsExactlyOrAreReported(t *testing.T) {
 	cells := readTable[[]string](t, staffSheet(t, [][]any{{"a", "b"}, {sum, " x "}, {broken}, {1, long}, {truth}}))
 	wantSame(t, cells.inOrder, [][]string{{"0.3", " x "}, {"TRUE", ""}})
 	wantSame(t, cells.problems, map[int64]string{3: "formula.error", 4: "invalid_number.lost_digits"})
+}
+
+func TestNoRowOfDataIsTakenForTheHeader(t *testing.T) {
+	notes := [][]any{{"name"}, {"Ann Lee"}, {"Bo Ek"}, {"Cy Fox", "left"}, {"Di Go"}}
+	wantSame(t, len(readTable[[]string](t, staffSheet(t, notes)).values), 4)
+	wantSame(t, len(readTable[[]string](t, staffSheet(t, notes[:4])).values), 3)
+
+	type roles struct {
+		Name            string
+		Manager, Active string `csv:",optional"`
+	}
+	for _, rows := range [][][]any{
+		{{"Vorname", "Gehalt", "Rolle"}, {"Bo", 200, "Manager"}, {"Cy", 300, "Dev"}},
+		{{"Vorname", "Gehalt", "Rolle"}, {"Cy", 300, "Dev"}, {"Di", 300, "Dev"}, {"Bo", 200, "Manager"}},
+		{{"name", "role", "status", "pay"}, {"Ann", "Manager", "Active", 5}},
+	} {
+		for _, content := range inBothFormats(t, rows) {
+			got, err := iteration.Table[roles](uploaded(t, content), "staff").Preview(t.Context(), 0)
+			must(t, err)
+			wantSame(t, got.HeaderRow, 1)
+		}
+	}
+}
+
+func TestARepeatedHeaderIsReportedWhateverItsCells(t *testing.T) {
+	for _, content := range inBothFormats(t, [][]any{{"name", " city", 2024}, {"Ann", "Leeds", 1}, {"name", " city", 2024}}) {
+		wantSame(t, readTable[[]string](t, content).problems, map[int64]string{3: "repeated_header"})
+	}
+}
+
+func TestWithoutAHeaderAColumnMayBeFilledLate(t *testing.T) {
+	rows := append(slices.Repeat([][]any{{1, "Ann"}}, 250), []any{2, "Bo", "", 5})
+	wantSame(t, readTable[hire](t, staffSheet(t, rows), iteration.NoHeader()).values[251].Salary, 5)
 }
 
 func TestWorkbookResumesAtEveryRow(t *testing.T) {

@@ -116,7 +116,7 @@ func TestNumbersAreReadAsTheirColumnSpellsThem(t *testing.T) {
 	checkColumn(t, "1,234|2.5", "1.234|invalid_number.needs_comma", Options{DecimalMark: ','}, bare[struct{ V float64 }])
 	checkColumn(t, "9007199254740993|12.0|1.2E+01|007|12.5|1.23457E+11|9223372036854775808",
 		"9007199254740993|12|12|7|invalid_number.fraction|invalid_number.lost_digits|invalid_number.range", Options{}, bare[struct{ V int64 }])
-	checkColumn(t, "1.234,50|x", "1234.50|invalid_number", Options{}, bare[struct {
+	checkColumn(t, "1.234,50|x|1E-05|-1,25e1|1.23457E+11", "1234.50|invalid_number|0.00001|-12.5|invalid_number.lost_digits", Options{}, bare[struct {
 		V string `csv:",number"`
 	}])
 }

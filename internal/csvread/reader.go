@@ -128,7 +128,7 @@ func (r *Reader) check(row *table.Row) []input.Problem {
 	case !r.anyWidth:
 		return r.ragged(len(cells), fmt.Sprintf("put quotes round a cell that holds %q", layout.Separator))
 	}
-	return layout.RepeatedHeader(row.Cells)
+	return layout.RepeatedHeader(row)
 }
 
 func (r *Reader) ragged(cells int, advice string) []input.Problem {

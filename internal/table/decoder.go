@@ -140,6 +140,9 @@ func (c *columnDecoder) setText(target reflect.Value, cell string, possible mark
 			return nil
 		}
 		cell, f = respellNumber(cell, possible, c.Currency)
+		if f == nil && !c.kind.numeric() {
+			cell, f = withoutExponent(cell)
+		}
 		if f != nil {
 			return f
 		}

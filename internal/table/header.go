@@ -18,15 +18,24 @@ func FindHeader(rows []SampleRow, schema *Schema, o Options) (index, named int) 
 	if named == 0 && len(rows) > 1 {
 		index = belowTitles(rows)
 	}
+	// A cell of data may happen to be a column's name, under a header that has none of them.
+	if r := rows[index]; named > 0 && index > 0 && 2*named <= r.Filled && (r.values() > 0 || dataAbove(rows, index) >= 0) {
+		if above := belowTitles(rows); above < index && rows[above].Filled >= r.Filled {
+			return above, 0
+		}
+	}
 	return index, named
 }
 
 // bestHeader returns the first of the rows that names the most columns. Once a
-// row has named all the required ones, only the next can do better: a later one
-// heads another table.
+// row has named all the required ones, only the next can do better, and only if
+// it has more cells: any other is data, or heads another table.
 func (s *Schema) bestHeader(rows []SampleRow) (index, found int) {
 	complete := false
 	for i, r := range rows {
+		if complete && r.Filled <= rows[index].Filled {
+			break
+		}
 		named := map[int]bool{}
 		for _, cell := range r.Cells {
 			if f, ok := s.byKey[key(cell)]; ok {
@@ -77,10 +86,25 @@ func belowTitles(rows []SampleRow) int {
 		return 0
 	case !evident && firstSplit >= 0:
 		return firstSplit
+	case !evident && i == len(rows)-1:
+		return headerWithoutRows(rows)
+	case !evident && isOneColumn(rows[i+1:]):
+		return 0
 	case !evident && rows[i].values() == rows[i].Filled:
 		return 0
 	}
 	return i
+}
+
+// isOneColumn reports whether most rows have only their first cell.
+func isOneColumn(rows []SampleRow) bool {
+	single := 0
+	for _, r := range rows {
+		if r.Extent == 1 {
+			single++
+		}
+	}
+	return 2*single > len(rows)
 }
 
 // firstFullRow returns the first row that fills most of the table's width, or

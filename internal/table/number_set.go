@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math/big"
 	"reflect"
 	"strconv"
 	"strings"
@@ -94,4 +95,24 @@ func setFloat(target reflect.Value, plain string) *fault {
 	}
 	target.SetFloat(n)
 	return nil
+}
+
+// withoutExponent writes a respelled number in plain digits. Like setInteger, it
+// refuses to make up the zeros of 1.23457E+11.
+func withoutExponent(plain string) (string, *fault) {
+	const smallest = -400 // past any float
+	mantissa, exponent, found := strings.Cut(strings.ToLower(plain), "e")
+	if !found {
+		return plain, nil
+	}
+	_, fraction, _ := strings.Cut(mantissa, ".")
+	shift, err := strconv.Atoi(exponent)
+	switch {
+	case err != nil || shift < smallest || len(mantissa) > -smallest:
+		return "", errOutOfRange
+	case shift > len(fraction):
+		return "", errRounded
+	}
+	exact, _ := new(big.Rat).SetString(plain) // respellNumber has checked it
+	return exact.FloatString(len(fraction) - shift), nil
 }

@@ -122,12 +122,12 @@ func (l *Layout) Name(column int) string {
 
 // RepeatedHeader returns a problem if a row is the header once more, as where
 // files were joined or pages printed.
-func (l *Layout) RepeatedHeader(cells []string) []input.Problem {
-	if len(l.Header) < 2 || len(cells) < len(l.Header) {
+func (l *Layout) RepeatedHeader(row *Row) []input.Problem {
+	if len(l.Header) < 2 || len(row.Cells) < len(l.Header) {
 		return nil
 	}
 	for column, name := range l.Header {
-		if cells[column] != name {
+		if Trim(row.Text(column)) != name {
 			return nil
 		}
 	}
