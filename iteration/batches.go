@@ -20,7 +20,8 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 		var names []itemName[C]
 		more := true
 		emit := func() bool {
-			batch.name, batch.finished, batch.whole = namesOf(names), finished.take(), true
+			// The items of a batch that is left out are recorded too, or a resume would put them in other batches.
+			batch.name, batch.finished, batch.whole = namesOf(names), finished.take().always(false), true
 			more = yield(batch)
 			batch, names = Item[[]T, C]{}, nil
 			return more
@@ -39,6 +40,7 @@ func Batches[T, C any](source Source[T, C], size int) Source[[]T, C] {
 			}
 			batch.members = append(batch.members, unreadable(item.members)...) // the item may be a batch itself
 			finished.add(item.finished)
+			batch.past = append(batch.past, item.past...)
 			names = append(names, itemName[C]{item.Cursor, item.name})
 			batch.Cursor, batch.Position, batch.Size = item.Cursor, item.Position, item.Size
 			return len(batch.members) < size || emit()

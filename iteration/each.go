@@ -19,7 +19,7 @@ type Tally struct {
 
 // Break, returned by a unit, makes it the last of its loop. The unit has succeeded and the loop finishes
 // as if its source had ended there. Under [Parallel], later units may have run, and do not count.
-var Break = errors.New("iteration.Break was returned outside a unit of a loop") //nolint:staticcheck // no failure, like fs.SkipAll
+var Break = errors.New("iteration.Break was returned with another error, or outside a unit of a loop") //nolint:staticcheck // no failure, like fs.SkipAll
 
 // errBroken ends the scan of a loop whose last unit returned Break.
 var errBroken = errors.New("the loop has ended")

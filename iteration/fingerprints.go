@@ -3,6 +3,7 @@ package iteration
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -12,9 +13,6 @@ import (
 	"github.com/baton/baton/internal/store"
 )
 
-// lookahead is more units than a source can read ahead of its loop: Batches holds one, as does each Nested.
-const lookahead = 16
-
 // A fingerprint tells whether a list, a page or a range is the one that a position was taken in.
 type fingerprint struct {
 	Count  int    `json:"count,omitzero"`
@@ -22,6 +20,7 @@ type fingerprint struct {
 	Before int    `json:"before,omitzero"` // items in earlier pages, or -1 if that is not known
 	First  int64  `json:"first,omitzero"`
 	Size   int64  `json:"size,omitzero"`
+	Since  int64  `json:"since,omitzero"` // units that had begun when it was taken
 }
 
 // An entry is a fingerprint as its loop keeps it.
@@ -30,42 +29,59 @@ type entry struct {
 	list, id string
 	stored   bool     // Redis has some version of it
 	pieces   []string // of the roster, to go when it does
-	passedAt int64    // with so many units done, the cursor has left its list
 }
 
 func (e *entry) name() string { return e.list + " " + e.id }
 
 // fingerprints are those of one loop. Its source may use them from any goroutine.
 type fingerprints struct {
-	run   *run.Run
-	step  *run.Step
-	begun atomic.Int64 // units, over all runs
+	run       *run.Run
+	step      *run.Step
+	begun     atomic.Int64 // units, over all runs
+	resumedAt int64        // units that earlier runs finished
 
 	mu      sync.Mutex
 	used    bool                // in this run
 	earlier map[string][]*entry // from earlier runs, by list; a hand-written source may have several
+	keyed   map[string]bool     // the scopes in which this run has read a Keyed list
 	unsaved map[*entry]bool
-	closed  []*entry // their lists have been read to the end, in this order
+	passed  []*entry // by the cursor, since the last commit
+}
+
+// A visit is a source's coming to a list, a page or a range.
+type visit struct {
+	cursor reflect.Type // of that source
+	token  string       // of a page
+	midway bool         // it goes on from a position in it
 }
 
 // find returns the entry that an earlier run made for a list, if one fits. Otherwise it returns a new one,
-// and as changed the fingerprint that an earlier run saw instead, if any.
-func (f *fingerprints) find(ctx context.Context, list string, fits func(fingerprint) bool) (e *entry, changed *fingerprint, err error) {
+// and as changed the fingerprint of another list that units have seen in its place, if any.
+func (s *scope) find(ctx context.Context, v visit, fits func(fingerprint) bool) (e *entry, changed *fingerprint, err error) {
+	f, list := s.fingerprints, subname(s.name, []byte(v.token))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := f.load(ctx); err != nil {
 		return nil, nil, err
 	}
+	fresh := &entry{list: list, id: store.NewStreamID(), fingerprint: fingerprint{Since: f.begun.Load()}}
 	earlier := f.earlier[list]
+	if !v.midway && (len(earlier) == 0 || !holds(s.cursor, v.cursor, 6)) {
+		return fresh, nil, nil
+	}
 	if i := slices.IndexFunc(earlier, func(e *entry) bool { return fits(e.fingerprint) }); i >= 0 {
 		e = earlier[i]
 		f.earlier[list] = slices.Delete(earlier, i, i+1)
 		return e, nil, nil
 	}
-	if len(earlier) > 0 {
-		changed = &earlier[0].fingerprint
+	// A hand-written source may read several lists in turn, and not come again to those that are done.
+	certain := v.midway || !s.resumed || v.token != "" && s.cursor == v.cursor
+	for _, other := range earlier {
+		if certain || other.Since >= f.resumedAt {
+			return fresh, &other.fingerprint, nil
+		}
 	}
-	return &entry{list: list, id: store.NewStreamID()}, changed, nil
+	return fresh, nil, nil
 }
 
 func (f *fingerprints) load(ctx context.Context) error {
@@ -113,12 +129,11 @@ func (f *fingerprints) write(c *run.Commit, e *entry) {
 	e.stored = true
 }
 
-// close says that the source has given all of an entry's list. It goes once the cursor is surely past that.
-func (f *fingerprints) close(e *entry) {
+// forget removes entries with the loop's next commit, whose cursor is past their lists.
+func (f *fingerprints) forget(entries []*entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	e.passedAt = f.begun.Load() + lookahead
-	f.closed = append(f.closed, e)
+	f.passed = append(f.passed, entries...)
 }
 
 func (f *fingerprints) save(c *run.Commit) {
@@ -129,14 +144,13 @@ func (f *fingerprints) save(c *run.Commit) {
 		return
 	}
 	var names, pieces []string
-	for len(f.closed) > 0 && f.closed[0].passedAt <= f.step.Units {
-		e := f.closed[0]
-		f.closed = f.closed[1:]
+	for _, e := range f.passed {
 		delete(f.unsaved, e)
 		if e.stored {
 			names, pieces = append(names, e.name()), append(pieces, e.pieces...)
 		}
 	}
+	f.passed = nil
 	c.ForgetLists(f.step.Name, names, pieces)
 	for e := range f.unsaved {
 		f.write(c, e)

@@ -68,6 +68,9 @@ func scanKeyed[T any, K progress.ID](ctx context.Context, values []T, key func(T
 	if err := l.findPending(ctx); err != nil {
 		return err
 	}
+	if err := l.scope.reserveKeys(); err != nil {
+		return err
+	}
 	position := int64(len(values))
 	for _, pending := range l.pending {
 		if pending {
@@ -82,7 +85,11 @@ func scanKeyed[T any, K progress.ID](ctx context.Context, values []T, key func(T
 		l.at.Key = l.keys[i]
 		item := Item[T, KeyCursor[K]]{Value: values[i], Cursor: l.at, Position: position, Size: int64(len(values))}
 		item.whole = true
-		item.finished = func(ctx context.Context) { l.scope.add(ctx, l.texts[i]) }
+		item.finished = func(ctx context.Context, leftOut bool) {
+			if !leftOut {
+				l.scope.add(ctx, l.texts[i])
+			}
+		}
 		item.name = func() any {
 			if l.places != nil && l.places[i] != notListed {
 				return formerName(l.roster.positions[l.places[i]])

@@ -2,6 +2,7 @@ package iteration
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -30,6 +31,25 @@ func (s *scope) add(ctx context.Context, key string) {
 	if s != nil {
 		s.keys.add(ctx, s.qualify(key))
 	}
+}
+
+// reserveKeys gives the scope's keys to one list.
+func (s *scope) reserveKeys() error {
+	if s == nil {
+		return nil
+	}
+	f := s.fingerprints
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.keyed[s.name] {
+		return worker.Permanent(errors.New("two Keyed lists would take each other's keys for their own: " +
+			"join the lists into one, or use Nested with a different key for each parent"))
+	}
+	if f.keyed == nil {
+		f.keyed = map[string]bool{}
+	}
+	f.keyed[s.name] = true
+	return nil
 }
 
 // lacks reports for each key whether no earlier run has added it.

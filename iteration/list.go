@@ -3,6 +3,7 @@ package iteration
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/baton/baton/internal/digest"
 	"github.com/baton/baton/internal/run"
@@ -10,21 +11,23 @@ import (
 
 // A list is the items of a Slice or of Pages, which resume by position. A slice is its only page.
 type list[T any] struct {
-	scope   *scope // nil if the list need not stay the same
-	source  string // for errors
-	keyed   string // the source to use instead
-	resumed bool
-	direct  bool // the loop stores this list's own cursor
+	scope  *scope // nil if the list need not stay the same
+	source string // for errors
+	keyed  string // the source to use instead
+	cursor reflect.Type
+	direct bool // the loop stores this list's own cursor
 
 	before int      // items in the pages before, or -1 if that is not known
 	page   *entry   // the one being read
+	left   []*entry // the pages before it that no item has been given after
 	pieces []string // of the roster, written in this run
 }
 
 func newList[T, C any](ctx context.Context, after *C, source, keyed string) *list[T] {
 	s := scopeOf(ctx)
-	l := &list[T]{scope: s, source: source, keyed: keyed, resumed: after != nil, direct: s != nil && resumesBy[C](s)}
-	if l.resumed || !l.direct {
+	l := &list[T]{scope: s, source: source, keyed: keyed, cursor: reflect.TypeFor[C]()}
+	l.direct = s != nil && s.cursor == l.cursor
+	if after != nil || !l.direct {
 		l.before = -1
 	}
 	return l
@@ -40,9 +43,9 @@ func (l *list[T]) enter(ctx context.Context, at PageCursor, items []T) error {
 		return nil
 	}
 	l.leavePage()
-	digester, all := digest.New[T](), l.scope.fingerprints
+	digester := digest.New[T]()
 	sum := digester.List(items)
-	e, changed, err := all.find(ctx, subname(l.scope.name, []byte(at.Token)), func(old fingerprint) bool {
+	e, changed, err := l.scope.find(ctx, visit{l.cursor, at.Token, at.Done > 0}, func(old fingerprint) bool {
 		if old.Count >= len(items) {
 			return old.Count == len(items) && old.Sum == sum
 		}
@@ -51,7 +54,7 @@ func (l *list[T]) enter(ctx context.Context, at PageCursor, items []T) error {
 	if err != nil {
 		return err
 	}
-	if changed != nil && (l.resumed || l.direct) {
+	if changed != nil {
 		return l.changed(fmt.Sprintf("it had %d", changed.Count), len(items))
 	}
 	known := 0
@@ -68,7 +71,7 @@ func (l *list[T]) enter(ctx context.Context, at PageCursor, items []T) error {
 		l.page = e
 		return nil
 	}
-	l.page, e.fingerprint = e, fingerprint{Count: len(items), Sum: sum, Before: l.before}
+	l.page, e.fingerprint = e, fingerprint{Count: len(items), Sum: sum, Before: l.before, Since: e.Since}
 	return l.record(digester, at.Token, items, known)
 }
 
@@ -95,8 +98,13 @@ func (l *list[T]) leavePage() {
 	if l.before >= 0 {
 		l.before += l.page.Count
 	}
-	l.scope.fingerprints.close(l.page)
-	l.page = nil
+	l.left, l.page = append(l.left, l.page), nil
+}
+
+// takeLeft returns the fingerprints that the next item's cursor is the first to be past.
+func (l *list[T]) takeLeft() (left []*entry) {
+	left, l.left = l.left, nil
+	return left
 }
 
 // end comes after the last item has been given.
@@ -104,6 +112,7 @@ func (l *list[T]) end() {
 	if l.page != nil {
 		l.page.pieces = l.pieces
 		l.leavePage()
+		l.scope.end(l.takeLeft()...)
 	}
 }
 

@@ -136,7 +136,7 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 	if err := l.provenance.restore(ctx, l.run, l.step, l.moved); err != nil {
 		return err
 	}
-	l.fingerprints.run, l.fingerprints.step = l.run, l.step
+	l.fingerprints.run, l.fingerprints.step, l.fingerprints.resumedAt = l.run, l.step, l.step.Units
 	l.fingerprints.begun.Store(l.step.Units)
 	l.rows = l.step.Done + l.step.Failed
 	l.run.Touch()
@@ -256,7 +256,7 @@ func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func(
 		after = new(l.cursor)
 	}
 	ctx = context.WithValue(ctx, provenanceKey{}, &l.provenance)
-	ctx = withScope(ctx, &scope{fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C]()})
+	ctx = withScope(ctx, &scope{fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C](), resumed: l.moved})
 	var g guard
 	ctx = context.WithValue(ctx, guardKey{}, &g)
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.

@@ -21,22 +21,26 @@ func Map[T, U, C any](source Source[T, C], f func(T) U) Source[U, C] {
 	})
 }
 
-// Filter gives the items of a source for which keep is true. The others count as neither done nor failed.
-// Items that could not be read are still reported.
+// Filter gives the items of a source for which keep is true. The others count as neither done nor failed,
+// and are not added to the set of [Unprocessed]. Items that could not be read are still reported.
 func Filter[T, C any](source Source[T, C], keep func(T) bool) Source[T, C] {
 	return SourceFunc[T, C](func(ctx context.Context, after *C, yield func(Item[T, C]) bool) error {
 		var passed finishers // of items left out, for the unit whose cursor goes past them
+		var past []*entry
 		err := source.Scan(ctx, after, func(item Item[T, C]) bool {
-			passed.add(item.finished)
+			past = append(past, item.past...)
 			if item.readable() && !keep(item.Value) {
 				item.members = unreadable(item.members)
 				if len(item.members) == 0 {
+					passed.add(item.finished.always(true))
 					return ctx.Err() == nil
 				}
 			}
-			item.finished = passed.take()
+			passed.add(item.finished)
+			item.finished, item.past, past = passed.take(), past, nil
 			return yield(item)
 		})
+		scopeOf(ctx).end(past...)
 		return cmp.Or(err, ctx.Err())
 	})
 }

@@ -1,6 +1,7 @@
 package iteration
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,8 +21,8 @@ type innerCursor[K comparable, C any] struct {
 	At     *C `json:"at"`
 }
 
-// Nested gives the children of each parent in turn. key names a parent, so that a position among its
-// children is never applied to another if the parents have changed by the time the job resumes. Each
+// Nested gives the children of each parent in turn. key tells a parent from all others, so that a position
+// among its children is never applied to another if the parents have changed by the time the job resumes. Each
 // source resumes in its own way, so where lists may change, both parents and children should be [Keyed].
 func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P) K, children func(P) Source[T, C]) Source[T, NestedCursor[PC, K, C]] {
 	type cursor = NestedCursor[PC, K, C]
@@ -34,16 +35,19 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 			}
 		}
 		var passed finishers // of parents that had no child left, for the unit whose cursor goes past them
-		scanErr := scanWhole(within[PC](ctx, nil), parents, at.After, func(parent Item[P, PC]) (more bool) {
+		var past []*entry    // likewise, of the lists of parents that are done
+		ofParents := within(ctx, nil, at.After)
+		scanErr := scanWhole(ofParents, parents, at.After, func(parent Item[P, PC]) (more bool) {
 			// A parent that is a batch may have rows that could not be read. They come after its children.
 			unread := unreadable(parent.members)
-			finished := parent.finished
+			finished := parent.finished.always(false) // or a resume would give the children that were not left out again
 			report := func() bool {
 				at.After, at.Inside = &parent.Cursor, innerCursor[K, C]{}
 				passed.add(parent.finished)
 				return yield(Item[T, cursor]{Cursor: at, Problems: parent.Problems, hidden: hidden{whole: true, members: unread, finished: passed.take()}})
 			}
 			if !parent.readable() {
+				past = append(past, parent.past...)
 				return report()
 			} else if len(unread) > 0 {
 				finished = nil
@@ -55,7 +59,8 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 			}
 			begun := at.Inside.At
 			encoded, _ := codec.Marshal([]K{name}) // the loop refuses a cursor that does not encode
-			more, err = scanToLast(within[C](ctx, encoded), children(parent.Value), at.Inside.At, func(child Item[T, C], last bool) bool {
+			ofChildren := within(ctx, encoded, begun)
+			more, err = scanToLast(ofChildren, children(parent.Value), at.Inside.At, func(child Item[T, C], last bool) bool {
 				at.Inside.At = &child.Cursor
 				item := Item[T, cursor]{
 					Value: child.Value, Cursor: at, Problems: child.Problems, Position: max(parent.Position-1, 0), Size: parent.Size,
@@ -69,19 +74,18 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 					item.Position = parent.Position
 					passed.add(finished)
 				}
-				item.finished = passed.take()
+				item.finished, item.past, past = passed.take(), slices.Concat(past, child.past), nil
 				return yield(item)
 			})
 			if begun != nil && begun == at.Inside.At {
 				passed.add(finished)
 			}
 			at.After = &parent.Cursor
+			past = append(append(past, parent.past...), scopeOf(ofChildren).takeEnded()...)
 			return more && (len(unread) == 0 || report())
 		})
-		if err != nil {
-			return err
-		}
-		return scanErr
+		scopeOf(ctx).end(slices.Concat(past, scopeOf(ofParents).takeEnded())...)
+		return cmp.Or(err, scanErr)
 	})
 }
 

@@ -36,7 +36,7 @@ func Pages[T any](fetch func(ctx context.Context, token string) (items []T, next
 			}
 			for at.Done < len(items) {
 				at.Done++
-				if !yield(Item[T, PageCursor]{Value: items[at.Done-1], Cursor: at}) {
+				if !yield(Item[T, PageCursor]{Value: items[at.Done-1], Cursor: at, hidden: hidden{past: list.takeLeft()}}) {
 					return nil
 				}
 			}

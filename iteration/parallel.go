@@ -37,7 +37,10 @@ func (l *loop[T, C, R]) runParallel(ctx context.Context) error {
 	for w.size > 0 && !w.broken && !w.exhausted {
 		<-w.ring[w.first].done
 		settled := w.settleFirst(ctx)
-		if err == nil || w.exhausted && !errors.Is(err, ErrTooManyFailedRows) { // what lies past a Break does not count
+		switch {
+		case err == nil,
+			w.exhausted && !errors.Is(err, ErrTooManyFailedRows), // what lies past a Break does not count
+			w.broken && errors.Is(err, ErrBadFile):               // a handler may deal with that, and so would drop the failure
 			err = settled
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/worker"
@@ -71,26 +72,26 @@ func enterRange(ctx context.Context, after *RangeCursor, first, size int64) (lea
 	if s == nil {
 		return func() {}, nil
 	}
-	e, changed, err := s.fingerprints.find(ctx, s.name, func(old fingerprint) bool {
+	e, changed, err := s.find(ctx, visit{cursor: reflect.TypeFor[RangeCursor](), midway: after != nil}, func(old fingerprint) bool {
 		return old.Size == size && (old.First == first || size == 1 && (after == nil || old.First < first))
 	})
 	if err != nil {
 		return nil, err
 	}
-	if changed != nil && (after != nil || resumesBy[RangeCursor](s)) {
+	if changed != nil {
 		return nil, fmt.Errorf("its range began at %d in steps of %d, and now begins at %d in steps of %d. Its progress is kept: "+
 			"restore those and retry the job, or restart it. Bounds that come from a Step stay the same", changed.First, changed.Size, first, size)
 	}
 	// A later first matters only if it leaves a gap after the cursor.
 	if !e.stored || e.First != first && (after == nil || first-1 > after.Last) {
-		e.fingerprint = fingerprint{First: first, Size: size}
+		e.fingerprint = fingerprint{First: first, Size: size, Since: e.Since}
 		if size == 1 { // each integer is its own key
 			s.fingerprints.commitWithCursor(e)
 		} else {
 			err = s.fingerprints.commit(e, func(*run.Commit) {})
 		}
 	}
-	return func() { s.fingerprints.close(e) }, err
+	return func() { s.end(e) }, err
 }
 
 // count is how many integers there are from first to last, or the most that an int64 holds.

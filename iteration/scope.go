@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/baton/baton/worker"
 )
@@ -17,6 +18,10 @@ type scope struct {
 	keys         keySet
 	name         string
 	cursor       reflect.Type // of the source that the scope was made for
+	resumed      bool         // that source was given a cursor
+
+	mu    sync.Mutex
+	ended []*entry // of lists that have been read to their end
 }
 
 type scopeKey struct{}
@@ -30,13 +35,34 @@ func withScope(ctx context.Context, s *scope) context.Context {
 	return context.WithValue(ctx, scopeKey{}, s)
 }
 
-// within returns the context for a part of a source, which has a cursor of type C.
-func within[C any](ctx context.Context, part []byte) context.Context {
+// within returns the context for a part of a source, which has a cursor of its own.
+func within[C any](ctx context.Context, part []byte, after *C) context.Context {
 	outer := scopeOf(ctx)
 	if outer == nil {
 		return ctx
 	}
-	return withScope(ctx, &scope{outer.fingerprints, outer.keys, subname(outer.name, part), reflect.TypeFor[C]()})
+	return withScope(ctx, &scope{
+		fingerprints: outer.fingerprints, keys: outer.keys, name: subname(outer.name, part), cursor: reflect.TypeFor[C](), resumed: after != nil,
+	})
+}
+
+// end leaves fingerprints that are needed for as long as the cursor is in the scope. Whoever made the
+// scope knows when that is over.
+func (s *scope) end(entries ...*entry) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.ended = append(s.ended, entries...)
+	}
+}
+
+func (s *scope) takeEnded() (entries []*entry) {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		entries, s.ended = s.ended, nil
+	}
+	return entries
 }
 
 func subname(name string, part []byte) string {
@@ -44,9 +70,24 @@ func subname(name string, part []byte) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// resumesBy reports whether cursors of type C are what the loop stores for the scope. Otherwise a
-// hand-written source with a cursor of its own is reading a list as it sees fit.
-func resumesBy[C any](s *scope) bool { return s.cursor == reflect.TypeFor[C]() }
+// holds reports whether a cursor's type has another in it. If not, a hand-written source is reading lists as
+// it sees fit, under a cursor that may owe nothing to their positions.
+func holds(cursor, part reflect.Type, depth int) bool {
+	if cursor == part || depth == 0 {
+		return cursor == part
+	}
+	switch cursor.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return holds(cursor.Elem(), part, depth-1)
+	case reflect.Struct:
+		for f := range cursor.Fields() {
+			if holds(f.Type, part, depth-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // A guard finds items that have lost their hidden fields, because a hand-written source copied the others.
 // Whoever scans a source puts one in its context.

@@ -47,8 +47,10 @@ type hidden struct {
 	whole bool // a source that calls requireWhole made it
 	// members are the rows that a batch stands for.
 	members []member
-	// finished is called with the unit's context once the unit has succeeded or been rejected.
-	finished func(context.Context)
+	// finished is called once the unit has succeeded or been rejected.
+	finished finisher
+	// past are the fingerprints that no resume from this item's cursor will need.
+	past []*entry
 	// name, if set, says which item this is where its cursor does not.
 	name func() any
 }
@@ -77,32 +79,36 @@ func unreadable(members []member) []member {
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return len(m.problems) == 0 })
 }
 
-// finishers gathers the finished functions of several items for one.
-type finishers []func(context.Context)
+// A finisher records an item, with the unit that ctx belongs to. If [Filter] left the item out, that is a later one.
+type finisher func(ctx context.Context, leftOut bool)
 
-func (f *finishers) add(finished func(context.Context)) {
+// always returns a finisher that decides for itself whether its item was left out.
+func (f finisher) always(leftOut bool) finisher {
+	if f == nil {
+		return nil
+	}
+	return func(ctx context.Context, _ bool) { f(ctx, leftOut) }
+}
+
+// finishers gathers those of several items for one.
+type finishers []finisher
+
+func (f *finishers) add(finished finisher) {
 	if finished != nil {
 		*f = append(*f, finished)
 	}
 }
 
-// take returns a function that calls all that were added, or nil, and starts afresh.
-func (f *finishers) take() func(context.Context) {
+// take returns a finisher that calls all that were added, or nil, and starts afresh.
+func (f *finishers) take() finisher {
 	all := *f
 	*f = nil
 	if all == nil {
 		return nil
 	}
-	return func(ctx context.Context) {
+	return func(ctx context.Context, leftOut bool) {
 		for _, finished := range all {
-			finished(ctx)
+			finished(ctx, leftOut)
 		}
 	}
-}
-
-func both(first, second func(context.Context)) func(context.Context) {
-	var all finishers
-	all.add(first)
-	all.add(second)
-	return all.take()
 }

@@ -14,7 +14,7 @@ import (
 // The result is stored as JSON, and may take 1 MiB.
 func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ctx context.Context) (R, error)) (result R, err error) {
 	r := run.Of(job)
-	err = inStep(ctx, r, name, "step", func(step *run.Step) (err error) {
+	err = inStep(ctx, r, name, run.SortPlain, func(step *run.Step) (err error) {
 		if result, err = storedResult[R](step); err != nil || step.Finished {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
@@ -137,11 +138,21 @@ func (l *loop[T, C, R]) perform(u *unit[T, C, R]) {
 // meaning returns the failure or rejection that a user's error stands for, if any.
 func (u *unit[T, C, R]) meaning(err error) error {
 	err = run.Safe(err)
-	if errors.Is(err, Break) {
+	if onlyBreak(err) {
 		u.last = true
 		return nil
 	}
 	return err
+}
+
+// onlyBreak reports whether err wraps Break, and no failure has been joined to that.
+func onlyBreak(err error) bool {
+	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
+		if joined, ok := cause.(interface{ Unwrap() []error }); ok {
+			return errors.Is(err, Break) && !slices.ContainsFunc(joined.Unwrap(), func(e error) bool { return !onlyBreak(e) })
+		}
+	}
+	return errors.Is(err, Break)
 }
 
 func (l *loop[T, C, R]) performAround(u *unit[T, C, R]) {
@@ -182,7 +193,7 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 		return l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
 	}
 	if item.finished != nil {
-		item.finished(u.ctx)
+		item.finished(u.ctx, false)
 	}
 	if l.journal != nil {
 		if err := l.journal.seal(u, problems); err != nil {
@@ -201,6 +212,9 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 		err = l.report(item, problems)
 	}
 	l.cursor, l.moved, l.restored = item.Cursor, true, false
+	if item.past != nil {
+		l.fingerprints.forget(item.past)
+	}
 	l.step.Units++
 	l.step.Position, l.step.Size = item.Position, item.Size
 	if u.last {

@@ -94,6 +94,7 @@ func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 		todo[id] = !f.started[id]
 	}
 	for _, item := range f.held {
+		inner := item.finished // so that a unit does not keep the whole item
 		next := Item[T, IDCursor[K]]{Value: item.Value, Row: item.Row, Problems: item.Problems, Position: item.Position, Size: item.Size}
 		next.members, next.whole = item.members, true
 		if !item.readable() {
@@ -111,10 +112,15 @@ func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 			}
 			todo[id], f.started[id], next.Cursor.ID = false, true, id
 			next.name = func() any { return id }
-			next.finished = both(item.finished, func(ctx context.Context) {
-				f.done.Add(ctx, id)
+			next.finished = func(ctx context.Context, leftOut bool) {
+				if inner != nil {
+					inner(ctx, leftOut)
+				}
+				if !leftOut {
+					f.done.Add(ctx, id)
+				}
 				delete(f.started, id)
-			})
+			}
 		}
 		next.Cursor.Unreadable = f.unreadables.reported
 		if !f.yield(next) {
@@ -169,10 +175,10 @@ func (u *unreadables) unreported(ctx context.Context, names []string) (map[strin
 }
 
 // report counts an item, and returns what records it.
-func (u *unreadables) report(name string) (finished func(context.Context)) {
+func (u *unreadables) report(name string) finisher {
 	u.reported++
 	number := reportNumber(u.reported)
-	return func(ctx context.Context) {
+	return func(ctx context.Context, _ bool) {
 		u.scope.add(ctx, name)
 		u.scope.add(ctx, number)
 	}

@@ -45,20 +45,31 @@ func (s *Step) activate(limits ReportLimits) bool {
 	return true
 }
 
-// Continue notes that the handler leaves out what earlier runs did. Otherwise, code outside the steps
-// starts again in every run, and what it records is no sign of progress. It is safe for concurrent use.
+// Continue notes that the handler, or the plain step that it is in, leaves out what earlier runs did. Otherwise
+// it starts again in every run, and what it records is no sign of progress. It is safe for concurrent use.
 func (r *Run) Continue() {
-	if !r.inStep.Load() {
+	if step := r.plainStep.Load(); step != nil {
+		step.continues.Store(true)
+	} else if !r.inStep.Load() {
 		r.continues.Store(true)
 	}
 }
 
+// startsAgain reports whether the code that is running repeats itself in every run, and which plain step it is in.
+func (r *Run) startsAgain() (again bool, in *Step) {
+	in = r.plainStep.Load()
+	if in == nil {
+		return !r.continues.Load() && !r.inStep.Load(), nil
+	}
+	return !r.continues.Load() && !in.continues.Load(), in
+}
+
 // Effect stages an effect that is progress, unless the handler is doing again what it did in an earlier run.
 func (r *Run) Effect(ctx context.Context, effect func()) {
-	if !r.Progressed || r.inStep.Load() || r.continues.Load() {
-		r.Stage(ctx).Add(effect)
-	} else {
+	if again, _ := r.startsAgain(); again && r.Progressed {
 		r.Stage(ctx).Note(effect)
+	} else {
+		r.Stage(ctx).Add(effect)
 	}
 }
 
@@ -103,11 +114,17 @@ func (s *Step) failedBefore(ctx context.Context, row int64, errs []store.RowErro
 // counted afresh, and has made progress only once it is further than ever before.
 func (s *Step) count(ctx context.Context, rows int64, change func() error) {
 	r := s.run
-	continues := r.inStep.Load() || r.continues.Load()
+	again, in := r.startsAgain()
 	r.Stage(ctx).Note(func() {
-		if continues {
+		further := false
+		switch {
+		case !again:
 			s.Units++
-		} else if s.Units == 0 && !s.recounting {
+			further = rows > 0
+		case in != nil:
+			s.Units++
+			further = s.recountIn(in, rows)
+		case s.Units == 0 && !s.recounting:
 			s.recounting, s.Done = true, 0
 		}
 		if err := change(); err != nil {
@@ -116,11 +133,26 @@ func (s *Step) count(ctx context.Context, rows int64, change func() error) {
 		}
 		s.Position = s.Done + s.Failed
 		s.counted += rows
-		if continues && rows > 0 || s.counted > s.measures.Furthest {
+		if further || s.counted > s.measures.Furthest {
 			r.lazyLedger.advanced = true
 		}
 		s.measures.Furthest = max(s.measures.Furthest, s.counted)
 	})
+}
+
+// recountIn notes rows that a plain step counts, having taken back those of its earlier runs. It reports
+// whether the step has come further than in any of them.
+func (s *Step) recountIn(in *Step, rows int64) (further bool) {
+	m := &s.measures.InStep
+	if m.Name != in.Name {
+		*m = stepCount{Name: in.Name}
+	}
+	if s.recountingIn != in {
+		s.recountingIn, s.Done, m.Rows = in, s.Done-m.Rows, 0
+	}
+	m.Rows += rows
+	further, m.Furthest = m.Rows > m.Furthest, max(m.Furthest, m.Rows)
+	return further
 }
 
 func (r *Run) finishManualSteps() {

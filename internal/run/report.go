@@ -44,6 +44,15 @@ type measures struct {
 	Bytes    int64 `json:"bytes,omitzero"`    // of those lines
 	Furthest int64 `json:"furthest,omitzero"` // the most rows that one run of a hand-written loop has counted
 	Full     bool  `json:"full,omitzero"`     // such a loop went past the report's limits
+
+	InStep stepCount `json:"in_step,omitzero"`
+}
+
+// A stepCount is what a hand-written loop has counted in the last plain step that used its counter.
+type stepCount struct {
+	Name     string `json:"name"`
+	Rows     int64  `json:"rows"`     // in the last run
+	Furthest int64  `json:"furthest"` // in any
 }
 
 func (s *Step) measuresName() string { return "measures:" + s.Name }
@@ -70,7 +79,7 @@ func (s *Step) saveReport(c *Commit) {
 		s.lines = nil
 	}
 	if s.measures != s.savedMeasures {
-		encoded, _ := json.Marshal(s.measures) // only numbers
+		encoded, _ := json.Marshal(s.measures) // only numbers and a name
 		c.SaveState(s.measuresName(), encoded)
 		s.savedMeasures = s.measures
 	}

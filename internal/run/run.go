@@ -77,6 +77,7 @@ type Run struct {
 	commitDue    atomic.Bool
 	madeProgress atomic.Bool
 	inStep       atomic.Bool
+	plainStep    atomic.Pointer[Step] // the one that is running, unless it is a loop
 	yieldDue     atomic.Bool
 	continues    atomic.Bool // see Continue
 	closed       atomic.Bool // the handler has returned

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/internal/store"
@@ -11,6 +12,9 @@ import (
 
 // MaxSteps bounds a job's named loops and steps.
 const MaxSteps = 1000
+
+// SortPlain is the sort of a step that is no loop.
+const SortPlain = "step"
 
 // A Step is a named loop or step as this run knows it.
 type Step struct {
@@ -23,13 +27,16 @@ type Step struct {
 	active bool      // its record is part of each commit
 	since  time.Time // when Elapsed was last brought up to date
 
+	continues atomic.Bool // see Run.Continue
+
 	lines                   []store.Line // since the last commit
 	measures, savedMeasures measures
 
 	// These are for a hand-written loop, whose Units are the times that it counted rows which no resume repeats.
-	hadErrors  bool  // when this run began
-	recounting bool  // Done is of this run alone
-	counted    int64 // rows, in this run
+	hadErrors    bool  // when this run began
+	recounting   bool  // Done is of this run alone
+	recountingIn *Step // the plain step whose share of Done is of this run alone
+	counted      int64 // rows, in this run
 }
 
 // Load reads the steps of a job that has committed before.
@@ -128,6 +135,9 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 	r.applyRoot()
 	l.visited, l.current = step.Order+1, step
 	step.active, step.since = !step.Finished, time.Now()
+	if sort == SortPlain {
+		r.plainStep.Store(step)
+	}
 	return step, nil
 }
 
@@ -167,6 +177,7 @@ func (s *Step) End(unfinished error) error {
 		err = r.Flush()
 	}
 	s.active, l.current, l.unfinished = false, nil, unfinished
+	r.plainStep.Store(nil)
 	r.inStep.Store(false)
 	return err
 }
