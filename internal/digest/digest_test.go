@@ -134,6 +134,27 @@ func TestElementsThatAllReachEachOtherAreReadInLinearTime(t *testing.T) {
 	}
 }
 
+// To read the shared data again for each element would take hours.
+func TestLargeDataThatElementsShareIsReadOnce(t *testing.T) {
+	type element struct {
+		prices   map[int]int
+		all      []int
+		template string
+		logo     []byte
+	}
+	const n = 100_000
+	shared := element{map[int]int{}, make([]int, n), string(make([]byte, 16<<20)), make([]byte, 16<<20)}
+	for i := range n {
+		shared.prices[i] = i
+	}
+	list := slices.Repeat([]element{shared}, n)
+	before := digest.New[element]().List(list)
+	shared.logo[n]++
+	if digest.New[element]().List(list) == before {
+		t.Fatal("a change of the shared data went unseen")
+	}
+}
+
 func TestFieldsHaveTheDigestOfAnEqualKey(t *testing.T) {
 	type base struct{ ID uint32 }
 	type row struct {

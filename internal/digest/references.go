@@ -21,28 +21,40 @@ type reference struct {
 	length, depth int
 }
 
-// follow returns what sum does, one reference deeper. Small things are quicker to read again than to remember.
+// follow returns what sum does, one reference deeper. Small things are quicker to read again than to remember,
+// and what an element refers to directly is seldom shared, so that is remembered only if it is long.
 func (w *walk) follow(r reference, small bool, sum func() uint64) uint64 {
 	if w.depth == maxDepth {
 		return 0
 	}
 	r.depth = w.depth
-	remember := !small && w.depth > 0
-	if remember {
-		if digest, ok := w.known[r]; ok {
-			return digest
-		}
-	}
 	w.depth++
-	digest := sum()
+	digest := w.recall(r, !small && (r.depth > 0 || r.length > manyItems), sum)
 	w.depth--
-	if remember {
+	return digest
+}
+
+func (w *walk) recall(r reference, remember bool, sum func() uint64) uint64 {
+	if !remember {
+		return sum()
+	}
+	digest, ok := w.known[r]
+	if !ok {
+		digest = sum()
 		if w.known == nil {
 			w.known = make(map[reference]uint64)
 		}
 		w.known[r] = digest
 	}
 	return digest
+}
+
+// text reads a long text once, however many elements share it.
+func (w *walk) text(s string) uint64 {
+	if len(s) <= longText {
+		return text(s)
+	}
+	return w.recall(reference{to: unsafe.Pointer(unsafe.StringData(s)), length: len(s)}, true, func() uint64 { return text(s) })
 }
 
 // flat reports whether a type has no references, other than in strings and times.
@@ -62,7 +74,11 @@ func flat(t reflect.Type) bool {
 	return true
 }
 
-const smallSize = 256
+const (
+	smallSize = 256
+	manyItems = 32
+	longText  = 4096
+)
 
 // later builds a summer when it is first needed, since a type may refer to itself.
 func later(t reflect.Type, own bool) func() summer {
@@ -71,20 +87,21 @@ func later(t reflect.Type, own bool) func() summer {
 
 func pointerSummer(t reflect.Type, own bool) summer {
 	target, small := later(t.Elem(), own), flat(t.Elem()) && t.Elem().Size() <= smallSize
+	length := int(t.Elem().Size() / 64) // in items of a usual size
 	return func(w *walk, p unsafe.Pointer) uint64 {
 		to := *(*unsafe.Pointer)(p)
 		if to == nil {
 			return 0
 		}
-		return mix(1 + w.follow(reference{place: place{t, own}, to: to}, small, func() uint64 { return target()(w, to) }))
+		return mix(1 + w.follow(reference{place: place{t, own}, to: to, length: length}, small, func() uint64 { return target()(w, to) }))
 	}
 }
 
 func sliceSummer(t reflect.Type) summer {
 	if t.Elem().Kind() == reflect.Uint8 {
-		return func(_ *walk, p unsafe.Pointer) uint64 {
+		return func(w *walk, p unsafe.Pointer) uint64 {
 			bytes := *(*[]byte)(p)
-			return text(unsafe.String(unsafe.SliceData(bytes), len(bytes)))
+			return w.text(unsafe.String(unsafe.SliceData(bytes), len(bytes)))
 		}
 	}
 	element, size, isFlat := later(t.Elem(), true), t.Elem().Size(), flat(t.Elem())
@@ -108,7 +125,7 @@ func mapSummer(t reflect.Type) summer {
 		if m.Len() == 0 {
 			return 0
 		}
-		return w.follow(reference{place: place{t: t}, to: m.UnsafePointer()}, false, func() (sum uint64) {
+		return w.follow(reference{place: place{t: t}, to: m.UnsafePointer(), length: m.Len()}, false, func() (sum uint64) {
 			key, value := reflect.New(t.Key()), reflect.New(t.Elem())
 			for entries := m.MapRange(); entries.Next(); {
 				key.Elem().SetIterKey(entries)

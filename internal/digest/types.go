@@ -69,7 +69,7 @@ var scalars = map[reflect.Kind]summer{
 	reflect.Float64:    func(_ *walk, p unsafe.Pointer) uint64 { return float(*(*float64)(p)) },
 	reflect.Complex64:  func(_ *walk, p unsafe.Pointer) uint64 { return pair(complex128(*(*complex64)(p))) },
 	reflect.Complex128: func(_ *walk, p unsafe.Pointer) uint64 { return pair(*(*complex128)(p)) },
-	reflect.String:     func(_ *walk, p unsafe.Pointer) uint64 { return text(*(*string)(p)) },
+	reflect.String:     func(w *walk, p unsafe.Pointer) uint64 { return w.text(*(*string)(p)) },
 }
 
 func nothing(*walk, unsafe.Pointer) uint64 { return 0 }
