@@ -150,6 +150,7 @@ func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (position []byte, err err
 // mirror brings Redis into line with the row. The counts go last, so it can be cut short and repeated.
 func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) error {
 	step, known := l.step, l.step.Units
+	step.Resumed = step.Resumed || state.Units > 0 // Redis may have lost the step
 	switch {
 	case state.Units == known:
 		return nil

@@ -15,6 +15,7 @@ func keyedTests[Tx any]() []test[Tx] {
 	type f = fixture[Tx]
 	return []test[Tx]{
 		{"ChangedListFailsAndKeyedGoesOnExactlyOnce", (*f).changedList},
+		{"KeyedIsExactlyOnceIfRedisLosesTheStep", (*f).keyedWithoutRedis},
 		{"BreakOutlastsACrash", (*f).breakAndCrash},
 		{"RowErrorsAreWeighedOverCrashes", (*f).reportBytes},
 		{"ErrorOfTryRowCannotBeDropped", (*f).droppedTryRow},
@@ -47,6 +48,19 @@ func (f *fixture[Tx]) changedList() {
 	f.Crash(testutil.AfterUnit(1))
 	f.Drain()
 	f.expectEnd(id, 14)
+}
+
+func (f *fixture[Tx]) keyedWithoutRedis() {
+	id := f.submit(func(ctx context.Context, job *bareJob) error {
+		source := iteration.Keyed(upTo(6), func(n int64) int64 { return n })
+		_, err := iteration.EachTx(ctx, job, "rows", f.db, source, func(ctx context.Context, tx Tx, n int64) error { return f.insert(ctx, tx, n) })
+		return err
+	})
+	restore := f.backUpRedis()
+	f.Interrupt(testutil.AfterUnit(3))
+	restore()
+	f.Drain()
+	f.expectEnd(id, 6)
 }
 
 func (f *fixture[Tx]) breakAndCrash() {

@@ -51,21 +51,29 @@ func (f *fixture[Tx]) ambiguousCommit() {
 	f.expectEnd(id, 20, 7, 14)
 }
 
-func (f *fixture[Tx]) redisRolledBack() {
-	id := f.each(200, f.insertAll)
+// backUpRedis returns a function that takes Redis back to this moment.
+func (f *fixture[Tx]) backUpRedis() (restore func()) {
 	ctx := f.Context()
-	f.Interrupt(testutil.AfterUnit(2))
 	backup := f.redis.Keys(ctx, "*").Val()
 	for _, key := range backup {
 		f.must(f.redis.Copy(ctx, key, "backup"+key, 0, false).Err())
 	}
+	return func() {
+		for _, key := range f.redis.Keys(ctx, "{*").Val() {
+			f.must(f.redis.Del(ctx, key).Err())
+		}
+		for _, key := range backup {
+			f.must(f.redis.Rename(ctx, "backup"+key, key).Err())
+		}
+	}
+}
+
+func (f *fixture[Tx]) redisRolledBack() {
+	id := f.each(200, f.insertAll)
+	f.Interrupt(testutil.AfterUnit(2))
+	restore := f.backUpRedis()
 	f.Drain()
-	for _, key := range f.redis.Keys(ctx, "{*").Val() {
-		f.must(f.redis.Del(ctx, key).Err())
-	}
-	for _, key := range backup {
-		f.must(f.redis.Rename(ctx, "backup"+key, key).Err())
-	}
+	restore()
 	if done := f.Progress(id).Done; done != 9 {
 		f.Fatalf("the restored job has %d rows done, want 9", done)
 	}
