@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/baton/baton/internal/store"
@@ -21,10 +22,14 @@ type chooser struct {
 	selector  *store.Selector
 	selection Selection
 
-	// depths holds, for each job decided, how many chosen jobs the action comes down from to its children.
 	// The keys are hashes of IDs, which keeps a million jobs to about 40 MB.
-	depths map[uint64]int
-	seed   maphash.Seed
+	decisions map[uint64]decision
+	seed      maphash.Seed
+}
+
+type decision struct {
+	depth      int32 // how many chosen jobs the action comes down from to the job's children
+	generation int32
 }
 
 func newChooser(m *matcher, action Action) (*chooser, error) {
@@ -33,13 +38,13 @@ func newChooser(m *matcher, action Action) (*chooser, error) {
 		return nil, err
 	}
 	selector := m.store.NewSelector(command.Action)
-	return &chooser{matcher: m, action: action, selector: selector, depths: map[uint64]int{}, seed: maphash.MakeSeed()}, nil
+	return &chooser{matcher: m, action: action, selector: selector, decisions: map[uint64]decision{}, seed: maphash.MakeSeed()}, nil
 }
 
 func (c *chooser) key(id string) uint64 { return maphash.String(c.seed, id) }
 
 func (c *chooser) decided(id string) bool {
-	_, found := c.depths[c.key(id)]
+	_, found := c.decisions[c.key(id)]
 	return found
 }
 
@@ -99,6 +104,9 @@ func (c *chooser) consider(ctx context.Context, ids []string, areAncestors bool)
 // ancestorsOf looks past the parent, which may be gone, unless the action needs it to pass the word on.
 func (c *chooser) ancestorsOf(job *store.Job) []string {
 	ids := []string{job.Parent}
+	if cut := strings.LastIndexByte(job.ID, '-'); cut > 0 && c.action == Restart {
+		ids = append(ids, job.ID[:cut]) // a finaliser's job, which will have a new one
+	}
 	if c.action != Pause {
 		for _, ancestor := range job.Line {
 			id, _, _ := strings.Cut(ancestor, ".")
@@ -131,7 +139,7 @@ func (c *chooser) decide(ctx context.Context, jobs []store.Job, matches map[stri
 		case !found:
 		case depth > 0 && (c.action == Pause || c.action == Restart):
 			c.selection.Descendants++
-		case shown.refuses(c.action):
+		case shown.refuses(c.action), c.action == Restart && c.isReplaced(&job):
 			c.selection.Refused++
 		default:
 			if err := c.choose(ctx, &job, shown, depth); err != nil {
@@ -139,9 +147,18 @@ func (c *chooser) decide(ctx context.Context, jobs []store.Job, matches map[stri
 			}
 			depth++
 		}
-		c.depths[c.key(job.ID)] = depth
+		c.decisions[c.key(job.ID)] = decision{int32(depth), int32(job.Generation)}
 	}
 	return nil
+}
+
+// isReplaced reports whether an ancestor has been restarted since, and so has started another in the job's place.
+func (c *chooser) isReplaced(job *store.Job) bool {
+	return slices.ContainsFunc(job.Line, func(ancestor string) bool {
+		id, digits, _ := strings.Cut(ancestor, ".")
+		generation, err := strconv.Atoi(digits)
+		return err == nil && int(c.decisions[c.key(id)].generation) > generation
+	})
 }
 
 // inheritedDepths returns how many chosen jobs the action comes down from to each job. A pause comes down
@@ -151,7 +168,7 @@ func (c *chooser) inheritedDepths(ctx context.Context, jobs []store.Job) ([]int,
 	var descendants []store.Job
 	for i, job := range jobs {
 		for _, ancestor := range c.ancestorsOf(&job) {
-			depths[i] = max(depths[i], c.depths[c.key(ancestor)])
+			depths[i] = max(depths[i], int(c.decisions[c.key(ancestor)].depth))
 		}
 		if depths[i] > 0 {
 			descendants = append(descendants, job)

@@ -22,7 +22,7 @@ type Selection struct {
 
 	// Descendants match too, but are not among Jobs, since pausing or restarting an ancestor sees to them.
 	Descendants int
-	// Refused match too, but do not offer the action: see [Job.Actions].
+	// Refused match too, but do not offer the action (see [Job.Actions]), or are children that a restart has replaced.
 	Refused int
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/internal/store"
@@ -81,6 +82,9 @@ func (v viewer) view(stored store.Job, secrets *store.Secrets) Job {
 		s.FailedUnit = secrets.Text(stored.Unit.Label)
 	}
 	for _, tag := range stored.Tags {
+		if slices.Contains(stored.Hidden, tag) {
+			tag = store.Redacted
+		}
 		s.Tags = append(s.Tags, secrets.Text(tag))
 	}
 	return job

@@ -48,6 +48,9 @@ func (d *draft) keepIfStored(ctx context.Context, s *store.Store) error {
 	if stored.Kind != d.Kind || !bytes.Equal(args, d.args) {
 		return nil
 	}
+	if stored.version == 0 && page.Tasks[0].Last == 0 && d.misfit != nil { // they never did suit it
+		return nil
+	}
 	if stored.version < d.version || errors.Is(d.misfit, store.ErrMissingField) {
 		d.version, d.misfit = stored.version, nil
 	}
@@ -58,8 +61,14 @@ func (d *draft) unsuited() error {
 	return fmt.Errorf("args do not suit kind %q: %w", d.Kind, d.misfit)
 }
 
+// A definition is a task as it is stored.
+type definition struct {
+	Task
+	Unchecked bool `json:"unchecked,omitzero"` // no worker had published its kind
+}
+
 func (d *draft) definition() string {
-	t := d.Task
+	t := definition{d.Task, d.version == 0}
 	t.Kind, t.Args = store.StoredKind(t.Kind, d.version), d.args
 	text, _ := json.Marshal(t) // check has encoded the arguments, and the rest is text and numbers
 	return string(text)
@@ -67,10 +76,14 @@ func (d *draft) definition() string {
 
 func decode(stored store.Task) (Task, *Schedule, error) {
 	var args json.RawMessage
-	task := Task{Key: stored.Key, Args: &args}
-	err := json.Unmarshal([]byte(stored.Definition), &task)
+	read := definition{Task: Task{Key: stored.Key, Args: &args}}
+	err := json.Unmarshal([]byte(stored.Definition), &read)
+	task := read.Task
 	task.Args = args
 	task.Kind, task.version = store.SplitKind(task.Kind)
+	if read.Unchecked {
+		task.version = 0
+	}
 	if err != nil {
 		return task, nil, err
 	}

@@ -39,13 +39,17 @@ const (
 )
 
 func (r *runner) fire(ctx context.Context, due store.DueTasks) error {
-	kinds := map[string]*store.Kind{} // nil for one that no worker has published
+	type versionOf struct {
+		kind    string
+		version int
+	}
+	kinds := map[versionOf]*store.Kind{} // nil for one that no worker has published
 	firings := make([]store.Firing, len(due.Tasks))
 	for i, stored := range due.Tasks {
 		task, schedule, fault := decode(stored)
-		name := store.StoredKind(task.Kind, task.version)
+		name := versionOf{task.Kind, task.version}
 		if _, known := kinds[name]; !known {
-			kind, err := r.store.KindOfTask(ctx, name)
+			kind, err := r.store.KindOfTask(ctx, task.Kind, task.version)
 			if err != nil && !errors.Is(err, store.ErrUnknownKind) {
 				return err
 			}
@@ -68,7 +72,7 @@ func (r *runner) plan(task Task, schedule *Schedule, kind *store.Kind, stored st
 	missedUntil := time.UnixMilli(max(due.Watched.UnixMilli(), int64(stored.Failed), due.Now.Add(-maxLateness).UnixMilli()))
 	var f store.Firing
 	for _, at := range task.owed(schedule, through, missedUntil, due.Now) {
-		spec, err := r.spec(task, kind, at)
+		spec, err := r.spec(task, kind, at, stored.Last != 0)
 		if err != nil {
 			return f, err
 		}
@@ -102,9 +106,10 @@ func (t Task) owed(s *Schedule, through, missedUntil, now time.Time) []time.Time
 	return append(times, s.between(through, now)...)
 }
 
-func (r *runner) spec(task Task, kind *store.Kind, at time.Time) (store.Spec, error) {
-	if kind == nil {
-		return store.Spec{}, fmt.Errorf("kind %q: %w", task.Kind, store.ErrUnknownKind)
+func (r *runner) spec(task Task, kind *store.Kind, at time.Time, hasFired bool) (store.Spec, error) {
+	kind, args, err := r.arguments(task, kind, hasFired)
+	if err != nil {
+		return store.Spec{}, err
 	}
 	o := store.EnqueueOptions{Queue: task.Queue, Headers: map[string]string{keyHeader: task.Key, timeHeader: at.Format(time.RFC3339)}}
 	switch {
@@ -113,13 +118,32 @@ func (r *runner) spec(task Task, kind *store.Kind, at time.Time) (store.Spec, er
 	case len(r.store.Partitions) > 1: // the task's partition could lose this firing, and the job's keep it
 		o.Once, o.OnceFor = fmt.Sprintf("recurring\t%s\t%d", task.Key, at.Unix()), markerLife
 	}
-	args := task.Args.(json.RawMessage)
-	if err := kind.CheckJSON(args); err != nil && !errors.Is(err, store.ErrMissingField) { // the field may be newer than the task
-		return store.Spec{}, err
-	}
 	spec, err := kind.SpecFromJSON(args, o)
 	r.store.Place(&spec)
 	return spec, err
+}
+
+// arguments returns those of a task's job, and the version of its kind that they suit.
+func (r *runner) arguments(task Task, kind *store.Kind, hasFired bool) (*store.Kind, []byte, error) {
+	if kind == nil {
+		return nil, nil, fmt.Errorf("kind %q: %w", task.Kind, store.ErrUnknownKind)
+	}
+	args := []byte(task.Args.(json.RawMessage))
+	err := kind.CheckJSON(args)
+	fieldIsNewer := errors.Is(err, store.ErrMissingField) && (task.version > 0 || hasFired)
+	if err != nil && !fieldIsNewer {
+		return nil, nil, err
+	}
+	if !kind.HasKeys() {
+		return kind, args, nil
+	}
+	// A job's keys decide where it is stored, so they cannot wait for its worker to upgrade it.
+	kind, args, err = r.known.Upgrade(kind, args)
+	if err == nil && kind.CheckFields(kind.KeyFields()) != nil {
+		err = fmt.Errorf("its args are of version %d, which lacks the fields of the kind's keys: "+
+			"update them, or add a Scheduler to a worker that handles the kind", kind.Version)
+	}
+	return kind, args, err
 }
 
 // postpone keeps the times of a task that cannot make its job, since a deploy may be about to mend that.

@@ -58,6 +58,7 @@ func (s Scheduler) Run(ctx context.Context, w *worker.Worker) error {
 type runner struct {
 	Scheduler
 	store       *store.Store
+	known       *run.KnownKinds
 	log         *slog.Logger
 	drafts      []draft
 	declaration *store.Declaration // made of the drafts
@@ -66,7 +67,7 @@ type runner struct {
 }
 
 func (s Scheduler) start(w *worker.Worker) (*runner, error) {
-	r := &runner{Scheduler: s, store: store.Of(w.Client()), log: w.Logger()}
+	r := &runner{Scheduler: s, store: store.Of(w.Client()), known: run.KindsOf(w), log: w.Logger()}
 	if s.Name == "" && len(s.Tasks) == 0 {
 		return r, nil
 	}
@@ -79,7 +80,7 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 			err = errors.New("an earlier task has the same key")
 		}
 		if err == nil {
-			d.version, d.misfit = run.CheckArgs(w, task.Kind, d.args)
+			d.version, d.misfit = r.known.Check(task.Kind, d.args)
 		}
 		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, store.ErrMissingField) { // nothing stored can excuse it
 			err = d.unsuited()

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/baton/baton/internal/store"
 )
@@ -34,7 +36,7 @@ type Task struct {
 	NoOverlap bool `json:"no_overlap,omitempty"`
 
 	origin  string // "file:line", for a task that came from a file
-	version int    // of the kind, for a task that came from Redis
+	version int    // of the kind, for a task that came from Redis; 0 if it was never checked against one
 }
 
 // Missed is a policy for the times that passed while no worker was running.
@@ -110,6 +112,10 @@ func (t Task) encodeArgs() (json.RawMessage, error) {
 	args, err := json.Marshal(t.Args)
 	if err != nil {
 		return nil, fmt.Errorf("args: %w", err)
+	}
+	// JSON writes this escape for bytes that are not UTF-8.
+	if _, raw := t.Args.(json.RawMessage); !utf8.Valid(args) || !raw && strings.Contains(strings.ReplaceAll(string(args), `\\`, ""), `\ufffd`) {
+		return nil, errors.New("args hold text that is not valid UTF-8: use []byte for other data")
 	}
 	if string(args) == "null" {
 		return json.RawMessage("{}"), nil

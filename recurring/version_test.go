@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
 
@@ -84,4 +85,67 @@ func TestAStoredTaskKeepsFiringWithoutANewField(t *testing.T) {
 			t.Errorf("charged %v", amounts)
 		}
 	})
+}
+
+func TestATaskThatCameBeforeItsKindMustSuitIt(t *testing.T) {
+	eachFleet(t, func(t *testing.T, f *fleet) {
+		var amounts []int
+		f.put(Task{Key: "early", Kind: "fee", Schedule: "@hourly"})
+		deploy(f, worker.Define[fee]("fee"), func(a fee) int { return a.Amount }, &amounts)
+		f.fireNextHour(f.process(""))
+		status, err := Get(t.Context(), f.Client, "early")
+		if err != nil || len(amounts) > 0 || !strings.Contains(status.Error, `"amount"`) {
+			t.Errorf("charged %v; the task is %+v, %v", amounts, status, err)
+		}
+	})
+}
+
+func TestATaskOfVersionOneStaysSoThoughRedisFirstSawVersionTwo(t *testing.T) {
+	eachFleet(t, func(t *testing.T, f *fleet) {
+		var dollars []int
+		amount := func(a fee) int { return a.Amount }
+		deploy(f, worker.Define[fee]("fee", worker.Version(2, func(old fee) (fee, error) { return old, nil })), amount, new([]int))
+		deploy(f, worker.Define[fee]("fee"), amount, &dollars)
+		if f.fireNextHour(f.process("app", feeTask("declared", 2))); !slices.Equal(dollars, []int{2}) {
+			t.Errorf("charged %v", dollars)
+		}
+	})
+}
+
+func TestAStoredTaskKeepsItsKeysAndSecretsWhenTheirFieldsAreRenamed(t *testing.T) {
+	type before struct{ Company, Password string }
+	type after struct{ Tenant, Token string }
+	old := worker.Define[before]("sync", worker.Queue("held"), worker.Unique(worker.UntilEnded, "Company"), worker.Secret("Password"))
+	renamed := worker.Define[after]("sync", worker.Queue("held"), worker.Unique(worker.UntilEnded, "Tenant"), worker.Secret("Token"),
+		worker.Version(2, func(old before) (after, error) { return after{old.Company, old.Password}, nil }))
+	eachFleet(t, func(t *testing.T, f *fleet) {
+		must(t, f.Client.PauseQueue(t.Context(), "held"))
+		deploy(f, old, func(before) int { return 0 }, new([]int))
+		f.put(Task{Key: "sync", Kind: "sync", Schedule: "@hourly", Args: before{"acme", "hunter2"}})
+		stranger := f.process("")
+		deploy(f, renamed, func(after) int { return 0 }, new([]int))
+		_, err := renamed.Enqueue(t.Context(), f.Client, after{"acme", "other"})
+		must(t, err)
+
+		f.fireNextHour(stranger)
+		if status, _ := Get(t.Context(), f.Client, "sync"); !strings.Contains(status.Error, "version 1") {
+			t.Errorf("a scheduler that cannot upgrade it left the task as %+v", status)
+		}
+		f.fireNextHour(f.process(""))
+		if status, _ := Get(t.Context(), f.Client, "sync"); status.Error != "" || status.Skipped != 1 {
+			t.Errorf("its job was not dropped for its twin: %+v", status)
+		}
+		catalog, err := f.store.Catalog(t.Context())
+		if secret := catalog.SecretFields(&store.Meta{Lane: store.Lane{Kind: "sync"}}); !slices.Contains(secret, "Password") {
+			t.Errorf("the secret fields are %q, %v", secret, err)
+		}
+	})
+}
+
+func TestArgumentsThatAreNotUTF8AreRefused(t *testing.T) {
+	for name, valid := range map[string]bool{"M\xfcller": false, "M\ufffdller": true, `M\ufffdller`: true} {
+		if _, err := (Task{Key: "k", Kind: "plain", Schedule: "@daily", Args: company{name}}).check(); (err == nil) != valid {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
 }

@@ -225,3 +225,82 @@ func TestVersionsThatDoNotLeadToTheKindAreRefused(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAnEnqueueByNameMustGiveNestedFields(t *testing.T) {
+	type scope struct {
+		Tenant string  `json:"tenant"`
+		Within []scope `json:"within,omitempty"`
+	}
+	type args struct {
+		Scope  scope             `json:"scope"`
+		ByName map[string]*scope `json:"by_name,omitempty"`
+	}
+	env := testutil.New(t)
+	worker.Define[args]("purge").Handle(env.Worker, func(context.Context, *worker.Job[args]) error { return nil })
+	env.Drain()
+	for text, lacks := range map[string]string{
+		`{"scope":{"tenant":"a","within":[{"tenant":""}]},"by_name":{"b":null}}`: "",
+		`{"scope":{}}`:              "scope.tenant",
+		`{"scope":{"tenant":null}}`: "scope.tenant",
+		`{"scope":{"tenant":"a","within":[{"tenant":"b","within":[{}]}]}}`: "scope.within.within.tenant",
+		`{"scope":{"tenant":"a","within":[null]}}`:                         "scope.within",
+		`{"scope":{"tenant":"a"},"by_name":{"b":{}}}`:                      "by_name.tenant",
+	} {
+		_, err := env.Client.Enqueue(t.Context(), "purge", []byte(text))
+		if (err == nil) != (lacks == "") || err != nil && !strings.Contains(err.Error(), `"`+lacks+`"`) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAnOlderWorkerDoesNotTakeANewSetForZeros(t *testing.T) {
+	type sparing struct {
+		Spare map[string]struct{}
+	}
+	env := testutil.New(t)
+	worker.Define[struct{}]("purge").Handle(env.Worker, func(context.Context, *worker.Job[struct{}]) error { return nil })
+	id, err := worker.Define[sparing]("purge").Enqueue(t.Context(), env.Client, sparing{map[string]struct{}{"invoices": {}}})
+	must(t, err)
+	if env.Drain(); !strings.Contains(env.Status(id).Error, `"Spare"`) {
+		t.Errorf("it is %+v", env.Status(id))
+	}
+}
+
+func TestBinaryUniqueKeysStayApartAndBinaryHeadersAreRefused(t *testing.T) {
+	env, kind := testutil.New(t), worker.Define[task]("task", worker.Unique(worker.UntilEnded))
+	enqueue(t, env.Client, kind, task{}, worker.UniqueKey("M\xfcller"))
+	enqueue(t, env.Client, kind, task{}, worker.UniqueKey("M\xf6ller"))
+	if _, err := kind.Enqueue(t.Context(), env.Client, task{}, worker.Header("name", "\xfc")); err == nil || !strings.Contains(err.Error(), "UTF-8") {
+		t.Errorf("a binary header: %v", err)
+	}
+}
+
+func TestAnIdempotencyKeyHoldsWhenItsKindGainsOrLosesALimit(t *testing.T) {
+	onPartitions(t, func(t *testing.T, env *testutil.Env) {
+		kinds := []*worker.Kind[task]{worker.Define[task]("task"), worker.Define[task]("task", worker.LimitPer(1, "company"))}
+		for i := range 20 {
+			key := worker.IdempotencyKey(fmt.Sprint(i), time.Hour)
+			first := enqueue(t, env.Client, kinds[i%2], task{Company: "acme"}, key)
+			if second, err := kinds[1-i%2].Enqueue(t.Context(), env.Client, task{Company: "acme"}, key); second != first {
+				t.Fatalf("key %d made a second job: %v", i, err)
+			}
+		}
+	})
+}
+
+func TestAVersionChangesNeitherRatesNorDiscardsWhileNoWorkerIsUp(t *testing.T) {
+	live(t, func(t *testing.T, c *worker.Client) {
+		version := worker.Version(2, func(old task) (task, error) { return old, nil })
+		discarding := worker.Define[task]("discarding", version, worker.LimitPer(1), worker.DiscardOnConflict())
+		first := enqueue(t, c, discarding, task{})
+		if second, err := discarding.Enqueue(t.Context(), c, task{}); second != first {
+			t.Errorf("a second job was not discarded: %v", err)
+		}
+		rated := worker.Define[task]("rated", version, worker.LimitPer(1, "n"), worker.RatePer(3, 24*time.Hour))
+		ids := enqueueMany(t, c, rated, tasks(3))
+		start(t, c, worker.Config{}, rated, succeed)
+		for _, id := range ids {
+			reach(t, c, id, worker.Completed)
+		}
+	})
+}

@@ -16,28 +16,33 @@ const leftoverPatience = 5 * time.Minute
 // the next turn, by any worker. This one keeps trying, so that it learns when it is healthy again.
 func (s *session) choreLoop(ctx context.Context) {
 	for pause := time.Hour; await(s.choresNow, ctx.Done(), pause) || ctx.Err() == nil; {
-		if _, err := s.chores(ctx); ctx.Err() == nil {
+		done, err := s.chores(ctx)
+		if ctx.Err() == nil && (err != nil || !done.skipped) { // what was not tried has not been mended
 			s.relaying.note(err)
 		}
-		if pause = time.Hour; s.relaying.failing() {
+		pause = time.Hour
+		if s.relaying.failing() {
 			pause = s.config.beat()
 		}
 	}
 }
 
-// chores sweeps and relays until there is nothing left, and reports whether there was anything.
-func (s *session) chores(ctx context.Context) (worked bool, err error) {
-	for more := true; more && ctx.Err() == nil; worked = worked || more {
+type choresDone struct{ worked, skipped bool }
+
+// chores sweeps and relays until there is nothing left.
+func (s *session) chores(ctx context.Context) (done choresDone, err error) {
+	for more := true; more && ctx.Err() == nil; {
 		swept, sweepErr := s.partition.Sweep(ctx, s.config.retention())
 		s.logRemovals(swept)
-		relaying, relayErr := s.partition.Relay(ctx)
+		relayed, relayErr := s.partition.Relay(ctx)
 		reviewing, reviewErr := s.partition.ReviewPins(ctx)
 		if err = errors.Join(sweepErr, relayErr, reviewErr); err != nil {
-			return worked, err
+			return done, err
 		}
-		more = swept.More || relaying || reviewing
+		more = swept.More || relayed.More || reviewing
+		done = choresDone{worked: done.worked || more, skipped: relayed.Skipped}
 	}
-	return worked, nil
+	return done, nil
 }
 
 func (s *session) logRemovals(swept store.Swept) {

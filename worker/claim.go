@@ -116,7 +116,7 @@ func (c *claim) refile() *store.Outcome {
 	if !h.data.Bypassed(c.Meta) {
 		return &outcome
 	}
-	args, err := h.upgraded(&c.Record)
+	args, err := h.upgraded(c.Args(), c.Version)
 	if err == nil {
 		outcome.Gate, outcome.Rate, err = h.data.Gates([]byte(args))
 	}

@@ -68,7 +68,7 @@ func (e *stepper) step(ctx context.Context) (worked, proceed bool, err error) {
 		}
 		e.plain, e.outcomes = nil, nil
 	}
-	worked, err = e.chores(ctx)
+	done, err := e.chores(ctx)
 	e.sweepLeftovers(ctx)
-	return worked || answer.More || answer.NextDue == 0, proceed, err
+	return done.worked || answer.More || answer.NextDue == 0, proceed, err
 }

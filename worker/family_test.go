@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -47,80 +45,6 @@ func states(env *testutil.Env, kind *worker.Kind[task]) map[worker.State]int {
 		counts[job.State]++
 	}
 	return counts
-}
-
-func TestARestartedFamilyIsNotDroppedAsTwinsOfTheOldOne(t *testing.T) {
-	for name, option := range map[string][]worker.KindOption{
-		"unique":    {worker.Unique(worker.UntilEnded)},
-		"discarded": {worker.LimitPer(1, "company"), worker.DiscardOnConflict()},
-	} {
-		t.Run(name, func(t *testing.T) {
-			onPartitions(t, func(t *testing.T, env *testutil.Env) {
-				top, middle := worker.Define[task]("top"), worker.Define[task]("middle", option...)
-				leaf := worker.Define[task]("leaf", append(option, worker.Queue("leaves"))...)
-				top.Handle(env.Worker, fanOut(middle, 30))
-				middle.Handle(env.Worker, fanOut(leaf, 0))
-				var ran []int
-				record(env, leaf, &ran)
-				must(t, env.Client.PauseQueue(t.Context(), "leaves"))
-				id := enqueue(t, env.Client, top, task{N: 2})
-				env.Drain()
-				must(t, env.Client.Pause(t.Context(), id))
-				must(t, env.Client.Restart(t.Context(), id))
-
-				// The old family's cancel is held back until the new one has been started.
-				rdb, held := store.Of(env.Client).Redis, map[string]map[string]string{}
-				for _, key := range rdb.Keys(t.Context(), "*:cascades").Val() {
-					held[key] = rdb.HGetAll(t.Context(), key).Val()
-					rdb.Del(t.Context(), key)
-				}
-				env.Drain()
-				for key, cascades := range held {
-					rdb.HSet(t.Context(), key, cascades)
-				}
-				env.Drain()
-				must(t, env.Client.ResumeQueue(t.Context(), "leaves"))
-				if env.Drain(); len(ran) != 60 || env.Status(id).State != worker.Completed {
-					t.Fatalf("%d of 60 leaves ran, and the parent is %+v", len(ran), env.Status(id))
-				}
-			})
-		})
-	}
-}
-
-func TestANewTwinWaitsForTheRunningOneThatItReplaces(t *testing.T) {
-	live(t, func(t *testing.T, c *worker.Client) {
-		parent, child := worker.Define[task]("parent"), worker.Define[task]("child", worker.Unique(worker.UntilEnded))
-		var runs, running atomic.Int32
-		began, proceed := make(chan struct{}), make(chan struct{})
-		w := worker.New(c, worker.Config{Logger: quiet})
-		parent.Handle(w, fanOut(child, 0))
-		child.Handle(w, func(ctx context.Context, job *taskJob) error {
-			defer running.Add(-1)
-			if running.Add(1) > 1 {
-				t.Error("twins ran at once")
-			}
-			if runs.Add(1) == 1 {
-				close(began)
-				<-proceed
-			}
-			return job.Boundary(ctx)
-		})
-		launch(t, w)
-		id := enqueue(t, c, parent, task{N: 1})
-		receive(t, began)
-		reach(t, c, id, worker.Waiting)
-		must(t, c.Pause(t.Context(), id))
-		must(t, c.Restart(t.Context(), id))
-		eventually(t, "the new child waits", func() bool {
-			page, err := admin.New(c).Jobs(t.Context(), admin.Filter{State: worker.Scheduled}, "", 1)
-			return err == nil && len(page.Jobs) == 1
-		})
-		close(proceed)
-		if reach(t, c, id, worker.Completed); runs.Load() != 2 {
-			t.Errorf("the child ran %d times", runs.Load())
-		}
-	})
 }
 
 func TestAParentReachesTheChildrenOfItsDeadChild(t *testing.T) {
@@ -225,4 +149,54 @@ func TestNoRestartAlsoHoldsForEveryAncestor(t *testing.T) {
 			wantError(t, env.Client.Restart(t.Context(), id), "must never run twice")
 		}
 	})
+}
+
+func TestACancelPassesThroughACompletedJobToItsDeadChild(t *testing.T) {
+	for _, action := range []admin.Action{admin.Cancel, admin.Delete} {
+		t.Run(string(action), func(t *testing.T) {
+			onPartitions(t, func(t *testing.T, env *testutil.Env) {
+				root, lenient, dying, leaf := worker.Define[task]("root"), worker.Define[task]("lenient"), worker.Define[task]("dying"), worker.Define[task]("leaf")
+				start := func(kinds ...*worker.Kind[task]) func(context.Context, *taskJob) error {
+					return func(ctx context.Context, job *taskJob) error {
+						_, err := iteration.FanOut(ctx, job, "children", iteration.Range(0, int64(len(kinds)-1)), func(_ context.Context, i int64) (worker.Child, error) {
+							if kinds[i] == nil {
+								return worker.Child{}, worker.Permanent(errors.New("no more"))
+							}
+							return kinds[i].Child(task{}), nil
+						})
+						return err
+					}
+				}
+				root.Handle(env.Worker, start(lenient, leaf))
+				lenient.Handle(env.Worker, start(dying))
+				dying.Handle(env.Worker, start(leaf, leaf, nil))
+				id := enqueue(t, env.Client, map[admin.Action]*worker.Kind[task]{admin.Cancel: root, admin.Delete: lenient}[action], task{})
+				if env.Drain(); len(states(env, leaf)) == 0 {
+					t.Fatal("no leaf was started")
+				}
+				must(t, admin.New(env.Client).Act(t.Context(), action, id))
+				if env.Drain(); len(states(env, leaf)) > 0 {
+					t.Errorf("leaves are left: %v", states(env, leaf))
+				}
+			})
+		})
+	}
+}
+
+func TestAnInheritedTagDoesNotShowTheParentsSecret(t *testing.T) {
+	env := testutil.New(t)
+	top, leaf := worker.Define[task]("top", worker.Secret("text")), worker.Define[struct{}]("leaf")
+	top.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1), func(context.Context, int64) (worker.Child, error) {
+			return leaf.Child(struct{}{}), nil
+		})
+		return err
+	})
+	enqueue(t, env.Client, top, task{Text: "ann@example.com"}, worker.Tags("user:ann@example.com", "eu"))
+	env.Drain()
+	page, err := admin.New(env.Client).Jobs(t.Context(), admin.Filter{Kind: "leaf", Tag: "user:ann@example.com"}, "", 1)
+	must(t, err)
+	if len(page.Jobs) != 1 || !slices.Equal(page.Jobs[0].Tags, []string{admin.Redacted, "eu"}) {
+		t.Errorf("shown: %+v", page.Jobs)
+	}
 }

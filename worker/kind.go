@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -95,19 +94,11 @@ func (d *definition) check() error {
 	secret := slices.DeleteFunc(slices.Clone(k.Secret), func(name string) bool {
 		return slices.Contains(d.retired, name) || slices.ContainsFunc(d.older, func(k *store.Kind) bool { return slices.Contains(k.Fields, name) })
 	})
-	return k.CheckFields(slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy, secret))
+	return k.CheckFields(append(k.KeyFields(), secret...))
 }
 
 func shapeOf[A any](args *codec.Args[A], retired []string) store.Shape {
-	// Null suits the fields that are null when they are zero, such as slices.
-	var zero A
-	var zeros map[string]json.RawMessage
-	if args.Decode("{}", &zero) == nil {
-		text, _ := codec.Marshal(&zero) // without it, null suits every field
-		_ = json.Unmarshal(text, &zeros)
-	}
-	notNull := slices.DeleteFunc(slices.Clone(args.Required()), func(name string) bool { return zeros == nil || string(zeros[name]) == "null" })
-	return store.Shape{Fields: args.Fields(), Required: args.Required(), NotNull: notNull, Nullable: args.Nullable(), Retired: retired}
+	return store.Shape{Fields: args.Fields(), Needs: args.Needs(), Nullable: args.Nullable(), Retired: retired}
 }
 
 func (k *Kind[A]) encode(args *A) ([]byte, error) {

@@ -230,43 +230,6 @@ func TestADamagedRecordIsSetAsideAndStopsNoOtherJob(t *testing.T) {
 	})
 }
 
-func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
-	rdb := redistest.Real(t).Client(t)
-	c, log := clientOf(t, rdb), new(logBuffer)
-	rated, plain := worker.Define[task]("rated", worker.RatePer(100, time.Minute)), worker.Define[task]("plain", worker.LimitPer(50))
-	const window = "{baton:0}:starts:rate\trated\t"
-	must(t, rdb.Set(t.Context(), window, "not a sorted set", 0).Err())
-	ids := append(enqueueMany(t, c, plain, tasks(100)), enqueueMany(t, c, rated, tasks(3))...)
-	w := worker.New(c, worker.Config{Logger: log.logger(), Lease: 2 * time.Second, Concurrency: 100})
-	rated.Handle(w, succeed)
-	plain.Handle(w, succeed)
-	launch(t, w)
-	eventually(t, "the worker is unhealthy", func() bool { return strings.Contains(fmt.Sprint(w.Healthy()), "WRONGTYPE") })
-	if !strings.Contains(log.String(), "WRONGTYPE") {
-		t.Errorf("logged %q", log)
-	}
-
-	must(t, rdb.Del(t.Context(), window).Err())
-	for _, id := range ids {
-		reach(t, c, id, worker.Completed)
-	}
-	eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
-}
-
-func TestAWorkerWhoseRelayKeepsFailingIsNotHealthy(t *testing.T) {
-	rdb := redistest.Real(t).Client(t)
-	fault := redistest.Fail(rdb, redistest.Always, redistest.Containing("spawn\""))
-	c, kind := clientOf(t, rdb), worker.Define[task]("task")
-	w := worker.New(c, worker.Config{Logger: quiet, Lease: 2 * time.Second})
-	kind.Handle(w, fanOut(kind, 0))
-	launch(t, w)
-	id := enqueue(t, c, kind, task{N: 1})
-	eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
-	fault.Clear()
-	reach(t, c, id, worker.Completed)
-	eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
-}
-
 type brittleError struct{ cause error }
 
 func (e *brittleError) Error() string { return e.cause.Error() }

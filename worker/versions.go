@@ -95,7 +95,9 @@ func (d *definition) prepareVersions() error {
 	}
 	d.older = nil
 	for version := 1; version < d.data.Version; version++ {
-		d.older = append(d.older, d.olderKind(version, shapes[version]))
+		older := d.data // with today's rules
+		older.Version, older.Shape = version, shapes[version]
+		d.older = append(d.older, &older)
 	}
 	return nil
 }
@@ -105,26 +107,14 @@ func (d *definition) leadsOn(i int) bool {
 	return i+1 < len(d.changes) && d.changes[i].to == d.changes[i+1].from
 }
 
-// olderKind has today's rules. Where those name a field that the version lacks, its job's worker finds the keys.
-func (d *definition) olderKind(version int, shape store.Shape) *store.Kind {
-	k := d.data
-	k.Version, k.Shape = version, shape
-	k.GatesLater = k.CheckFields(slices.Concat(k.LimitBy, k.RateBy)) != nil
-	if k.CheckFields(k.UniqueBy) != nil {
-		k.UniqueBy = nil
-	}
-	return &k
-}
-
-// upgraded returns a job's arguments in the kind's present shape.
-func (d *definition) upgraded(job *store.Record) (args string, err error) {
-	args = job.Args()
-	if job.Version >= d.data.Version {
+// upgraded returns arguments of some version in the kind's present shape.
+func (d *definition) upgraded(args string, version int) (_ string, err error) {
+	if version >= d.data.Version {
 		return args, nil
 	}
-	first := slices.IndexFunc(d.changes, func(c change) bool { return c.version == job.Version+1 })
+	first := slices.IndexFunc(d.changes, func(c change) bool { return c.version == version+1 })
 	if first < 0 {
-		return "", fmt.Errorf("they are of version %d, which the kind no longer upgrades: restore its Version(%d)", job.Version, job.Version+1)
+		return "", fmt.Errorf("they are of version %d, which the kind no longer upgrades: restore its Version(%d)", version, version+1)
 	}
 	for i := first; ; i++ {
 		if args, err = d.changes[i].upgrade(args); err != nil {

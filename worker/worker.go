@@ -16,7 +16,7 @@ import (
 
 // A Worker runs jobs. Give it handlers and services, then call [Worker.Run].
 type Worker struct {
-	argsChecker
+	kindsHandle
 	client   *Client
 	config   Config
 	handlers map[string]*handler
@@ -27,7 +27,7 @@ type Worker struct {
 	shift   atomic.Pointer[shift]
 }
 
-type argsChecker = run.ArgsChecker
+type kindsHandle = run.Kinds
 
 type handler struct {
 	*definition
@@ -46,7 +46,7 @@ type Service interface {
 // New returns a worker. Mistakes in the config are reported by [Worker.Run].
 func New(client *Client, config Config) *Worker {
 	w := &Worker{client: client, config: config.withDefaults(), handlers: map[string]*handler{}}
-	w.argsChecker = run.NewArgsChecker(w.checkArgs)
+	w.kindsHandle = run.NewKinds(run.KnownKinds{Check: w.checkArgs, Upgrade: w.upgradeArgs})
 	if client == nil {
 		w.mistakes = append(w.mistakes, errors.New("the client is nil"))
 	}
@@ -75,7 +75,8 @@ func (k *Kind[A]) Handle(w *Worker, handle func(ctx context.Context, job *Job[A]
 	h.call = func(ctx context.Context, raw *RawJob) error {
 		job := &Job[A]{RawJob: raw}
 		// This is retried like any error: a worker that can read them may be on its way.
-		args, err := k.upgraded(&run.Of(raw).Record)
+		stored := &run.Of(raw).Record
+		args, err := k.upgraded(stored.Args(), stored.Version)
 		if err != nil {
 			return fmt.Errorf("decoding the arguments: %w", err)
 		}
@@ -106,7 +107,6 @@ func (w *Worker) Client() *Client { return w.client }
 // Logger returns the worker's logger.
 func (w *Worker) Logger() *slog.Logger { return w.config.Logger }
 
-// checkArgs is what [run.CheckArgs] calls.
 func (w *Worker) checkArgs(kind string, args []byte) (version int, err error) {
 	h := w.handlers[kind]
 	if h == nil {
@@ -116,6 +116,20 @@ func (w *Worker) checkArgs(kind string, args []byte) (version int, err error) {
 		err = h.check(string(args))
 	}
 	return max(h.data.Version, 1), err
+}
+
+func (w *Worker) upgradeArgs(kind *store.Kind, args []byte) (_ *store.Kind, _ []byte, err error) {
+	h := w.handlers[kind.Kind]
+	if h == nil || h.data.Version <= kind.Version {
+		return kind, args, nil
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			err = run.Panicked(value)
+		}
+	}()
+	upgraded, err := h.upgraded(string(args), kind.Version)
+	return &h.data, []byte(upgraded), err
 }
 
 // Run runs jobs until ctx ends, then hands them back and returns within [Config.Grace]. The end of ctx

@@ -79,13 +79,11 @@ func (a *Args[A]) Validate(args *A) error {
 }
 
 // Fields lists the JSON names of a struct's fields. For any other type it returns nil.
-func (a *Args[A]) Fields() []string { return a.names(func(field) bool { return true }) }
-
-// Required lists the fields that a person who writes arguments must give.
-func (a *Args[A]) Required() []string {
-	return a.names(func(f field) bool {
-		return !f.omitEmpty && !f.omitZero && !f.optional && f.shape.typ.Kind() != reflect.Pointer
-	})
+func (a *Args[A]) Fields() (names []string) {
+	for _, f := range a.shape.pointee().fields {
+		names = append(names, f.name)
+	}
+	return names
 }
 
 // What [Args.Nullable] lists besides the names of fields. No such name has a comma.
@@ -116,16 +114,6 @@ func (a *Args[A]) Nullable() []string {
 		places = append(places, EveryEntry)
 	}
 	return places
-}
-
-func (a *Args[A]) names(match func(field) bool) []string {
-	var names []string
-	for _, f := range a.shape.pointee().fields {
-		if match(f) {
-			names = append(names, f.name)
-		}
-	}
-	return names
 }
 
 func (s *shape) untyped() bool {

@@ -213,10 +213,11 @@ func (r retirements) inside(name string) retirements {
 	return inner
 }
 
-// holdsValue reports whether n is more than zeros and retired fields.
+// holdsValue reports whether n is more than zeros and retired fields. A set, such as {"a":{}}, is.
 func (r retirements) holdsValue(n *node) bool {
 	if n.isObject() {
-		return slices.ContainsFunc(n.children, r.memberHoldsValue)
+		isSet := len(n.children) > 0 && !slices.ContainsFunc(n.children, func(m *node) bool { return !m.isObject() || !m.isZero() })
+		return isSet || slices.ContainsFunc(n.children, r.memberHoldsValue)
 	}
 	return !n.isZero()
 }

@@ -1,19 +1,23 @@
 package run
 
-// An ArgsChecker lets Baton's other packages reach the argument types that a public worker knows.
-type ArgsChecker struct {
-	check func(kind string, args []byte) (int, error)
+import "github.com/baton/baton/internal/store"
+
+// Kinds lets Baton's other packages reach the argument types that a public worker knows.
+type Kinds struct{ known *KnownKinds }
+
+// KnownKinds are what a worker can do with arguments that a person wrote.
+type KnownKinds struct {
+	// Check reports whether they suit a kind, and returns its version: 0 if the worker does not handle it.
+	Check func(kind string, args []byte) (version int, err error)
+
+	// Upgrade brings them to the worker's version of a kind. It returns what it is given if that is no newer.
+	Upgrade func(kind *store.Kind, args []byte) (*store.Kind, []byte, error)
 }
 
-// NewArgsChecker wraps a worker's check.
-func NewArgsChecker(check func(kind string, args []byte) (version int, err error)) ArgsChecker {
-	return ArgsChecker{check}
-}
+// NewKinds is for a worker to embed.
+func NewKinds(known KnownKinds) Kinds { return Kinds{&known} }
 
-func (c ArgsChecker) checker() ArgsChecker { return c }
+func (k Kinds) knownKinds() *KnownKinds { return k.known }
 
-// CheckArgs reports whether JSON that a person wrote suits a kind, and returns the kind's version. For a
-// kind that the worker does not handle, that is 0.
-func CheckArgs(worker interface{ checker() ArgsChecker }, kind string, args []byte) (version int, err error) {
-	return worker.checker().check(kind, args)
-}
+// KindsOf returns those of a worker.
+func KindsOf(worker interface{ knownKinds() *KnownKinds }) *KnownKinds { return worker.knownKinds() }

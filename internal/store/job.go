@@ -80,6 +80,7 @@ type Meta struct {
 	Delay      Millis   `json:"delay,omitzero"` // becomes Due, on Redis's clock
 	Keep       Millis   `json:"keep,omitzero"`
 	Tags       []string `json:"tags,omitempty"`
+	Hidden     []string `json:"hidden,omitempty"` // inherited tags that hold an ancestor's secret
 	Gate       string   `json:"gate,omitzero"`
 	Rate       string   `json:"rate,omitzero"`
 	Unique     string   `json:"unique,omitzero"`

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/baton/baton/internal/codec"
 )
@@ -106,6 +107,9 @@ func (k *Kind) Bypassed(m *Meta) bool {
 
 // uniqueKey is scoped within the limit key, which decides the job's partition.
 func (k *Kind) uniqueKey(gate, chosen string, args arguments) string {
+	if !utf8.ValidString(chosen) { // JSON would spell all such bytes alike
+		return digest(string(encode([]string{k.Kind, gate})) + chosen)
+	}
 	if chosen != "" {
 		return digest(string(encode([]string{k.Kind, gate, "", chosen})))
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/codec"
 )
 
 // Rules are the part of a Kind that scripts apply.
@@ -48,11 +51,10 @@ type Finaliser struct {
 
 // A Shape is what a program without the Go type must know of a kind's arguments.
 type Shape struct {
-	Fields   []string `json:"fields,omitempty"` // nil unless the arguments are a struct
-	Required []string `json:"required,omitempty"`
-	NotNull  []string `json:"notNull,omitempty"`  // required fields that would read null as zero
-	Nullable []string `json:"nullable,omitempty"` // where zero differs from absent
-	Retired  []string `json:"retired,omitempty"`
+	Fields   []string    `json:"fields,omitempty"` // nil unless the arguments are a struct
+	Needs    codec.Needs `json:"needs,omitempty"`
+	Nullable []string    `json:"nullable,omitempty"` // where zero differs from absent
+	Retired  []string    `json:"retired,omitempty"`
 }
 
 // A Kind is a kind's definition as data, so that programs without its Go type enqueue by its rules.
@@ -69,7 +71,6 @@ type Kind struct {
 	RateBy     []string `json:"rateBy,omitempty"`
 	Unique     bool     `json:"unique,omitzero"`
 	UniqueBy   []string `json:"uniqueBy,omitempty"`
-	GatesLater bool     `json:"gatesLater,omitzero"` // this version lacks their fields, so its jobs get them once upgraded
 	UntilStart bool     `json:"untilStart,omitzero"`
 }
 
@@ -111,6 +112,12 @@ func (k *Kind) CheckFields(names []string) error {
 	return nil
 }
 
+// HasKeys reports whether the kind's jobs have limit, rate or unique keys.
+func (k *Kind) HasKeys() bool { return k.Limit > 0 || k.Rate > 0 || k.Unique }
+
+// KeyFields returns the fields that those keys are made of.
+func (k *Kind) KeyFields() []string { return slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy) }
+
 // rateIsSplit reports whether jobs with one rate key can lie in several partitions, because a limit
 // or unique key that the rate key does not determine decides where they go.
 func (k *Kind) rateIsSplit() bool {
@@ -139,9 +146,26 @@ func (p *Partition) Publish(ctx context.Context, kinds []*Kind, replace bool) er
 	for _, k := range kinds {
 		share := k.shareOf(len(p.store.Partitions))
 		share.Kind = StoredKind(k.Kind, k.Version)
+		if k.Version < k.Latest { // what was secret in that version stays so, though its field is gone
+			secret, err := p.publishedSecret(ctx, share.Kind)
+			if err != nil {
+				return err
+			}
+			share.Secret = union(secret, k.Secret)
+		}
 		args = append(args, share.Kind, encode(share))
 	}
 	return p.run(ctx, publishScript, args...).Err()
+}
+
+func (p *Partition) publishedSecret(ctx context.Context, stored string) ([]string, error) {
+	text, err := p.store.Redis.HGet(ctx, p.key("kinds"), stored).Bytes()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	var k Kind
+	_ = json.Unmarshal(text, &k) // one that is missing or damaged has none
+	return k.Secret, nil
 }
 
 // ErrUnknownKind means that no worker has published a kind.
@@ -160,15 +184,17 @@ func (s *Store) Kind(ctx context.Context, name string) (*Kind, error) {
 	return p.kind(ctx, StoredKind(name, k.Latest))
 }
 
-// KindOfTask reads the definition for a recurring task's [StoredKind]. A task with the bare name was stored
-// before any worker had published the kind, or while that was at its first version.
-func (s *Store) KindOfTask(ctx context.Context, stored string) (*Kind, error) {
+// KindOfTask reads the definition for a recurring task. Version 0 is that of a task which was stored before
+// any worker had published its kind, and means the first version that one did.
+func (s *Store) KindOfTask(ctx context.Context, name string, version int) (_ *Kind, err error) {
 	p := s.home()
-	first, err := s.Redis.HGet(ctx, p.key("kinds:first"), stored).Int()
+	if version == 0 {
+		version, err = s.Redis.HGet(ctx, p.key("kinds:first"), name).Int()
+	}
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return nil, err
 	}
-	return p.kind(ctx, StoredKind(stored, first))
+	return p.kind(ctx, StoredKind(name, version))
 }
 
 func (p *Partition) kind(ctx context.Context, stored string) (*Kind, error) {

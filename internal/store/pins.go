@@ -11,9 +11,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// An idempotency key is held in its job's partition. Where a limit, unique or rate key chooses that, two jobs
-// with one idempotency key can be bound for different partitions. So the key's own partition keeps a pin,
-// which names the one partition that may hold the key, and a token.
+// An idempotency key is held in its job's partition. A limit, unique or rate key may choose that, today or
+// after a deploy, so two jobs with one idempotency key can be bound for different partitions. The key's own
+// partition therefore keeps a pin, which names the one partition that may hold the key, and a token.
 //
 // A job is created only while its token is not void. A pin moves only after its partition has found no
 // holder and voided its token, in one script. So no two partitions hold the key, whoever dies between
@@ -65,8 +65,7 @@ func (p *Partition) pinned(ctx context.Context, id, meta string, evenIfFull bool
 }
 
 func (s *Store) needsPin(meta string) bool {
-	has := func(field string) bool { return strings.Contains(meta, `"`+field+`":`) }
-	return len(s.Partitions) > 1 && has("once") && (has("gate") || has("unique") || has("rate"))
+	return len(s.Partitions) > 1 && strings.Contains(meta, `"once":`)
 }
 
 func withField(object, name, value string) string {

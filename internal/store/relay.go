@@ -23,17 +23,27 @@ var (
 // rolls back that partition's position along with the message's effect, and it is delivered again.
 const redeliveryWindow = 5 * time.Minute
 
+// Relayed is what one slice of relaying left.
+type Relayed struct {
+	More    bool
+	Skipped bool // a partition that has just failed was not tried
+}
+
 // Relay delivers one slice of each of the partition's outboxes. Any number of workers may do so at once.
-func (p *Partition) Relay(ctx context.Context) (more bool, err error) {
+func (p *Partition) Relay(ctx context.Context) (r Relayed, err error) {
 	names, err := p.store.Redis.SMembers(ctx, p.key("outboxes")).Result()
 	for _, name := range names {
 		to := p.store.numbered(name) // nil only by a damaged record
-		if to == p || to != nil && !to.failedLately() {
+		switch {
+		case to == nil:
+		case to != p && to.failedLately():
+			r.Skipped = true
+		default:
 			busy, failure := p.relayTo(ctx, to, name)
-			more, err = more || busy, errors.Join(err, failure)
+			r.More, err = r.More || busy, errors.Join(err, failure)
 		}
 	}
-	return more, err
+	return r, err
 }
 
 func (p *Partition) relayTo(ctx context.Context, to *Partition, name string) (more bool, err error) {

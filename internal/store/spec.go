@@ -115,10 +115,19 @@ func (t *Template) inherit(parent *Parent, own map[string]string) {
 	}
 	m.Line = append(slices.Clone(parent.Line[max(len(parent.Line)+1-maxLine, 0):]), parent.ID+"."+strconv.Itoa(parent.Generation))
 	m.Tags, m.Secret = union(parent.Tags, m.Tags), union(parent.Secret, parent.KindSecret, m.Secret)
+	m.Hidden = parent.hiddenTags()
 	if headers := parent.Headers(); headers != nil {
 		maps.Copy(headers, own)
 		t.headers = string(encode(headers))
 	}
+}
+
+func (p *Parent) hiddenTags() []string {
+	if p.Tags == nil {
+		return nil
+	}
+	secrets := NewSecrets(p.Args(), union(p.Secret, p.KindSecret))
+	return union(p.Hidden, slices.DeleteFunc(slices.Clone(p.Tags), func(tag string) bool { return secrets.Text(tag) == tag }))
 }
 
 // union keeps the order, and is nil if it is empty.
@@ -146,6 +155,11 @@ func (t *Template) check(o EnqueueOptions) error {
 	case o.At.Unix() > lastSecond || o.Delay > 100*365*24*time.Hour:
 		return errTooFarAhead
 	}
+	for name, value := range o.Headers {
+		if !utf8.ValidString(name) || !utf8.ValidString(value) {
+			return fmt.Errorf("the header %.200q is not valid UTF-8: encode it, for example as base64", name)
+		}
+	}
 	for _, tag := range o.Tags {
 		if err := CheckName("tag", tag); err != nil {
 			return err
@@ -162,7 +176,7 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	k := t.kind
 	record := t.encoded + "\n" + t.headers + "\n" + string(args)
 	spec := Spec{Route: t.meta.Once, Meta: t.encoded, Payload: record[len(t.encoded)+1:]}
-	if k.Limit == 0 && k.Rate == 0 && !k.Unique {
+	if !k.HasKeys() {
 		if t.meta.Plain() && t.meta.Due == 0 && t.meta.Delay == 0 && len(spec.Payload) <= largePayload {
 			spec.plain, spec.record = &t.meta.Lane, record
 		}
@@ -173,9 +187,7 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 		return Spec{}, err
 	}
 	m := t.meta
-	if !k.GatesLater {
-		m.Gate, m.Rate = k.gates(parsed)
-	}
+	m.Gate, m.Rate = k.gates(parsed)
 	if k.Unique {
 		m.Unique = k.uniqueKey(m.Gate, t.uniqueKey, parsed)
 	}
@@ -209,10 +221,8 @@ func (k *Kind) CheckJSON(args []byte) error {
 	if err := k.CheckFields(slices.Sorted(maps.Keys(object))); err != nil {
 		return err
 	}
-	for _, name := range k.Required {
-		if value, given := object[name]; !given || string(value) == "null" && slices.Contains(k.NotNull, name) {
-			return fmt.Errorf("%w: give %q a value, even if that is a zero one", ErrMissingField, name)
-		}
+	if name := k.Needs.Lacking(args); name != "" {
+		return fmt.Errorf("%w: give %q a value, even if that is a zero one", ErrMissingField, name)
 	}
 	return nil
 }

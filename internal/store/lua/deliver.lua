@@ -21,7 +21,7 @@ function RECEIVE.spawn(message, payload)
   local job = cjson.decode(message.job)
   if lost_pin(job) then
     return true
-  elseif create(message.to, job, payload) then
+  elseif create_offered(message.to, job, payload) then
     tell_parent(job, 'cancelled')
   elseif job.noRestart then
     tell_parent(job)
@@ -29,7 +29,7 @@ function RECEIVE.spawn(message, payload)
 end
 
 function RECEIVE.tick(message, payload)
-  local made = not create(message.to, cjson.decode(message.job), payload)
+  local made = not create_offered(message.to, cjson.decode(message.job), payload)
   post(IN_FIRST_PARTITION, { type = 'ticked', key = message.key, time = message.time, id = made and message.to or nil })
 end
 
@@ -51,6 +51,11 @@ end
 
 function RECEIVE.child(message, result)
   local job = load_job(message.to)
+  if job and message.noRestart and not job.noRestart then -- also from a child that was retried after it was counted
+    job.noRestart = true
+    touch(job)
+    tell_parent(job)
+  end
   local children = job and not (job.ended and job.s ~= 'dead') and progress_key(job, 'children')
   local known = children and call('HGET', children, message.child)
   if not known then
@@ -59,7 +64,6 @@ function RECEIVE.child(message, result)
   local done, failed, step = string.match(known, '^(%S+) (%S+) (.*)$')
   job.childDone = (job.childDone or 0) + message.done - done
   job.childFailed = (job.childFailed or 0) + message.failed - failed
-  job.noRestart = job.noRestart or message.noRestart
   touch(job)
   if not message.state then
     call('HSET', children, message.child, int(message.done) .. ' ' .. int(message.failed) .. ' ' .. step)
@@ -73,7 +77,7 @@ function RECEIVE.child(message, result)
   local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error }) .. '\n' .. result
   call('RPUSH', report_key(job, 'outcomes:' .. step), outcome)
   job.joinedBytes = (job.joinedBytes or 0) + #outcome
-  if message.state == 'dead' then
+  if message.state == 'dead' or message.deadBelow then
     call('HSET', report_key(job, 'dead-children'), message.child, '')
     if job.s == 'paused' then -- the cascade may have passed both lists
       post(message.child, { type = 'act', action = 'pause' })

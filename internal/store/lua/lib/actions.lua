@@ -97,6 +97,8 @@ local function obey_parent(id, name)
   local job = load_job(id)
   if not job or name == 'resume' and job.ownPause then
     return
+  elseif job.s == 'completed' then
+    return cascade_to(job, 'dead-children', name)
   end
   -- A job that has died, or been retried since, still passes the word on to its own children.
   if apply(job, name, 'its parent') and name ~= 'cancel' and (job.s == 'dead' or not job.ended) then

@@ -7,7 +7,7 @@ local FIELDS = {
   errors = WHOLE, interruptions = WHOLE, stalls = WHOLE, crashes = WHOLE, streak = WHOLE, awaits = WHOLE, gen = WHOLE,
   ends = WHOLE, commits = WHOLE, told = WHOLE, bytes = WHOLE, joinedBytes = WHOLE,
   done = NUMBER, failed = NUMBER, childDone = NUMBER, childFailed = NUMBER,
-  large = FLAG, stored = FLAG, logged = FLAG, result = FLAG, tags = TEXTS, secret = TEXTS, line = TEXTS,
+  large = FLAG, stored = FLAG, logged = FLAG, result = FLAG, tags = TEXTS, hidden = TEXTS, secret = TEXTS, line = TEXTS,
   rules = { limit = NUMBER, finally = { k = TEXT, q = TEXT, p = WHOLE, keep = WHOLE, secret = TEXTS } },
 }
 

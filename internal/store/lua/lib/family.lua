@@ -39,7 +39,7 @@ local function is_doomed(job, newcomer)
 end
 
 -- Children that died are listed apart, since their parent no longer waits for them. They may have children of
--- their own, or be retried.
+-- their own, or be retried. So is a child that completed with such a list.
 local function cascade_to(job, list, action)
   local children = progress_key(job, list)
   if not job.stored or call('EXISTS', children) == 0 then

@@ -21,6 +21,7 @@ local function tell_parent(job, state)
     post(job.parent, {
       type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil, noRestart = job.noRestart,
       done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+      deadBelow = state == 'completed' and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
     }, state and result_of(job))
   end
 end

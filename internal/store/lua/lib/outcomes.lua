@@ -26,6 +26,10 @@ local NEXT_STEP = {
   yielded = function(job) make_ready(job, now()) end,
   waiting = function(job, outcome) await_children(job, outcome.awaits) end,
   unstarted = function(job, outcome)
+    local lacked_slot = (outcome.gate or job.gate) and not job.slot
+    if lacked_slot and job.rate and call('ZREM', base .. 'starts:' .. job.rate, outcome.claim .. job.id) == 1 then
+      open_at(job.rate, now())
+    end
     if outcome.gate and outcome.gate ~= job.gate then
       release_slot(job)
       job.gate = outcome.gate
@@ -99,9 +103,7 @@ local function promote()
       room = room - 1
       if overloaded() then
         return
-      elseif job.follows and call('HEXISTS', base .. 'running', job.follows) == 1 then
-        schedule(job, now() + 100)
-      elseif conflict(job) then
+      elseif not follows_twin(job) and conflict(job) then
         job.error = 'discarded: its concurrency limit was reached'
         finish(job, 'cancelled')
       else

@@ -3,6 +3,7 @@
 -- for each index however many jobs moved.
 local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
 local changed, scores, completions = {}, {}, {}
+local obeyed = {} -- IDs whose claim, with its stop request, must last until the record is written
 local unblocked = {} -- by lane: the score and ID of each job that got a slot without being read
 
 local HEADS = {
@@ -176,8 +177,9 @@ local function flush()
   changed, scores = {}, {}
   variadic('HSET', base .. 'jobs', records)
   variadic('HDEL', base .. 'jobs', gone)
+  variadic('HDEL', base .. 'running', obeyed)
   note_completions(completions)
-  completions = {}
+  completions, obeyed = {}, {}
   refile(removed, added)
 end
 

@@ -1,18 +1,7 @@
---use lapsing disposal
+--use keys disposal
 -- Each change of a job's state is one function here. The package doc has the table of states.
 local REPORT_RETENTION = 7 * 24 * 3600 * 1000
 local LARGE_PAYLOAD = 2048
-
-local function make_ready(job, since, front)
-  job.ready, job.front, job.due, job.awaits = since, front or nil, nil, nil
-  if job.gate and not job.slot and not goes_without_slot(job) then
-    if not has_room(job) then
-      return wait_at(job, job.gate, 'blocked')
-    end
-    take_slot(job)
-  end
-  move(job, 'ready', rank_of(job))
-end
 
 -- A half-applied job keeps its slot, so that the next one cannot overtake it.
 local function step_aside(job)
@@ -26,6 +15,20 @@ local function schedule(job, due)
   step_aside(job)
   job.due = due
   move(job, job.attempts and 'retrying' or 'scheduled', int(due))
+end
+
+local function make_ready(job, since, front)
+  if follows_twin(job) then
+    return schedule(job, now() + 100)
+  end
+  job.ready, job.front, job.due, job.awaits = since, front or nil, nil, nil
+  if job.gate and not job.slot and not goes_without_slot(job) then
+    if not has_room(job) then
+      return wait_at(job, job.gate, 'blocked')
+    end
+    take_slot(job)
+  end
+  move(job, 'ready', rank_of(job))
 end
 
 local function count_interruption(job)
@@ -58,45 +61,25 @@ local function resume(job)
   end
 end
 
--- Returns the job that makes this one a duplicate. A key that is held only until its job starts is
--- judged here rather than freed by the claim, so that claims need not look inside jobs.
-local function unique_holder(job)
-  local id = job.unique and call('HGET', base .. 'unique', job.unique)
-  local holder = id and id ~= job.id and load_job(id)
-  if not holder or holder.ended or holder.untilStart and (holder.runs or call('HEXISTS', base .. 'running', id) == 1) then
-    return nil
+-- Reports whether a slot of a child's limit is held by a job that is about to be cancelled.
+local freeing = {}
+local function is_freeing(child)
+  local asked = child.gate .. child.parent
+  if freeing[asked] == nil then
+    freeing[asked] = false
+    for _, holder in ipairs(load_jobs(call('SRANDMEMBER', base .. 'holders:' .. child.gate, 50))) do
+      weigh(500)
+      freeing[asked] = freeing[asked] or is_doomed(holder, child)
+    end
   end
-  return holder
-end
-
--- Once it has been forgotten, an idempotency key may belong to a newer job.
-local function owns_once(job)
-  return job.once and (get_lapsing('once:' .. job.once) or job.id) == job.id
-end
-
-local function hold_keys(job)
-  if job.unique and not (job.untilStart and job.runs) then
-    call('HSET', base .. 'unique', job.unique, job.id)
-  end
-  if owns_once(job) then
-    call('SET', base .. 'once:' .. job.once, job.id)
-  end
-end
-
-local function free_keys(job)
-  if job.unique and call('HGET', base .. 'unique', job.unique) == job.id then
-    call('HDEL', base .. 'unique', job.unique)
-  end
-  if owns_once(job) then
-    set_lapsing('once:' .. job.once, job.id, job.onceFor)
-  end
+  return freeing[asked]
 end
 
 -- Returns the ID of a job for which this one, of a kind that does not wait for its limit, is discarded.
 local function conflict(job)
   if job.gate and not job.slot and not job.runs and rules_of(job).discard and not has_room(job) then
     local other = waiter_at(job.gate, '-1') or load_job(call('SRANDMEMBER', base .. 'holders:' .. job.gate) or '')
-    return other and not is_doomed(other, job) and other.id
+    return other and not is_doomed(other, job) and not (job.parent and is_freeing(job)) and other.id
   end
 end
 
@@ -113,11 +96,26 @@ local function supersede(twin, job)
   weigh(5000) -- it costs about as much as copying this many bytes
   local claim, stop = split_claim(call('HGET', base .. 'running', twin.id))
   if claim == '' then
-    return finish(twin, 'cancelled')
+    finish(twin, 'cancelled')
+    local earlier = unique_holder(job) -- the twin was waiting for this one to stop
+    return earlier and supersede(earlier, job)
   end
   log_event(twin, { what = 'cancel', by = 'its parent' })
   ask_to_stop(twin.id, claim, stop == 'delete' and stop or 'cancel')
-  job.follows, job.due = twin.id, math.max(job.due or 0, now() + 1)
+  job.follows = twin.id
+end
+
+-- A child takes over the idempotency key of one that is cancelled with its family before it ever ran.
+local function takes_key(child, id)
+  local holder = child.parent and load_job(id)
+  if not holder or holder.runs or call('HEXISTS', base .. 'running', id) == 1 or not is_doomed(holder, child) then
+    return false
+  elseif not holder.ended then
+    weigh(5000)
+    finish(holder, 'cancelled')
+  end
+  delete_lapsing('once:' .. child.once)
+  return true
 end
 
 -- Reports whether another enqueue has taken the job's idempotency key to another partition: see pins.go.
@@ -131,10 +129,11 @@ local function create(id, job, payload)
     job.due, job.delay = now() + job.delay, nil
   end
   job.id, job.pin = id, nil
-  local earlier = job.twin or job.once and get_lapsing('once:' .. job.once)
-  if earlier and earlier ~= id then
+  local earlier = job.once and once_holder(job.once) or job.twin
+  if earlier and earlier ~= id and not takes_key(job, earlier) then
     return earlier
   end
+  job.twin = nil
   local twin = unique_holder(job)
   if twin and not is_doomed(twin, job) then
     return twin.id
@@ -160,6 +159,15 @@ local function create(id, job, payload)
   else
     make_ready(job, now())
   end
+end
+
+-- Creates a job that comes again if this script fails, and may then find itself at its gate already.
+local function create_offered(id, job, payload)
+  if job.gate then
+    job.id, job.slot = id, call('SISMEMBER', base .. 'holders:' .. job.gate, id) == 1 or nil
+    call('ZREM', base .. 'waiters:' .. job.gate, as_waiter(job))
+  end
+  return create(id, job, payload)
 end
 
 local function purge(job, completed)
@@ -191,7 +199,7 @@ local function finalise(job, state)
     local outcome = cjson.encode({ id = job.id, state = state, error = state ~= 'completed' and job.error or nil })
     local result = result_of(job) or 'null'
     local fields = cjson.decode(cjson.encode(finaliser))
-    fields.tags = job.tags
+    fields.tags, fields.hidden = job.tags, job.hidden
     for _, name in ipairs(job.parent and job.secret or {}) do -- some may be inherited
       fields.secret = fields.secret or {}
       table.insert(fields.secret, name)
@@ -242,12 +250,17 @@ end
 local function delete(job)
   if job.s ~= 'completed' and job.s ~= 'cancelled' then
     finish(job, 'cancelled')
+  elseif job.s == 'completed' then
+    cascade_to(job, 'dead-children', 'cancel')
   end
   purge(job)
 end
 
 local function revive(job)
   job.attempts, job.streak, job.ended, job.ownPause = nil, nil, nil, nil
+  if job.parent and is_doomed(job, {}) then
+    job.line = { job.id } -- its family was cancelled, so it goes on alone
+  end
   hold_keys(job)
   make_ready(job, now(), job.progressed)
 end
@@ -266,7 +279,11 @@ end
 
 -- Takes a job from its worker. next_step moves it on, unless it was asked to stop meanwhile.
 local function end_claim(job, stop, next_step)
-  call('HDEL', base .. 'running', job.id)
+  if stop == '' then
+    call('HDEL', base .. 'running', job.id)
+  else
+    obeyed[#obeyed + 1] = job.id
+  end
   filed[job.id], job.left = nil, nil
   if stop == 'delete' then
     return delete(job)

@@ -10,5 +10,5 @@ local function is_served(kind)
 end
 
 local function goes_without_slot(job)
-  return not (is_served(job.k) or job.progressed or rules_of(job).strict)
+  return not (is_served(job.k) or job.progressed or rules_of(job).strict or rules_of(job).discard)
 end
