@@ -308,3 +308,15 @@ func TestBoundaryThatRacesWithTheHandlersReturnEndsInAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestBoundaryStopsAHandlerAsSoonAsItCanSeeTheShutdown(t *testing.T) {
+	env := testutil.New(t)
+	running, stop := context.WithCancel(t.Context())
+	defer stop()
+	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+		stop()
+		return job.Boundary(ctx)
+	})
+	must(t, env.Worker.Run(running))
+	env.Expect(id, worker.Ready, 0, 0)
+}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/baton/baton/signals"
 )
 
 // A Stage holds the effects of a unit that has not finished. It is safe for concurrent use.
@@ -107,6 +109,10 @@ func (r *Run) FallBackOn(s *Stage) (undo func()) {
 // Boundary ends a unit of a hand-written loop. Inside a unit of a named loop, which is not finished
 // until it returns, it only reports whether to stop.
 func (r *Run) Boundary(ctx context.Context) error {
+	// The worker asks a moment later. By then a handler that saw the flag could have returned nil.
+	if signals.ShuttingDown(r.hostCtx) {
+		r.Stop(Shutdown)
+	}
 	l := r.ledger()
 	if stage := r.Stage(ctx); stage != &l.root {
 		err := r.stopCause(ctx)

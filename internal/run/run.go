@@ -70,8 +70,9 @@ type Run struct {
 
 	FailedUnit *store.Unit // the unit that the handler's error is about
 
-	host  Host
-	hooks *Hooks
+	host    Host
+	hostCtx context.Context // has the worker's shutting-down flag
+	hooks   *Hooks
 
 	attention    atomic.Bool // the next boundary has something to do
 	commitDue    atomic.Bool
@@ -99,7 +100,7 @@ type Run struct {
 
 // Init prepares a Run, and returns the context for its handler.
 func (r *Run) Init(ctx context.Context, host Host, hooks *Hooks) context.Context {
-	r.host, r.hooks = host, hooks
+	r.host, r.hostCtx, r.hooks = host, ctx, hooks
 	r.attention.Store(hooks != nil)
 	ctx, r.cancel = context.WithCancelCause(ctx)
 	return ctx
