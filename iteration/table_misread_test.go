@@ -228,3 +228,22 @@ func TestZstdWithAHugeWindowIsRefused(t *testing.T) {
 	wantSame(t, len(readCSV[hire](t, withWindow(25)).values), 1)
 	wantBadCSV[hire](t, withWindow(27), "window of more than 32 MiB")
 }
+
+func TestANoteBesideATableMakesNoTitlesOfItsRows(t *testing.T) {
+	for _, c := range []struct {
+		header int64
+		rows   [][]any
+	}{
+		{1, [][]any{{"name"}, {"Ann Lee"}, {"Bo Ek"}, {"Cy Fox", "left"}, {"Di Go"}}},
+		{1, [][]any{{"Full name"}, {"Ann Lee"}, {"Bo Ek"}, {"Di Go"}, {"Cy Fox", "left"}}},
+		{2, [][]any{{"Staff"}, {"name", "id"}, {"Ann", "x", "", "", "ask", "Bo"}, {"Bo", 2}, {"Cy", 3}}},
+		{2, [][]any{{"Staff"}, {"name", "id", "city"}}},
+		{2, [][]any{{"Who", "", "Pay"}, {"name", "id", "salary", "bonus"}, {"Ann", "", 5}, {"Bo", "", 6}}},
+	} {
+		preview, err := iteration.Table[[]string](uploaded(t, staffSheet(t, c.rows)), "staff").Preview(t.Context(), 0)
+		must(t, err)
+		if preview.HeaderRow != c.header {
+			t.Errorf("%v: the header is row %d, want %d", c.rows, preview.HeaderRow, c.header)
+		}
+	}
+}

@@ -71,6 +71,9 @@ func belowTitles(rows []SampleRow) int {
 	if 2*agree <= len(rows)-i {
 		return 0
 	}
+	if above := headerOverNotes(rows, i); above >= 0 {
+		return above
+	}
 	// A title with separators in it can be as wide as the table, or wider.
 	next := i + slices.IndexFunc(rows[i:], func(r SampleRow) bool { return r.Width == usual })
 	if next > i && (afterGap(rows, next) && rows[next].values() == 0 || standsOut(rows, next) && (rows[i].isProse() || rows[i].values() > 0)) {
@@ -86,25 +89,10 @@ func belowTitles(rows []SampleRow) int {
 		return 0
 	case !evident && firstSplit >= 0:
 		return firstSplit
-	case !evident && i == len(rows)-1:
-		return headerWithoutRows(rows)
-	case !evident && isOneColumn(rows[i+1:]):
-		return 0
 	case !evident && rows[i].values() == rows[i].Filled:
 		return 0
 	}
 	return i
-}
-
-// isOneColumn reports whether most rows have only their first cell.
-func isOneColumn(rows []SampleRow) bool {
-	single := 0
-	for _, r := range rows {
-		if r.Extent == 1 {
-			single++
-		}
-	}
-	return 2*single > len(rows)
 }
 
 // firstFullRow returns the first row that fills most of the table's width, or
@@ -125,11 +113,33 @@ func firstFullRow(rows []SampleRow, usual int) int {
 	return max(slices.IndexFunc(rows, func(r SampleRow) bool { return r.Filled > 1 }), 0)
 }
 
+// headerOverNotes allows for notes beside a table, which make a row of data
+// fuller than the header where all rows are padded to one width. It returns the
+// first row above the full one that names all the columns in use, or -1.
+func headerOverNotes(rows []SampleRow, full int) int {
+	body := rows[full+1:]
+	if len(body) == 0 && headerWithoutRows(rows) != full {
+		body = rows
+	}
+	first, last := columnsInUse(body)
+	if first < 0 || afterGap(rows, full) {
+		return -1
+	}
+	return slices.IndexFunc(rows[:full], func(r SampleRow) bool {
+		spans := last < r.Extent && r.shape[first] != blankCell && !r.hasHole()
+		return spans && r.Width == rows[full].Width && r.Extent < rows[full].Extent && !r.isRemark() && !r.isProse()
+	})
+}
+
 // headerWithoutRows tells titles over an empty table from one column whose
 // last cell has a separator in it.
 func headerWithoutRows(rows []SampleRow) int {
+	const maxTitles = 3 // more rows of one cell, with no gap below them, are a list
 	last := len(rows) - 1
 	header := rows[last]
+	if header.hasHole() || last > maxTitles && !afterGap(rows, last) {
+		return 0
+	}
 	if header.Filled < 2 || header.values() > 0 || strings.HasPrefix(header.Cells[1], " ") || dataAbove(rows, last) >= 0 {
 		return 0
 	}

@@ -65,6 +65,11 @@ func (r SampleRow) first() string {
 	return Trim(r.Cells[len(r.shape)-len(strings.TrimLeft(r.shape, string(blankCell)))])
 }
 
+// hasHole reports whether a blank cell stands between two others.
+func (r SampleRow) hasHole() bool {
+	return len(strings.TrimLeft(r.shape, string(blankCell))) > r.Filled
+}
+
 // isRemark reports whether a row is a comment, or a label and what it labels.
 func (r SampleRow) isRemark() bool {
 	first := r.first()
@@ -94,6 +99,27 @@ func UsualWidth(rows []SampleRow, atLeast int) (width, count int) {
 		}
 	}
 	return width, count
+}
+
+// columnsInUse returns the first and last columns that most rows fill, or -1 for both.
+func columnsInUse(rows []SampleRow) (first, last int) {
+	filled := map[int]int{}
+	var used []int
+	for _, r := range rows {
+		for column := range len(r.shape) {
+			if r.shape[column] == blankCell {
+				continue
+			}
+			filled[column]++
+			if filled[column] == len(rows)/2+1 {
+				used = append(used, column)
+			}
+		}
+	}
+	if used == nil {
+		return -1, -1
+	}
+	return slices.Min(used), slices.Max(used)
 }
 
 // valueColumns reports for each column whether most of its cells are values.
