@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
+
+	"github.com/baton/baton/internal/locale"
 )
 
 func TestFormulasBecomeTextAndNumbersStayNumbers(t *testing.T) {
@@ -98,4 +101,18 @@ func FuzzRowsReadBack(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALocaleReplacesEveryWholeDateInNumbers(t *testing.T) {
+	american, _ := locale.Find("en-US")
+	format := Format{Spelling: SpellingOf(american)}
+	for layout, want := range map[string]string{
+		"2. 1. 2006": "04/03/2024", "02 01 06 15:04": "04/03/2024 05:06", "2006/1/2": "04/03/2024",
+		"02.01. 15:04": "03.04. 05:06", "2 Jan 2006 15:04": "3 Apr 2024 05:06",
+	} {
+		got := format.TimeAppender(layout)(nil, time.Date(2024, 4, 3, 5, 6, 0, 0, time.UTC))
+		if string(got) != want {
+			t.Errorf("%s gives %s, want %s", layout, got, want)
+		}
+	}
 }

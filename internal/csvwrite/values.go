@@ -99,8 +99,8 @@ func (f Format) AppendDuration(dst []byte, d time.Duration) []byte {
 	return f.appendCell(dst, d.String())
 }
 
-// numericDate matches the date in layouts such as 2006-01-02 and 2/1/06.
-var numericDate = regexp.MustCompile(`(2006|0?[12]|_2|06)[-./](0?[12]|_2)[-./](2006|06|0?[12]|_2)`)
+// numericDate matches the date in layouts such as 2006-01-02, 2/1/06 and "2. 1. 2006".
+var numericDate = regexp.MustCompile(`(20)?06([-./ ]+(0?[12]|_2)){2}|((0?[12]|_2)[-./ ]+){2}(20)?06`)
 
 // TimeAppender returns a function that appends a time in a layout. No layout
 // means all of the time. A locale replaces a layout's date if that is in numbers,
