@@ -24,7 +24,7 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-// A rawCell is what follows "<c" in a sheet. Style 1 is a date, and 2 elapsed time.
+// A rawCell is what follows "<c" in a sheet. Style 1 is a date, 2 elapsed time, and 3 a postal code.
 type rawCell string
 
 func dayCell(serial float64) rawCell { return rawCell(fmt.Sprintf(` s="1"><v>%v</v>`, serial)) }
@@ -59,7 +59,8 @@ func workbookOf(t *testing.T, tabs ...tab) string {
 	add("_rels/.rels", "<Relationships>"+link("book", "officeDocument", "xl/workbook.xml")+"</Relationships>")
 	add("xl/workbook.xml", `<workbook xmlns:r="`+relationships+`"><sheets>`+sheets+"</sheets></workbook>")
 	add("xl/_rels/workbook.xml.rels", "<Relationships>"+links+"</Relationships>")
-	add("xl/styles.xml", `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/></cellXfs></styleSheet>`)
+	add("xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>`+
+		`<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/><xf numFmtId="164"/></cellXfs></styleSheet>`)
 	must(t, archive.Close())
 	return file.String()
 }
@@ -145,6 +146,7 @@ func TestTypedCellsReachTheirFieldsExactlyOrAreReported(t *testing.T) {
 	wantCell[float32](t, 1.234, "1.234", german)
 	wantCell[float64](t, "1.234", "1234", german)
 	wantCell[float64](t, "1.234", "ambiguous_number")
+	wantCell[float64](t, "0.3333333333333333", "0.3333333333333333", german) // as an export writes it
 	wantCell[int](t, 1.234, "invalid_number.fraction", german)
 	wantCell[int8](t, 128, "invalid_number.range")
 	wantCell[uint](t, -1, "invalid_number.range")
@@ -206,6 +208,37 @@ func TestARepeatedHeaderIsReportedWhateverItsCells(t *testing.T) {
 func TestWithoutAHeaderAColumnMayBeFilledLate(t *testing.T) {
 	rows := append(slices.Repeat([][]any{{1, "Ann"}}, 250), []any{2, "Bo", "", 5})
 	wantSame(t, readTable[hire](t, staffSheet(t, rows), iteration.NoHeader()).values[251].Salary, 5)
+}
+
+func TestAPostalCodeKeepsTheZerosThatItsFormatShows(t *testing.T) {
+	const code = rawCell(` s="3"><v>1234</v>`)
+	type address struct {
+		Text    string
+		Count   uint
+		Decimal string `csv:",number"`
+	}
+	content := staffSheet(t, [][]any{{"text", "count", "decimal"}, {code, code, code}})
+	wantSame(t, readTable[address](t, content).inOrder, []address{{"01234", 1234, "1234"}})
+
+	rows := iteration.Table[address](uploaded(t, content), "staff")
+	env := testutil.New(t)
+	id := submit(t, env, rejectAll(rows))
+	env.Drain()
+	wantSame(t, readTable[address](t, failedRowsOf(t, env, id, rows)).values[2].Text, "01234")
+}
+
+func TestWithoutAHeaderALastColumnThatIsFilledLateIsNotLost(t *testing.T) {
+	content := staffSheet(t, append(slices.Repeat([][]any{{1}}, 250), []any{2, "late"}))
+	type note struct {
+		ID   int
+		Note string
+	}
+	wantSame(t, readTable[note](t, content, iteration.NoHeader()).values[251], note{2, "late"})
+	type strict struct {
+		ID   int
+		Note string `csv:",maybemissing,nonempty"`
+	}
+	wantSame(t, readTable[strict](t, content, iteration.NoHeader()).problems, map[int64]string{251: "ragged"})
 }
 
 func TestWorkbookResumesAtEveryRow(t *testing.T) {

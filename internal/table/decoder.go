@@ -113,6 +113,8 @@ func (c *columnDecoder) decode(row *Row, o *Options) (filled bool, _ *fault) {
 	case cell != "" && c.text != nil && isUsual(cell):
 		*c.text = cell
 		return true, nil
+	case row.Typed != nil && c.number && isLongNumber(cell):
+		return true, c.setText(c.place(), cell, point, o)
 	case cell != "":
 		return true, c.setText(c.place(), cell, c.Marks, o)
 	case c.mayBeEmpty:

@@ -65,6 +65,15 @@ func (s *Schema) Match(layout *Layout) Match {
 	return m
 }
 
+// Widen returns how many columns a table without a header has, if its first
+// rows fill some number of them and the file does not store empty cells.
+func (s *Schema) Widen(filled int) int {
+	for filled < len(s.fields) && s.fields[filled].mayBeEmpty {
+		filled++
+	}
+	return filled
+}
+
 func missingColumns(names []string, layout *Layout) error {
 	var quoted []string
 	for _, name := range names {

@@ -143,9 +143,6 @@ func newSchema(fields []field, aliases map[string][]string) (*Schema, error) {
 	return &Schema{fields, byName}, nil
 }
 
-// Len returns how many columns are wanted.
-func (s *Schema) Len() int { return len(s.fields) }
-
 // fieldFor returns what a Go type alone says about its cells.
 func fieldFor(t reflect.Type) (f field, supported bool) {
 	f.pointer, f.null = t.Kind() == reflect.Pointer, isSQLNull(t)

@@ -57,6 +57,15 @@ func (r *Row) Text(column int) string {
 	return r.Cells[column]
 }
 
+// says reports whether a cell is a name from the header. It spells out a typed
+// cell, which is slow, only for a name that could be a number or a date.
+func (r *Row) says(column int, name string) bool {
+	if r.Typed != nil && r.Typed[column] != nil {
+		return name != "" && isDigit(name[0]) && r.Typed[column].String() == name
+	}
+	return Trim(r.Cells[column]) == name
+}
+
 // Texts returns all cells as text, in a new slice.
 func (r *Row) Texts() []string {
 	texts := make([]string, len(r.Cells))
@@ -127,7 +136,7 @@ func (l *Layout) RepeatedHeader(row *Row) []input.Problem {
 		return nil
 	}
 	for column, name := range l.Header {
-		if Trim(row.Text(column)) != name {
+		if !row.says(column, name) {
 			return nil
 		}
 	}

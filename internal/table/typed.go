@@ -3,9 +3,21 @@ package table
 import (
 	"math"
 	"reflect"
+	"strings"
 
 	"github.com/baton/baton/internal/xlsxread"
 )
+
+// isLongNumber recognises a number with more digits than a workbook keeps.
+// Exports write it as text, with a point that no locale could take for grouping.
+func isLongNumber(cell string) bool {
+	const kept = 15
+	if len(cell) <= kept {
+		return false
+	}
+	digits := strings.Replace(splitNumber(cell).body, ".", "", 1)
+	return len(digits) > kept && allDigits(digits)
+}
 
 // checkTyped refuses a workbook's cell that has no value, or not all of it.
 func checkTyped(cell *xlsxread.Cell, into kind) *fault {
@@ -32,6 +44,8 @@ func (c *columnDecoder) setTyped(target reflect.Value, cell *xlsxread.Cell, o *O
 		target.SetFloat(n)
 	case is == xlsxread.Number && c.kind == kindInt && n == math.Trunc(n) && !target.OverflowInt(int64(n)):
 		target.SetInt(int64(n))
+	case is == xlsxread.Number && c.number:
+		return c.setText(target, cell.Plain(), point, o)
 	case is == xlsxread.Bool && c.kind == kindBool:
 		target.SetBool(n != 0)
 	case (is == xlsxread.Duration || is == xlsxread.Clock) && c.kind == kindDuration:

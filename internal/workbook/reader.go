@@ -58,7 +58,7 @@ func (r *Reader) Next() (*table.Row, error) {
 	row.Position, row.Size = r.rows.Progress()
 	row.Problems = layout.RepeatedHeader(row)
 	if last := len(row.Cells) - 1; last >= layout.Columns && !r.ignoreExtra {
-		message := fmt.Sprintf("expected %d cells, found %d: give the last one's column a name, or remove it", layout.Columns, last+1)
+		message := fmt.Sprintf("expected %d cells, found %d: name the last one's column or fill it from the top, or remove the cell", layout.Columns, last+1)
 		row.Problems = []input.Problem{{Code: input.Ragged, Value: input.Excerpt(row.Text(last)), Message: message}}
 	}
 	return row, nil

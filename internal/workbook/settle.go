@@ -27,8 +27,8 @@ func (r *Reader) settle(version string, schema *table.Schema) error {
 		return err
 	}
 	if schema != nil {
-		if layout.Header == nil && schema.Match(layout).Err == nil {
-			layout.Columns = max(layout.Columns, schema.Len()) // the last ones may be empty in all the first rows
+		if layout.Header == nil {
+			layout.Columns = schema.Widen(layout.Columns)
 		}
 		if err := r.seek(r.head.HeaderRow); err != nil {
 			return err

@@ -53,6 +53,9 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Op
 		r.Close()
 		return nil, err
 	}
+	if layout := r.head.Layout; layout.Header == nil && schema.Match(layout).Absent != nil {
+		r.ignoreExtra = o.AnyWidth // the cell belongs to a column that was taken for absent
+	}
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package xlsxread
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -27,8 +28,9 @@ type Cell struct {
 	Column int // from 0
 	Kind   Kind
 
-	Rounded bool // the stored number had more than 15 digits, so Number differs from it
-	Zoned   bool // the Date was stored with an offset, so Time is an instant
+	Digits  uint8 // a whole Number is shown with at least this many, as a postal code is under the format 00000
+	Rounded bool  // the stored number had more than 15 digits, so Number differs from it
+	Zoned   bool  // the Date was stored with an offset, so Time is an instant
 
 	Text     string        // as stored; a Bool is TRUE or FALSE
 	Number   float64       // of a Number, to 15 significant digits; of a Bool, 0 or 1
@@ -40,12 +42,18 @@ type Cell struct {
 // What was typed is lost, so it cannot be trusted as an integer or as text.
 func (c Cell) Cut() bool { return c.Kind == Number && math.Abs(c.Number) >= 1e15 }
 
-// String returns the value as plain text, whatever its format in the sheet.
+// Plain returns a Number in plain digits.
+func (c Cell) Plain() string { return strconv.FormatFloat(c.Number, 'f', -1, 64) }
+
+// String returns the value as plain text. Of its format in the sheet, it keeps
+// only the zeros in front of a whole number.
 func (c Cell) String() string {
 	const clock = "15:04:05.999999999"
 	switch {
+	case c.Kind == Number && c.Digits > 1 && c.Number >= 0 && c.Number == math.Trunc(c.Number):
+		return fmt.Sprintf("%0*s", c.Digits, c.Plain())
 	case c.Kind == Number:
-		return strconv.FormatFloat(c.Number, 'f', -1, 64)
+		return c.Plain()
 	case c.Kind == Clock:
 		return time.Time{}.Add(c.Duration).Format(clock)
 	case c.Kind == Duration:

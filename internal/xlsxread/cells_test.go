@@ -45,6 +45,7 @@ func TestCellsReadAsTheirStoredValues(t *testing.T) {
 		{"", `<c s="1"><v>-1</v></c>`, "number -1"},
 		{"", `<c s="1"><v>2958466</v></c>`, "number 2958466"},
 		{`<fileVersion appName="Calc"/>`, `<c s="1"><v>2</v></c>`, "date 1900-01-01"},
+		{`<fileVersion appName="Calc"/>`, `<c s="1"><v>-3525</v></c>`, "date 1890-05-06"},
 		{`<workbookPr date1904="true"/>`, `<c s="1"><v>44195</v></c>`, "date 2024-12-31"},
 		{"", `<c s="2"><v>1.5</v></c>`, "duration 36h0m0s"},
 		{"", `<c t="d"><v>2024-12-31T10:00:00.5</v></c>`, "date 2024-12-31 10:00:00.5"},
@@ -69,6 +70,17 @@ func TestOnlyFormatsOfDatesMakeDates(t *testing.T) {
 			if got := kindOfFormat(code); got != want {
 				t.Errorf("%s shows a %s, want a %s", code, kindNames[got], kindNames[want])
 			}
+		}
+	}
+}
+
+func TestOnlyFormatsOfCodesPadWithZeros(t *testing.T) {
+	for code, want := range map[string]uint8{
+		"00000": 5, `000\-00\-0000`: 9, `000\.000\.000\-00`: 11, `0#" "##" "##" "##" "##`: 10, `"No. 0"000;0`: 3, "[$-409]0000": 4,
+		"General": 0, "0": 1, "#,##0": 0, "00.00": 0, "00%": 0, "0E+00": 0, "###-####": 0,
+	} {
+		if got := paddedDigits(code); got != want {
+			t.Errorf("%s pads to %d digits, want %d", code, got, want)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type storedValue struct {
 	cell     int
 	text     span
 	cellType cellType
-	shown    Kind
+	shown    format
 }
 
 type cellType uint8

@@ -1,14 +1,22 @@
 package xlsxread
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // maxStyles is well past the 65,490 that Excel allows.
 const maxStyles = 1 << 20
 
-// readStyles returns, for each cell style, whether it shows a number as a
-// Number, a Date or a Duration.
-func readStyles(a *archive, part string) ([]Kind, error) {
-	custom := map[int32]Kind{}
+// A format is how a cell's style shows a number.
+type format struct {
+	kind   Kind  // Number, Date or Duration
+	digits uint8 // for [Cell.Digits]
+}
+
+// readStyles returns the format of each cell style.
+func readStyles(a *archive, part string) ([]format, error) {
+	custom := map[int32]format{}
 	var formats []int32
 	err := a.scan(part, indexLimit, func(s *scanner) {
 		definesFormats, definesStyles := s.is("numFmts"), s.is("cellXfs")
@@ -18,22 +26,23 @@ func readStyles(a *archive, part string) ([]Kind, error) {
 			case len(custom)+len(formats) > maxStyles:
 				s.failf("there are more than %d styles", maxStyles)
 			case definesFormats:
-				custom[int32(id)] = kindOfFormat(string(s.attr("formatCode")))
+				code := string(s.attr("formatCode"))
+				custom[int32(id)] = format{kindOfFormat(code), paddedDigits(code)}
 			case definesStyles:
 				formats = append(formats, int32(id))
 			}
 			s.skip()
 		}
 	})
-	kinds := make([]Kind, len(formats))
+	styles := make([]format, len(formats))
 	for i, id := range formats {
-		kind, ok := custom[id]
+		shown, ok := custom[id]
 		if !ok {
-			kind = kindOfBuiltIn(id)
+			shown.kind = kindOfBuiltIn(id)
 		}
-		kinds[i] = kind
+		styles[i] = shown
 	}
-	return kinds, err
+	return styles, err
 }
 
 // kindOfBuiltIn knows the formats that a file need not define. Those from 27 to
@@ -79,4 +88,22 @@ func kindOfFormat(code string) Kind {
 		}
 	}
 	return kind
+}
+
+// literals are the parts of a number format that place no digit.
+var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^]]*]`)
+
+// paddedDigits returns how many digits the format of a code, such as 00000 or
+// 000-00-0000, fills up with zeros. For the format of an amount it returns 0.
+func paddedDigits(code string) uint8 {
+	const longest = 255 // that Excel allows
+	if len(code) > longest {
+		return 0
+	}
+	positive, _, _ := strings.Cut(literals.ReplaceAllString(code, ""), ";")
+	_, after, padded := strings.Cut(positive, "0")
+	if !padded || strings.ContainsAny(positive, ".,%/eE") {
+		return 0
+	}
+	return uint8(1 + strings.Count(after, "0") + strings.Count(after, "#"))
 }

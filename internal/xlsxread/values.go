@@ -15,17 +15,20 @@ const (
 // values holds what it takes to turn a cell's stored text into its value.
 type values struct {
 	shared sharedStrings
-	styles []Kind
+	styles []format
 
 	epoch int64 // day 0, in Unix milliseconds
 	// Excel counts a 29 February 1900, which never was. LibreOffice does not.
 	falseLeapDay bool
+	// LibreOffice counts back to days before the epoch. Excel has none.
+	countsBack bool
 }
 
 func (w *Workbook) readValues() (v *values, err error) {
 	v = &values{
 		epoch:        time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).UnixMilli(),
 		falseLeapDay: !w.date1904 && w.application != "Calc",
+		countsBack:   w.application == "Calc",
 	}
 	if w.date1904 {
 		v.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
@@ -38,13 +41,13 @@ func (w *Workbook) readValues() (v *values, err error) {
 		err = v.shared.read(w.archive, part, w.limits)
 	}
 	if len(v.styles) == 0 {
-		v.styles = []Kind{Number}
+		v.styles = []format{{kind: Number}}
 	}
 	return v, err
 }
 
 // readNumber gives a cell the value of its Text, as the kind that its style shows.
-func (v *values) readNumber(c *Cell, shown Kind) {
+func (v *values) readNumber(c *Cell, shown format) {
 	stored, short := parseShort(c.Text)
 	if !short {
 		var err error
@@ -54,10 +57,10 @@ func (v *values) readNumber(c *Cell, shown Kind) {
 			return
 		}
 	}
-	if shown != Number && v.readSerial(c, shown, stored) {
+	if shown.kind != Number && v.readSerial(c, shown.kind, stored) {
 		return
 	}
-	c.Kind, c.Number = Number, stored
+	c.Kind, c.Number, c.Digits = Number, stored, shown.digits
 	if !short {
 		c.Number = round(stored)
 		c.Rounded = c.Number != stored
@@ -108,7 +111,8 @@ func round(n float64) float64 {
 // readSerial reads a count of days, to the millisecond. It reports false for
 // one that is no date, or too long for a Duration.
 func (v *values) readSerial(c *Cell, shown Kind, days float64) bool {
-	const maxDurationDays, maxDateDays, maxYear = 100_000, 3_000_000, 9999
+	const maxDurationDays, maxDateDays = 100_000, 3_000_000
+	const minYear, maxYear = 1583, 9999 // earlier days are shown in the Julian calendar
 	if math.Abs(days) > maxDateDays || shown == Duration && math.Abs(days) > maxDurationDays {
 		return false
 	}
@@ -117,6 +121,7 @@ func (v *values) readSerial(c *Cell, shown Kind, days float64) bool {
 	case shown == Duration:
 		c.Kind, c.Duration = Duration, time.Duration(milli)*time.Millisecond
 		return true
+	case milli <= -dayInMilli && v.countsBack:
 	case milli < 0:
 		return false
 	case milli < dayInMilli:
@@ -128,7 +133,7 @@ func (v *values) readSerial(c *Cell, shown Kind, days float64) bool {
 		return false
 	}
 	date := time.UnixMilli(v.epoch + milli).UTC()
-	if date.Year() > maxYear {
+	if year := date.Year(); year < minYear || year > maxYear {
 		return false
 	}
 	c.Kind, c.Time = Date, date

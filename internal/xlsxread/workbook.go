@@ -18,9 +18,28 @@ import (
 	"github.com/baton/baton/internal/input"
 )
 
-// Application is the name that Baton signs its workbooks with. The sheets of
-// such a workbook are one table.
-const Application = "Baton"
+// Baton signs a workbook with the number of sheets that its table takes, since
+// a program that adds a sheet of its own may keep the signature.
+const (
+	signature     = "Baton"
+	longSignature = signature + ", %d sheets"
+)
+
+// Signature returns the application's name for a workbook whose sheets are one table.
+func Signature(sheets int) string {
+	if sheets == 1 {
+		return signature
+	}
+	return fmt.Sprintf(longSignature, sheets)
+}
+
+// signedSheets returns how many sheets the first table takes.
+func (w *Workbook) signedSheets() (n int) {
+	if _, err := fmt.Sscanf(w.application, longSignature, &n); err != nil {
+		return 1
+	}
+	return min(max(n, 1), len(w.sheets))
+}
 
 const maxSheets = 10_000
 
@@ -175,8 +194,8 @@ func (w *Workbook) table(name string) (sheets []worksheet, size int64, err error
 	switch {
 	case at < 0:
 		return nil, 0, w.noSuchSheet(name)
-	case name == "" && w.application == Application:
-		sheets = w.sheets[at:]
+	case name == "" && at == 0:
+		sheets = w.sheets[:w.signedSheets()]
 	default:
 		sheets = w.sheets[at : at+1]
 	}

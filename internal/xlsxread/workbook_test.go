@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"reflect"
@@ -250,5 +251,17 @@ func TestACancelledReadIsNoRefusal(t *testing.T) {
 	}
 	if !errors.Is(err, context.Canceled) || input.Refused(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASheetThatWasAddedToAnExportIsNoPartOfItsTable(t *testing.T) {
+	const sheet = `<sheet name="%s" r:id="/other%%20sheet.xml"/>`
+	for signed := 1; signed <= 2; signed++ {
+		tabs := fmt.Sprintf(strings.Repeat(sheet, 3), "a", "b", "c")
+		book := withRows("").with("xl/workbook.xml", "<workbook><sheets>"+tabs+"</sheets></workbook>")
+		rows, err := readAll(mustOpen(t, book.withProperty(`<fileVersion appName="`+Signature(signed)+`"/>`)), "", 0)
+		if len(rows) != signed || err != nil {
+			t.Errorf("a table of %d sheets reads as %q, %v", signed, describe(rows), err)
+		}
 	}
 }

@@ -143,7 +143,7 @@ func (b *Book) Index(sheets int) iter.Seq2[string, string] {
 			`<Default Extension="xml" ContentType="application/xml"/>` + types + `</Types>`},
 		{"_rels/.rels", relationships(fmt.Sprintf(relationship, 1, "officeDocument", "xl/workbook.xml"))},
 		{"xl/workbook.xml", `<workbook xmlns="` + mainNamespace + `" xmlns:r="` + relatedNamespace + `">` +
-			`<fileVersion appName="` + xlsxread.Application + `"/><bookViews><workbookView/></bookViews><sheets>` + tabs + `</sheets></workbook>`},
+			`<fileVersion appName="` + xlsxread.Signature(sheets) + `"/><bookViews><workbookView/></bookViews><sheets>` + tabs + `</sheets></workbook>`},
 		{"xl/_rels/workbook.xml.rels", relationships(related)},
 		{"xl/styles.xml", stylesXML()},
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -75,8 +76,13 @@ var errorValues = []string{"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#
 func (c Cells) appendCopy(dst []byte, cell xlsxread.Cell) ([]byte, error) {
 	switch cell.Kind {
 	case xlsxread.Number:
-		if cell.Rounded {
+		switch {
+		case cell.String() != cell.Plain(): // only text keeps its zeros in front
+			return c.AppendText(dst, cell.String())
+		case cell.Rounded:
 			return endValue(append(beginValue(dst, generalStyle), cell.Text...)), nil
+		case !cell.Cut() && cell.Number == math.Trunc(cell.Number):
+			return c.AppendInt(dst, int64(cell.Number)), nil
 		}
 		return endValue(strconv.AppendFloat(beginValue(dst, generalStyle), cell.Number, 'G', -1, 64)), nil
 	case xlsxread.Bool:
