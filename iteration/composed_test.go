@@ -156,15 +156,15 @@ func TestTwoKeyedListsInOneSourceAreRefused(t *testing.T) {
 		return errors.Join(iteration.Keyed([]int{11, 12}, lastDigit).Scan(ctx, after, yield), iteration.Keyed([]int{21, 22}, lastDigit).Scan(ctx, after, yield))
 	})
 	twins := iteration.Nested(iteration.Slice([]int{1, 1}), same, func(int) iteration.Source[int, cursor] { return iteration.Keyed(upTo(2), same) })
-	for _, body := range []func(context.Context, *bareJob) error{
-		func(ctx context.Context, job *bareJob) error { return each(ctx, job, both, collect(new([]int))) },
-		func(ctx context.Context, job *bareJob) error { return each(ctx, job, twins, collect(new([]int))) },
+	for words, body := range map[string]func(context.Context, *bareJob) error{
+		"two Keyed lists": func(ctx context.Context, job *bareJob) error { return each(ctx, job, both, collect(new([]int))) },
+		"two parents":     func(ctx context.Context, job *bareJob) error { return each(ctx, job, twins, collect(new([]int))) },
 	} {
 		env := testutil.New(t)
 		id := submit(t, env, body)
 		env.Interrupt(testutil.AfterUnit(1))
 		env.Drain()
-		wantError(t, env, id, worker.Dead, "two Keyed lists")
+		wantError(t, env, id, worker.Dead, words)
 	}
 }
 

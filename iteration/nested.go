@@ -3,9 +3,11 @@ package iteration
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/worker"
 )
 
 // A NestedCursor is a position in a [Nested] source.
@@ -36,6 +38,7 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 		}
 		var passed finishers // of parents that had no child left, for the unit whose cursor goes past them
 		var past []*entry    // likewise, of the lists of parents that are done
+		met := parentKeys[K]{}
 		ofParents := within(ctx, nil, at.After)
 		scanErr := scanWhole(ofParents, parents, at.After, func(parent Item[P, PC]) (more bool) {
 			// A parent that is a batch may have rows that could not be read. They come after its children.
@@ -53,6 +56,10 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 				finished = nil
 			}
 			name := key(parent.Value)
+			err = met.add(name)
+			if err != nil {
+				return false
+			}
 			at.Inside = innerCursor[K, C]{Parent: name}
 			if i := slices.IndexFunc(at.Others, func(o innerCursor[K, C]) bool { return o.Parent == at.Inside.Parent }); i >= 0 {
 				at.Inside, at.Others = at.Others[i], slices.Delete(slices.Clone(at.Others), i, i+1)
@@ -87,6 +94,19 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 		scopeOf(ctx).end(slices.Concat(past, scopeOf(ofParents).takeEnded())...)
 		return cmp.Or(err, scanErr)
 	})
+}
+
+// parentKeys are those met in one run, up to a number that keeps them to a few megabytes.
+type parentKeys[K comparable] map[K]struct{}
+
+func (met parentKeys[K]) add(key K) error {
+	if _, twice := met[key]; twice {
+		return worker.Permanent(fmt.Errorf("two parents in Nested have the key %v, so their children could not be told apart: give each its own", key))
+	}
+	if len(met) < 1<<18 {
+		met[key] = struct{}{}
+	}
+	return nil
 }
 
 // scanToLast reads one item ahead, to tell yield which is the last. It reports whether it got there.

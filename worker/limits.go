@@ -66,7 +66,7 @@ func Unique(until Until, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
 		d.data.Unique, d.data.UniqueBy, d.data.UntilStart = true, fields, until == UntilStarted
 		if until != UntilEnded && until != UntilStarted {
-			return errors.New("Unique needs UntilEnded or UntilStarted") //nolint:staticcheck // names an option
+			return errors.New("the option Unique needs UntilEnded or UntilStarted")
 		}
 		return nil
 	})

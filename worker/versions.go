@@ -21,7 +21,7 @@ import (
 func Version[Old, New any](n int, upgrade func(Old) (New, error)) KindOption {
 	return kindOption(func(d *definition) error {
 		if n < 2 || n > store.MaxVersion || upgrade == nil {
-			return fmt.Errorf("Version needs a number from 2 to %d, not %d, and a function", store.MaxVersion, n) //nolint:staticcheck // names an option
+			return fmt.Errorf("the option Version needs a number from 2 to %d, not %d, and a function", store.MaxVersion, n)
 		}
 		d.changes = append(d.changes, change{
 			version: n, from: reflect.TypeFor[Old](), to: reflect.TypeFor[New](),
@@ -83,7 +83,7 @@ func (d *definition) prepareVersions() error {
 		c := &d.changes[i]
 		switch {
 		case i > 0 && c.version != d.changes[i-1].version+1:
-			return fmt.Errorf("Version(%d) follows Version(%d): number them without gaps or repeats", c.version, d.changes[i-1].version) //nolint:staticcheck // names an option
+			return fmt.Errorf("the option Version(%d) follows Version(%d): number them without gaps or repeats", c.version, d.changes[i-1].version)
 		case c.to != d.argsType && !d.leadsOn(i):
 			return fmt.Errorf("the function of Version(%d) returns %v: it must return %v, or what the next version's takes", c.version, c.to, d.argsType)
 		}

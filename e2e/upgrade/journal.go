@@ -29,7 +29,11 @@ func record(e entry) {
 // place however slow the machine is.
 func (a *app) unit(ctx context.Context, kind string, n int64, value string) {
 	record(entry{kind, n, iteration.Key(ctx), value})
-	for n == a.holdAt && !signals.ShuttingDown(ctx) {
+	if n != a.holdAt {
+		return
+	}
+	for !signals.ShuttingDown(ctx) {
 		time.Sleep(5 * time.Millisecond)
 	}
+	time.Sleep(300 * time.Millisecond) // the worker tells its loops a moment after it hears the signal
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -38,10 +39,8 @@ func (p Progress) Fingerprints(ctx context.Context, step string) (all map[string
 	err = p.try(ctx, func() error {
 		all = make(map[string]string)
 		fields := p.redis.HScan(ctx, p.base+fingerprintsKey(step), 0, "", 1000).Iterator()
-		for fields.Next(ctx) {
-			name := fields.Val()
-			fields.Next(ctx)
-			all[name] = fields.Val()
+		for pair := range slices.Chunk(slices.Collect(fields.Vals(ctx)), 2) {
+			all[pair[0]] = pair[1]
 		}
 		return fields.Err()
 	})
