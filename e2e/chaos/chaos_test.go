@@ -74,7 +74,7 @@ func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
 	}{
 		"fencing": {[]edit{
 			{"commit.lua", "holder ~= claim", "holder == ''"},
-			{"lib/outcomes.lua", "claim == reports[i].claim", "claim ~= ''"},
+			{"lib/outcomes.lua", "elseif claim == report.claim", "elseif claim ~= ''"},
 		}, "promise [245]|limits"},
 		"the guard against repeats": {[]edit{
 			{"lib/prelude.lua", "local step = seq - last_seq", "local step = 1"},

@@ -59,7 +59,7 @@ var (
 	importJob  = worker.Define[args]("import", patient, soon, long)
 	exportJob  = worker.Define[args]("export", patient, soon, long)
 
-	everySecond = recurring.Task{Key: "tick", Kind: "tick", Schedule: "@every 1s", Missed: recurring.RunAll, MaxMissed: 1000}
+	everySecond = recurring.Task{Key: "tick", Kind: "tick", Args: args{}, Schedule: "@every 1s", Missed: recurring.RunAll, MaxMissed: 1000}
 
 	errPlanned = errors.New("injected: the unit failed")
 )
