@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
 )
@@ -91,8 +92,15 @@ func soak(ctx context.Context, out io.Writer, jobs int) error {
 		}
 	}
 	var left []string
-	if !await(ctx, func() bool { left = jobKeys(server); return len(left) == 0 }) {
-		return fmt.Errorf("%d keys outlast the jobs, such as %q", len(left), left[0])
+	forgotten := func() bool {
+		if done.Load() >= int64(batches*batch) {
+			store.Of(client).Advance(time.Second) // a completed job's ID is remembered for ten minutes
+		}
+		left = jobKeys(server)
+		return len(left) == 0
+	}
+	if !await(ctx, forgotten) {
+		return fmt.Errorf("%d keys outlast the jobs, such as %q", len(left), left[:min(len(left), 5)])
 	}
 	fmt.Fprintf(out, "%9d jobs ran; Redis has %v keys in %d KiB\n", done.Load(), server.Call("DBSIZE").Val(), redisMemory(server)>>10)
 	if last := heaps[len(heaps)-1]; last > heaps[0]+mayGrow || done.Load() != int64(batches*batch) {
@@ -168,6 +176,6 @@ func jobKeys(server *redistest.Server) []string {
 	return slices.DeleteFunc(keys, func(key string) bool {
 		_, name, _ := strings.Cut(key, "}:")
 		sort, _, _ := strings.Cut(name, ":")
-		return slices.Contains([]string{"stats", "meta", "kinds", "queues", "leases", "workers", "stream"}, sort)
+		return slices.Contains([]string{"stats", "meta", "kinds", "queues", "leases", "workers", "stream", "streams", "expiries"}, sort)
 	})
 }

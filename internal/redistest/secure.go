@@ -20,7 +20,7 @@ import (
 
 // LeastRights are the ACL rules that the manual gives for Baton's user.
 const LeastRights = "~{baton:* &{baton:* +@hash +@list +@set +@sortedset +@stream +@string -@dangerous " +
-	"+del +unlink +exists +pexpire +eval +evalsha +time +publish +subscribe " +
+	"+del +unlink +exists +pexpire +persist +pttl +eval +evalsha +time +publish +subscribe " +
 	"+ping +select +info +wait +command +cluster|slots +cluster|shards"
 
 // User returns the settings that give a server an ACL user with [LeastRights].

@@ -15,7 +15,8 @@ end
 -- A key with no end and no job is what a script that failed halfway has left.
 local function once_holder(key)
   local id = get_lapsing('once:' .. key)
-  if id and call('PTTL', base .. 'once:' .. key) == -1 and not load_job(id) then
+  -- A user of the first release may lack the permission, and then the key stays.
+  if id and not load_job(id) and redis.pcall('PTTL', base .. 'once:' .. key) == -1 then
     call('DEL', base .. 'once:' .. key)
     return nil
   end
