@@ -44,7 +44,7 @@ func init() {
 }
 
 type payslip struct {
-	ID         int64
+	ID         int64 `csv:"Number"`
 	Name       string
 	Email      string
 	Department string
@@ -87,7 +87,7 @@ func payslipAt(id int64) payslip {
 
 func writePayslips(w io.Writer, rows int) error {
 	out := csv.NewWriter(w)
-	_ = out.Write([]string{"ID", "Name", "Email", "Department", "Salary", "Hired", "Active"}) // out.Error has it
+	_ = out.Write([]string{"Number", "Name", "Email", "Department", "Salary", "Hired", "Active"}) // out.Error has it
 	for id := range int64(rows) {
 		p := payslipAt(id + 1)
 		_ = out.Write([]string{
