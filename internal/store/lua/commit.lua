@@ -1,4 +1,4 @@
---use records followups
+--use messages
 -- Writes a job's progress, all or nothing, if its claim stands. After the fixed arguments come the
 -- writes: command, registry, name of the key within the job, count, and that many values.
 local id, claim, seq, advanced = ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5] == '1'
@@ -9,7 +9,14 @@ local holder, stop = split_claim(call('HGET', base .. 'running', id))
 if holder ~= claim then
   return { 'lost', 0 }
 end
-local job = load_job(id)
+-- Its worker has read the record, and no index changes, so this does without the cost of the records library.
+local record = call('HGET', base .. 'jobs', id) or ''
+local cut = string.find(record, '\n', 1, true) or 1
+local decoded, job = pcall(cjson.decode, string.sub(record, 1, cut - 1))
+if not decoded or type(job) ~= 'table' then
+  return { 'lost', 0 } -- it is set aside when it is handed back
+end
+job.id = id
 local last = job.claim == claim and job.commits or 0
 if seq > last + 1 then
   return { 'lost', 0 } -- Redis lost earlier commits, and this one would cover for them
@@ -51,6 +58,7 @@ if seq > last then
     tell_parent(job)
   end
 end
-touch(job) -- a repeat writes too, so that a WAIT after it covers the first copy
-flush()
+job.id = nil
+-- A repeat writes too, so that a WAIT after it covers the first copy.
+call('HSET', base .. 'jobs', id, cjson.encode(job) .. string.sub(record, cut))
 return { stop, chores }

@@ -17,6 +17,8 @@ local NEEDS = {
   paused = 'k', dead = 'ended', completed = 'ended', cancelled = 'ended',
 }
 
+local type, pairs = type, pairs -- fits runs for every job that is read
+
 -- Fields that the shape lacks may be a later release's.
 local function fits(value, shape)
   if shape == WHOLE then
@@ -28,7 +30,7 @@ local function fits(value, shape)
   end
   for name, field in pairs(value) do
     local inner = shape.each or shape[name]
-    if inner and not fits(field, inner) then
+    if inner and inner ~= type(field) and not fits(field, inner) then
       return false
     end
   end

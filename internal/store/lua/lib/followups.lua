@@ -1,32 +1,4 @@
--- What a script cannot do itself, in its own partition and its own slice, it leaves for chores.
-local chores = 0
-
-local function post(to_job, message, payload)
-  local partition = string.sub(to_job, 23, 24)
-  message.to = to_job
-  call('XADD', base .. 'outbox:' .. partition, '*', 'message', cjson.encode(message), 'payload', payload or '')
-  call('SADD', base .. 'outboxes', partition)
-  chores = 1
-end
-
-local function result_of(job)
-  local result = job.result and call('GET', job_key(job, 'result'))
-  weigh(result and #result or 0)
-  return result
-end
-
--- Counts are absolute, so a message that arrives twice adds nothing.
-local function tell_parent(job, state)
-  if job.parent then
-    post(job.parent, {
-      type = 'child', child = job.id, state = state, error = state == 'dead' and job.error or nil, noRestart = job.noRestart,
-      done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
-      deadBelow = state == 'completed' and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
-    }, state and result_of(job))
-  end
-end
-
---use family
+--use messages family
 
 -- Hands the keys that a registry lists ('work' or 'report') to the sweep.
 local function discard(job, registry)

@@ -91,7 +91,7 @@ local function settle_all(outcomes)
 end
 
 local function promote()
-  local time, room = int(now()), SLICE
+  local time, room = int(now()), SLICE * 3 / 4
   for _, gate in ipairs(call('ZRANGEBYSCORE', base .. 'gates:due', '-inf', time, 'LIMIT', 0, SLICE / 2)) do
     call('ZREM', base .. 'gates:due', gate)
     open_gate(gate)

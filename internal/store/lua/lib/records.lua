@@ -1,4 +1,4 @@
---use completions damage
+--use names completions damage
 -- Jobs are read once, changed in memory and written by flush, which needs one variadic command
 -- for each index however many jobs moved.
 local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
@@ -195,15 +195,6 @@ end
 -- A kind's published rules win. Until a worker has published them, a job carries its own.
 local function rules_of(job)
   return published_rules(job.k) or job.rules or {}
-end
-
-local function job_key(job, name)
-  return base .. 'job:' .. job.id .. ':' .. name
-end
-
--- Progress belongs to a generation, so that a restart need not wait for the old one's removal.
-local function progress_key(job, name)
-  return job_key(job, (job.gen or 0) .. ':' .. name)
 end
 
 local function log_event(job, event)
