@@ -13,7 +13,7 @@ import (
 )
 
 // childWeight lets a commit start some hundreds of children.
-const childWeight = 20
+const childWeight = 32
 
 // FanOut starts the child job that describe returns for each item, exactly once however the parent is
 // interrupted, and then waits for all of them to end. The parent waits without a worker's slot: FanOut

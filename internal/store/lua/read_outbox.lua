@@ -3,7 +3,7 @@
 local outbox, after = base .. 'outbox:' .. ARGV[2], ARGV[3]
 
 local reply, count = {}, 1
-while #reply / 3 < SLICE * 3 / 4 do
+while #reply / 3 < SLICE / 2 do
   local entries = call('XRANGE', outbox, '(' .. after, '+', 'COUNT', count)
   local large = false
   for _, entry in ipairs(entries) do
