@@ -42,7 +42,7 @@ func TestABusyOutboxIsTrimmed(t *testing.T) {
 	parent, child := worker.Define[task]("parent"), worker.Define[task]("child", worker.Queue("unserved"))
 	parent.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
 		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(context.Context, int64) (worker.Child, error) { return child.Child(task{}), nil })
-		for range 4 {
+		for range 8 {
 			if _, err := store.Of(env.Client).Partitions[0].Relay(ctx); err != nil {
 				return err
 			}

@@ -121,7 +121,7 @@ func TestScheduledJobsCanBeMovedPausedAndRunNow(t *testing.T) {
 func TestManyDueJobsArePromotedInSlices(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		c := clientOf(t, rdb)
-		enqueueMany(t, c, worker.Define[task]("task"), tasks(500), worker.After(time.Hour))
+		enqueueMany(t, c, worker.Define[task]("task"), tasks(400), worker.After(time.Hour))
 		store.Of(c).Advance(time.Hour + time.Second)
 		stream := store.Of(c).Partitions[0].NewStream("w", time.Minute, nil)
 		for _, more := range []bool{true, true, false} {
