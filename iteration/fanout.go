@@ -25,7 +25,7 @@ const childWeight = 32
 func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, source Source[T, C],
 	describe func(ctx context.Context, item T) (worker.Child, error), options ...Option,
 ) (progress.Joined, error) {
-	f := new(fanOut)
+	f, spawner := new(fanOut), run.NewSpawner(job)
 	l := loop[T, C, store.Spec]{
 		sort: store.SortFanOut, source: source, extension: f, apply: f.add,
 		work: func(ctx context.Context, item *Item[T, C]) (store.Spec, error) {
@@ -33,7 +33,7 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 			if err != nil && !errors.Is(run.Safe(err), Break) {
 				return store.Spec{}, err
 			}
-			spec, refusal := run.SpecOf(ctx, child, job)
+			spec, refusal := spawner.Spec(ctx, child)
 			return spec, cmp.Or(refusal, err)
 		},
 	}

@@ -14,9 +14,8 @@ type Child = run.Child
 // started, and counts as cancelled. It has its parent's tags and secret fields as well as its own, and its
 // parent's headers where it sets none of that name.
 func (k *Kind[A]) Child(args A, options ...EnqueueOption) Child {
-	return run.NewChild(func(ctx context.Context, parent run.Holder) (store.Spec, error) {
-		r := run.Of(parent)
-		specs, err := k.specs(ctx, parent.(AnyJob).raw().client, []A{args}, options, &store.Parent{Record: &r.Record, KindSecret: r.Definition.Secret})
+	return run.NewChild(func(ctx context.Context, job run.Holder, parent *store.Parent) (store.Spec, error) {
+		specs, err := k.specs(ctx, job.(AnyJob).raw().client, []A{args}, options, parent)
 		if err != nil {
 			return store.Spec{}, err
 		}

@@ -8,18 +8,32 @@ import (
 
 // A Child is a job that a fan-out is to start. The zero value starts none.
 type Child struct {
-	spec func(ctx context.Context, parent Holder) (store.Spec, error)
+	spec func(context.Context, Holder, *store.Parent) (store.Spec, error)
 }
 
 // NewChild wraps the function that makes the child once its parent is known.
-func NewChild(spec func(context.Context, Holder) (store.Spec, error)) Child { return Child{spec} }
+func NewChild(spec func(context.Context, Holder, *store.Parent) (store.Spec, error)) Child {
+	return Child{spec}
+}
 
-// SpecOf makes and places a child. For the zero Child it returns a Spec with no ID.
-func SpecOf(ctx context.Context, child Child, parent Holder) (store.Spec, error) {
+// A Spawner makes the children of one job. It is safe for concurrent use.
+type Spawner struct {
+	job    Holder
+	parent *store.Parent
+}
+
+// NewSpawner works out what a job's children inherit.
+func NewSpawner(job Holder) Spawner {
+	r := Of(job)
+	return Spawner{job, store.NewParent(&r.Record, r.Definition.Secret)}
+}
+
+// Spec makes and places a child. For the zero Child it returns a Spec with no ID.
+func (s Spawner) Spec(ctx context.Context, child Child) (store.Spec, error) {
 	if child.spec == nil {
 		return store.Spec{}, nil
 	}
-	spec, err := child.spec(ctx, parent)
-	Of(parent).Store.Place(&spec)
+	spec, err := child.spec(ctx, s.job, s.parent)
+	Of(s.job).Store.Place(&spec)
 	return spec, Permanent(err)
 }

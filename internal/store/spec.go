@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 	"unicode/utf8"
 )
@@ -40,12 +39,6 @@ type EnqueueOptions struct {
 	Once      string
 	OnceFor   time.Duration
 	Parent    *Parent
-}
-
-// A Parent is the job that starts a child.
-type Parent struct {
-	*Record
-	KindSecret []string // which may have grown since it was enqueued
 }
 
 // A Spec is a job that is ready to be stored. It encodes as JSON, so it can wait elsewhere first.
@@ -101,33 +94,6 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	m.Kind = StoredKind(k.Kind, k.Version)
 	t.encoded = string(encode(m))
 	return t, nil
-}
-
-// maxLine bounds what a chain of children, each of which starts the next, carries along.
-const maxLine = 16
-
-// inherit comes after the check, since what a child inherits does not count toward its limits.
-func (t *Template) inherit(parent *Parent, own map[string]string) {
-	m := &t.meta
-	m.Parent, m.Above = parent.ID, parent.Above
-	if parent.Gate != "" {
-		m.Above = union(m.Above, []string{parent.Gate})
-	}
-	m.Line = append(slices.Clone(parent.Line[max(len(parent.Line)+1-maxLine, 0):]), parent.ID+"."+strconv.Itoa(parent.Generation))
-	m.Tags, m.Secret = union(parent.Tags, m.Tags), union(parent.Secret, parent.KindSecret, m.Secret)
-	m.Hidden = parent.hiddenTags()
-	if headers := parent.Headers(); headers != nil {
-		maps.Copy(headers, own)
-		t.headers = string(encode(headers))
-	}
-}
-
-func (p *Parent) hiddenTags() []string {
-	if p.Tags == nil {
-		return nil
-	}
-	secrets := NewSecrets(p.Args(), union(p.Secret, p.KindSecret))
-	return union(p.Hidden, slices.DeleteFunc(slices.Clone(p.Tags), func(tag string) bool { return secrets.Text(tag) == tag }))
 }
 
 // union keeps the order, and is nil if it is empty.
