@@ -1,8 +1,6 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -58,15 +56,12 @@ func (n *Needs) add(s *shape, indexes map[*shape]int) (index int, ok bool) {
 
 func (s *shape) zeroIsNotNull() bool { return !s.canBeNull() || s.custom && !s.nullable() }
 
-// Lacking returns the dotted name of a field that valid JSON lacks, or "".
-func (n Needs) Lacking(args []byte) string {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(args))
-	decoder.UseNumber()
-	if len(n) == 0 || decoder.Decode(&value) != nil {
+// Lacking returns the dotted name of a field that decoded JSON lacks, or "".
+func (n Needs) Lacking(object map[string]any) string {
+	if len(n) == 0 {
 		return ""
 	}
-	path, _ := n.lacking(n[0], value)
+	path, _ := n.lacking(n[0], object)
 	return strings.Join(path, ".")
 }
 

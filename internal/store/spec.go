@@ -179,15 +179,16 @@ func (k *Kind) CheckJSON(args []byte) error {
 	if k.Fields == nil {
 		return nil
 	}
-	var object map[string]json.RawMessage
-	if json.Unmarshal(args, &object) != nil {
+	parsed, _ := parseArguments(args) // they are JSON
+	object, isObject := parsed.value.(map[string]any)
+	if !isObject && parsed.value != nil {
 		return fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
 	}
-	maps.DeleteFunc(object, func(name string, _ json.RawMessage) bool { return slices.Contains(k.Retired, name) })
+	maps.DeleteFunc(object, func(name string, _ any) bool { return slices.Contains(k.Retired, name) })
 	if err := k.CheckFields(slices.Sorted(maps.Keys(object))); err != nil {
 		return err
 	}
-	if name := k.Needs.Lacking(args); name != "" {
+	if name := k.Needs.Lacking(object); name != "" {
 		return fmt.Errorf("%w: give %q a value, even if that is a zero one", ErrMissingField, name)
 	}
 	return nil
