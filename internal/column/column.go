@@ -5,7 +5,9 @@ package column
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 )
 
 // A Type is what the cells of a listed column hold.
@@ -23,6 +25,24 @@ const (
 )
 
 var types = []Type{Text, Integer, Float, Decimal, Boolean, Date, Time}
+
+// GoType returns the type of a record's values in such a column.
+func (t Type) GoType() reflect.Type {
+	switch t {
+	case Integer:
+		return reflect.TypeFor[int64]()
+	case Float:
+		return reflect.TypeFor[float64]()
+	case Boolean:
+		return reflect.TypeFor[bool]()
+	case Date, Time:
+		return reflect.TypeFor[time.Time]()
+	}
+	return reflect.TypeFor[string]()
+}
+
+// StartsDay reports whether a time suits a Date column. That need not be midnight, which clocks may skip.
+func StartsDay(t time.Time) bool { return t.Add(-time.Nanosecond).Day() != t.Day() }
 
 // A Column is one that is listed at run time.
 type Column struct {

@@ -22,34 +22,18 @@ func NewRecord(f Format, columns []column.Column) *Encoder[Record] {
 }
 
 func recordCell(f Format, c column.Column) cell[Record] {
-	appendTime := timeAppender(f, "")
+	field := column.Field{Number: c.Type == column.Decimal}
 	if c.Type == column.Date {
-		appendTime = timeAppender(f, time.DateOnly)
+		field.Layout = time.DateOnly
 	}
+	appendValue := valueAppender(f, field)
 	return func(dst []byte, record Record) ([]byte, error) {
 		value, err := valueOf(record, c)
-		switch value := value.(type) {
-		case string:
-			if c.Type == column.Decimal {
-				return f.AppendDecimal(dst, value), nil
-			}
-			return f.AppendText(dst, value)
-		case int64:
-			return f.AppendInt(dst, value), nil
-		case float64:
-			return f.AppendFloat(dst, value, 64), nil
-		case bool:
-			return f.AppendBool(dst, value), nil
-		case time.Time:
-			return appendTime(dst, value), nil
+		if err != nil {
+			return nil, err
 		}
-		return f.AppendEmpty(dst), err
+		return appendValue(dst, value)
 	}
-}
-
-var goTypes = map[column.Type]string{
-	column.Text: "string", column.Integer: "int64", column.Float: "float64", column.Decimal: "string",
-	column.Boolean: "bool", column.Date: "time.Time", column.Time: "time.Time",
 }
 
 // valueOf returns a record's value in the Go type of its column, or nil for an
@@ -75,13 +59,13 @@ func valueOf(record Record, c column.Column) (any, error) {
 		fits = c.Type == column.Boolean
 	case time.Time:
 		fits, empty = c.Type == column.Date || c.Type == column.Time, v.IsZero()
-		if c.Type == column.Date && v.Add(-time.Nanosecond).Day() == v.Day() {
+		if c.Type == column.Date && !column.StartsDay(v) {
 			return nil, fmt.Errorf("%v is not the start of a day: drop its time, or make this a TimeColumn", v)
 		}
 	}
 	switch {
 	case !fits:
-		return nil, fmt.Errorf("the value has the type %T, and a column of type %s takes %s", record[c.Key], c.Type, goTypes[c.Type])
+		return nil, fmt.Errorf("the value has the type %T, and a column of type %s takes %s", record[c.Key], c.Type, c.Type.GoType())
 	case !empty:
 		return value, nil
 	case c.MayBeEmpty || c.MayBeMissing && !present:

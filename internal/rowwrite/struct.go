@@ -150,15 +150,25 @@ func textAppender(f Format, field column.Field) cell[string] {
 }
 
 func valuerAppender(f Format, field column.Field) cell[reflect.Value] {
-	appendText, appendTime := textAppender(f, field), timeAppender(f, field.Layout)
+	appendValue := valueAppender(f, field)
 	return func(dst []byte, v reflect.Value) ([]byte, error) {
 		value, err := v.Addr().Interface().(driver.Valuer).Value()
 		if err != nil {
 			return nil, err
 		}
+		return appendValue(dst, value)
+	}
+}
+
+// valueAppender writes what a database or a record holds.
+func valueAppender(f Format, field column.Field) cell[any] {
+	appendText, appendTime := textAppender(f, field), timeAppender(f, field.Layout)
+	return func(dst []byte, value any) ([]byte, error) {
 		switch value := value.(type) {
 		case nil:
 			return f.AppendEmpty(dst), nil
+		case string:
+			return appendText(dst, value)
 		case time.Time:
 			return appendTime(dst, value), nil
 		case int64:

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/baton/baton/internal/column"
 	"github.com/baton/baton/internal/input"
 )
 
@@ -191,7 +192,7 @@ func (c *columnDecoder) setText(target reflect.Value, cell string, possible mark
 }
 
 func (c *columnDecoder) setTime(target reflect.Value, t time.Time) *fault {
-	if c.dateOnly && t.Add(-time.Nanosecond).Day() == t.Day() {
+	if c.dateOnly && !column.StartsDay(t) {
 		return errHasClock
 	}
 	if c.time != nil {

@@ -87,24 +87,14 @@ func StructSchema(t reflect.Type, aliases map[string][]string) (*Schema, error) 
 	return newSchema(fields, aliases)
 }
 
-var recordTypes = map[column.Type]reflect.Type{
-	column.Text:    reflect.TypeFor[string](),
-	column.Integer: reflect.TypeFor[int64](),
-	column.Float:   reflect.TypeFor[float64](),
-	column.Decimal: reflect.TypeFor[string](),
-	column.Boolean: reflect.TypeFor[bool](),
-	column.Date:    reflect.TypeFor[time.Time](),
-	column.Time:    reflect.TypeFor[time.Time](),
-}
-
 // RecordSchema is for columns that have passed [column.Check].
 func RecordSchema(columns []column.Column, aliases map[string][]string) (*Schema, error) {
 	var fields []field
 	all := map[string][]string{}
 	maps.Copy(all, aliases)
 	for _, c := range columns {
-		f, _ := fieldFor(recordTypes[c.Type])
-		f.name, f.holds = c.Key, recordTypes[c.Type]
+		f, _ := fieldFor(c.Type.GoType())
+		f.name, f.holds = c.Key, c.Type.GoType()
 		f.number = f.number || c.Type == column.Decimal
 		f.dateOnly = c.Type == column.Date
 		f.mayBeEmpty, f.mayBeMissing = c.MayBeEmpty, c.MayBeMissing
