@@ -24,7 +24,7 @@ func SpellingOf(l locale.Locale) *Spelling {
 	switch {
 	case l.Order == locale.MonthFirst:
 		s.date = "01/02/2006"
-	case l.Order == locale.DayFirst && l.Language.True == "WAHR": // German
+	case l.Order == locale.DayFirst && l.Language.DottedDates:
 		s.date = "02.01.2006"
 	case l.Order == locale.DayFirst:
 		s.date = "02/01/2006"

@@ -15,6 +15,9 @@ type Language struct {
 
 	// True and False are how Excel spells them, in its own case.
 	True, False string
+
+	// DottedDates is set where a date is 31.12.2024 rather than 31/12/2024.
+	DottedDates bool
 }
 
 // English is understood in every locale.
@@ -40,6 +43,8 @@ var german = &Language{
 	No:      "falsch nein",
 	True:    "WAHR",
 	False:   "FALSCH",
+
+	DottedDates: true,
 }
 
 // French and Spanish shorten Tuesday to "mar", which is read only as March.
