@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
 

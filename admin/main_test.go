@@ -9,7 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
 

@@ -11,8 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )

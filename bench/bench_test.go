@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

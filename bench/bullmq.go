@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 var bullmqSystem = system{

@@ -5,7 +5,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 const childVariable = "BATON_BENCH_CHILD"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // A comparison is one row of the report: Baton beside peers or a baseline, or alone against a limit.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"

@@ -5,7 +5,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 var (

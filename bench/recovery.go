@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // recoveryTime kills a worker in the middle of a job, and times how long a second one, already

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/baton/baton/internal/dbtest"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/dbtest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 // A system is a job library and the server that it needs.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/internal/xlsxread"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"

@@ -13,7 +13,7 @@ import (
 	"testing/iotest"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/gcstest"
+	"github.com/baton/baton/internal/testkit/gcstest"
 )
 
 type options = checkpoint.WriteOptions

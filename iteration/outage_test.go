@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"

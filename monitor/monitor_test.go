@@ -17,7 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/testutil"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 // expectTasks checks the stored tasks, each as "key: schedule".

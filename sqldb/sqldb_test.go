@@ -8,7 +8,7 @@ import (
 	"go.uber.org/goleak"
 	_ "modernc.org/sqlite"
 
-	"github.com/baton/baton/internal/sqltest"
+	"github.com/baton/baton/internal/testkit/sqltest"
 	"github.com/baton/baton/sqldb"
 )
 

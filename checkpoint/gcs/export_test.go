@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/gcstest"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"

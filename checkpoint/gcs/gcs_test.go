@@ -18,7 +18,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/checkpoint/gcs"
-	"github.com/baton/baton/internal/gcstest"
+	"github.com/baton/baton/internal/testkit/gcstest"
 )
 
 func check(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/baton/baton/internal/gcstest"
+	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"

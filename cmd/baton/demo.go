@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/internal/demo"
+	"github.com/baton/baton/cmd/baton/internal/demo"
 	"github.com/baton/baton/web"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/supervisor"
+	"github.com/baton/baton/cmd/baton/internal/supervisor"
 )
 
 func superviseCommand() *cobra.Command {

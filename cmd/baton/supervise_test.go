@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/worker"

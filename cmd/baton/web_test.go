@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 // serving runs a command that serves the dashboard until the test ends, and returns its address.

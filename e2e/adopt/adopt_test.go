@@ -18,8 +18,8 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
-	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 const (

@@ -19,8 +19,8 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/demo"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/cmd/baton/internal/demo"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/web"
 	"github.com/baton/baton/worker"

@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/web"
 	"github.com/baton/baton/worker"

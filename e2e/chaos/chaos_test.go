@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // An edit replaces text in one of the store's scripts.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 func freeze(*testenv.Process, time.Duration) error { return errors.ErrUnsupported }

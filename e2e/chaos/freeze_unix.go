@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 func freeze(p *testenv.Process, lasting time.Duration) error {

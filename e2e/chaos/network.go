@@ -14,8 +14,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
-	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // A route is how one process reaches Redis.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // A seat is one place in the fleet, which a new worker process takes whenever the last has gone.

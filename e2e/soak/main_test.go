@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 func TestShortSoakLeavesOnlyStatistics(t *testing.T) {

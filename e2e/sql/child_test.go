@@ -19,7 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/baton/baton/internal/sqlstore"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/sqldb"

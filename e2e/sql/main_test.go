@@ -21,9 +21,9 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite"
 
-	"github.com/baton/baton/internal/dbtest"
-	"github.com/baton/baton/internal/sqltest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/dbtest"
+	"github.com/baton/baton/internal/testkit/sqltest"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/sqldb"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
 )

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/worker"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/redistest"
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/signals"

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // workerVariable makes the test binary a worker, with a Redis URL and a directory as its arguments.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/baton/baton/internal/gcstest"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 func TestMain(m *testing.M) {

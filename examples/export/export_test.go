@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/gcstest"
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/xlsxread"
 )
 

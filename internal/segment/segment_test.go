@@ -22,8 +22,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/gcstest"
 	"github.com/baton/baton/internal/segment"
+	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/testutil"
 )
 

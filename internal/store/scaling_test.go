@@ -6,7 +6,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 func TestOnlyTheHolderOfAScalingTurnRecordsAndHistoryIsBounded(t *testing.T) {

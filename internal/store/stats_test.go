@@ -8,7 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 func eachRecorder(t *testing.T, test func(*testing.T, *Store, *Recorder)) {

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	promtest "github.com/prometheus/client_golang/prometheus/testutil"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 	batonprom "github.com/baton/baton/monitor/prometheus"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"

@@ -1,7 +1,7 @@
 // Package compat_test loads what earlier releases stored, and finishes it. The files in testdata never
 // change. A new format adds one with
 //
-//	go test ./internal/compat -write
+//	go test ./internal/testkit/compat -write
 package compat_test
 
 import (
@@ -23,8 +23,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/redistest"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"

@@ -3,7 +3,7 @@ package redistest_test
 import (
 	"testing"
 
-	"github.com/baton/baton/internal/redistest"
+	"github.com/baton/baton/internal/testkit/redistest"
 )
 
 func TestSentinelClientFollowsAFailover(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // LeastRights are the ACL rules that the manual gives for Baton's user.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 const host = "127.0.0.1"

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // A Server is a running database server with an empty database and a superuser without a password.

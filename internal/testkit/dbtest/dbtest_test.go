@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/baton/baton/internal/testenv"
+	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 func TestServerListensAndLeavesNoFiles(t *testing.T) {
