@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
@@ -41,7 +42,7 @@ func TestJobsThatDieAfterTheQuestionAreNotDeleted(t *testing.T) {
 		f.Drain()
 		var selections []admin.Selection
 		for _, filter := range []admin.Filter{{State: worker.Dead}, {Tag: "acme"}, {Search: "timeout"}} {
-			s := must(f.Select(t.Context(), admin.Delete, filter))
+			s := must.Get(f.Select(t.Context(), admin.Delete, filter))
 			if s.Jobs != 3 || len(s.Sample) != 3 {
 				t.Errorf("%+v selects %+v", filter, s)
 			}
@@ -73,10 +74,10 @@ func TestTwoPeopleWhoSkipTheSameRowSkipOnlyThatRow(t *testing.T) {
 		})
 		id := f.add(kind, 1)[0]
 		f.Drain()
-		first, second := must(f.SelectJob(t.Context(), admin.Skip, id)), must(f.SelectJob(t.Context(), admin.Skip, id))
+		first, second := must.Get(f.SelectJob(t.Context(), admin.Skip, id)), must.Get(f.SelectJob(t.Context(), admin.Skip, id))
 		f.Advance(2 * time.Minute)
 		if state == worker.Retrying {
-			check(f.Act(t.Context(), admin.RunNow, id)) // it fails on the same row, which is still what was confirmed
+			must.Do(f.Act(t.Context(), admin.RunNow, id)) // it fails on the same row, which is still what was confirmed
 			f.Drain()
 		}
 		f.confirms(admin.Skip, first, admin.Outcome{Applied: 1})
@@ -112,15 +113,15 @@ func TestAJobThatChangedAfterTheQuestionIsLeftAlone(t *testing.T) {
 		if c.dead {
 			f.Drain()
 		}
-		s := must(f.SelectJob(ctx, c.action, id))
+		s := must.Get(f.SelectJob(ctx, c.action, id))
 		if c.meanwhile != "" {
-			check(f.Act(ctx, c.meanwhile, id))
+			must.Do(f.Act(ctx, c.meanwhile, id))
 		}
 		if c.runs {
 			f.Drain()
 		}
-		before := must(f.Job(ctx, id))
-		outcome := must(f.Confirm(ctx, c.action, s.ID))
+		before := must.Get(f.Job(ctx, id))
+		outcome := must.Get(f.Confirm(ctx, c.action, s.ID))
 		after, err := f.Job(ctx, id)
 		changed := err != nil || len(after.Timeline) != len(before.Timeline)
 		if changed != c.applies || (outcome.Applied == 1) != c.applies {
@@ -136,7 +137,7 @@ func TestAConfirmationAppliesOnceHoweverItIsSent(t *testing.T) {
 	f := newFleet(t, rdb, worker.Partitions(3))
 	ids := f.add(mail, 2200)
 	repeated.Arm(redistest.Always)
-	s := must(f.Select(t.Context(), admin.Pause, admin.Filter{}))
+	s := must.Get(f.Select(t.Context(), admin.Pause, admin.Filter{}))
 
 	lost.Arm(1)
 	if outcome, err := f.Confirm(t.Context(), admin.Pause, s.ID); err == nil || outcome.Applied == len(ids) {
@@ -150,13 +151,13 @@ func TestAConfirmationAppliesOnceHoweverItIsSent(t *testing.T) {
 	repeated.Clear()
 	f.expect(worker.Paused, ids...)
 
-	must(f.ActOnAll(t.Context(), admin.Resume, admin.Filter{}))
+	must.Get(f.ActOnAll(t.Context(), admin.Resume, admin.Filter{}))
 	f.confirms(admin.Pause, s, admin.Outcome{Applied: len(ids)})
 	f.expect(worker.Ready, ids...)
 }
 
 func selectionKeys(t *testing.T, rdb redis.UniversalClient) []string {
-	return must(rdb.Keys(t.Context(), "*:selection*").Result())
+	return must.Get(rdb.Keys(t.Context(), "*:selection*").Result())
 }
 
 func TestASelectionThatIsNotWholeIsRefused(t *testing.T) {
@@ -167,14 +168,14 @@ func TestASelectionThatIsNotWholeIsRefused(t *testing.T) {
 		ids = append(ids, f.add(report, 1)...)
 	}
 	for lost := range 3 {
-		s := must(f.Select(t.Context(), admin.Delete, admin.Filter{}))
+		s := must.Get(f.Select(t.Context(), admin.Delete, admin.Filter{}))
 		keys := slices.DeleteFunc(selectionKeys(t, rdb), func(key string) bool { return !strings.HasSuffix(key, s.ID) })
-		check(rdb.Del(t.Context(), keys[lost]).Err())
+		must.Do(rdb.Del(t.Context(), keys[lost]).Err())
 		if _, err := f.Confirm(t.Context(), admin.Delete, s.ID); !errors.Is(err, admin.ErrExpired) {
 			t.Errorf("without %s, got %v", keys[lost], err)
 		}
 	}
-	forPause := must(f.Select(t.Context(), admin.Pause, admin.Filter{})).ID
+	forPause := must.Get(f.Select(t.Context(), admin.Pause, admin.Filter{})).ID
 	for _, id := range []string{"", "yes", ids[0], forPause} {
 		if _, err := f.Confirm(t.Context(), admin.Delete, id); !errors.Is(err, admin.ErrExpired) {
 			t.Errorf("%q gave %v", id, err)
@@ -189,11 +190,11 @@ func TestQuestionsThatNobodyAnswersAreBoundedAndCleanedUp(t *testing.T) {
 	ids := f.add(report, 1500)
 	var selections []admin.Selection
 	for range 12 {
-		selections = append(selections, must(f.Select(t.Context(), admin.Delete, admin.Filter{})))
+		selections = append(selections, must.Get(f.Select(t.Context(), admin.Delete, admin.Filter{})))
 	}
 	var size int64
 	for _, key := range selectionKeys(t, rdb) {
-		size += must(rdb.MemoryUsage(t.Context(), key, 0).Result())
+		size += must.Get(rdb.MemoryUsage(t.Context(), key, 0).Result())
 	}
 	if most := int64(10 * 10 * len(ids)); size > most {
 		t.Errorf("the selections take %d bytes, want at most %d", size, most)
@@ -217,17 +218,17 @@ func TestJobsCanBeDeletedFromAFullRedis(t *testing.T) {
 		rdb := redistest.Real(t, "--maxmemory-policy", policy).Client(t)
 		f := newFleet(t, rdb, worker.Partitions(3))
 		ids := f.add(report, 500)
-		check(rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
+		must.Do(rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
 		if _, err := report.Enqueue(t.Context(), f.client, task{}); !errors.Is(err, worker.ErrFull) {
 			t.Fatalf("Redis is not full: %v", err)
 		}
-		f.confirms(admin.Delete, must(f.Select(t.Context(), admin.Delete, admin.Filter{})), admin.Outcome{Applied: len(ids)})
+		f.confirms(admin.Delete, must.Get(f.Select(t.Context(), admin.Delete, admin.Filter{})), admin.Outcome{Applied: len(ids)})
 	}
 }
 
 // commands counts those that Redis has run, in scripts too.
 func commands(t *testing.T, rdb *redis.Client) int {
-	return must(strconv.Atoi(must(rdb.InfoMap(t.Context(), "stats").Result())["Stats"]["total_commands_processed"]))
+	return must.Get(strconv.Atoi(must.Get(rdb.InfoMap(t.Context(), "stats").Result())["Stats"]["total_commands_processed"]))
 }
 
 func TestABulkActionCostsNoMoreForEachJobOverManyQueues(t *testing.T) {
@@ -238,7 +239,7 @@ func TestABulkActionCostsNoMoreForEachJobOverManyQueues(t *testing.T) {
 			f.add(report, 1, worker.Queue(strconv.Itoa(i)))
 		}
 		before := commands(t, rdb)
-		if got := must(f.ActOnAll(t.Context(), admin.Delete, admin.Filter{})); got.Applied != queues {
+		if got := must.Get(f.ActOnAll(t.Context(), admin.Delete, admin.Filter{})); got.Applied != queues {
 			t.Errorf("got %+v", got)
 		}
 		return (commands(t, rdb) - before) / queues
@@ -254,8 +255,8 @@ func TestLargeJobsAreCancelledAFewAtATime(t *testing.T) {
 	f := newFleet(t, rdb)
 	kind := worker.Define[task]("large", worker.Finally(worker.Define[worker.Ended[task]]("large.ended")))
 	tasks := slices.Repeat([]task{{Text: strings.Repeat("x", 600_000)}}, 12)
-	must(kind.EnqueueMany(t.Context(), f.client, tasks))
-	if got := must(f.ActOnAll(t.Context(), admin.Cancel, admin.Filter{})); got != (admin.Outcome{Applied: len(tasks)}) || calls.Hits() < 3 {
+	must.Get(kind.EnqueueMany(t.Context(), f.client, tasks))
+	if got := must.Get(f.ActOnAll(t.Context(), admin.Cancel, admin.Filter{})); got != (admin.Outcome{Applied: len(tasks)}) || calls.Hits() < 3 {
 		t.Errorf("got %+v in %d pairs of calls", got, calls.Hits())
 	}
 	if finalisers := f.list(admin.Filter{State: worker.Ready}, 100); len(finalisers) != len(tasks) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
@@ -43,7 +44,7 @@ func newFamily(fleet fleet) *family {
 	}
 	root.Handle(f.Worker, fanOut(branch, "inner"))
 	branch.Handle(f.Worker, fanOut(report, "outer"))
-	f.root = must(root.Enqueue(f.t.Context(), f.client, task{Text: "outer"}, worker.Tags("acme")))
+	f.root = must.Get(root.Enqueue(f.t.Context(), f.client, task{Text: "outer"}, worker.Tags("acme")))
 	f.Drain()
 	f.branches, f.leaves = f.list(admin.Filter{Kind: "branch"}, 10), f.list(admin.Filter{Kind: "report"}, 10)
 	return f
@@ -54,7 +55,7 @@ func (f *family) all() []string { return slices.Concat([]string{f.root}, f.branc
 // acts applies an action to a filter, and lets its cascades run.
 func (f *family) acts(action admin.Action, filter admin.Filter, jobs, descendants int) {
 	f.t.Helper()
-	s := must(f.Select(f.t.Context(), action, filter))
+	s := must.Get(f.Select(f.t.Context(), action, filter))
 	if s.Jobs != jobs || s.Descendants != descendants {
 		f.t.Errorf("%s on %+v selects %d jobs and %d descendants, want %d and %d", action, filter, s.Jobs, s.Descendants, jobs, descendants)
 	}
@@ -67,7 +68,7 @@ func TestPausingAFamilyPausesItsTopSoThatOneResumeUndoesIt(t *testing.T) {
 		for filter, descendants := range map[admin.Filter]int{acme: 6, {}: 6, {Search: "outer"}: 4} {
 			f.acts(admin.Pause, filter, 1, descendants)
 			f.expect(worker.Paused, f.all()...)
-			check(f.Act(t.Context(), admin.Resume, f.root))
+			must.Do(f.Act(t.Context(), admin.Resume, f.root))
 			f.Drain()
 			f.expect(worker.Ready, f.leaves...)
 		}
@@ -76,9 +77,9 @@ func TestPausingAFamilyPausesItsTopSoThatOneResumeUndoesIt(t *testing.T) {
 
 func TestPausingAFamilyReachesChildrenThatTheirParentDoesNot(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f *family) {
-		check(f.Act(t.Context(), admin.Cancel, f.leaves[0]))
+		must.Do(f.Act(t.Context(), admin.Cancel, f.leaves[0]))
 		f.Drain()
-		check(f.Act(t.Context(), admin.Restart, f.leaves[0])) // its parent has counted it, and no longer awaits it
+		must.Do(f.Act(t.Context(), admin.Restart, f.leaves[0])) // its parent has counted it, and no longer awaits it
 		f.acts(admin.Pause, acme, 2, 5)
 		f.expect(worker.Paused, f.all()...)
 	})
@@ -86,9 +87,9 @@ func TestPausingAFamilyReachesChildrenThatTheirParentDoesNot(t *testing.T) {
 
 func TestPausingAFamilyPassesThroughAChildThatIsPaused(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f *family) {
-		check(f.Act(t.Context(), admin.Pause, f.branches[0]))
+		must.Do(f.Act(t.Context(), admin.Pause, f.branches[0]))
 		f.Drain()
-		must(f.ActOnAll(t.Context(), admin.Resume, admin.Filter{Kind: "report"}))
+		must.Get(f.ActOnAll(t.Context(), admin.Resume, admin.Filter{Kind: "report"}))
 		f.acts(admin.Pause, acme, 1, 5)
 		f.expect(worker.Paused, f.all()...)
 	})
@@ -96,7 +97,7 @@ func TestPausingAFamilyPassesThroughAChildThatIsPaused(t *testing.T) {
 
 func TestResumingAFamilyReleasesAChildThatWasPausedOnItsOwn(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f *family) {
-		check(f.Act(t.Context(), admin.Pause, f.leaves[0]))
+		must.Do(f.Act(t.Context(), admin.Pause, f.leaves[0]))
 		f.acts(admin.Pause, acme, 1, 5)
 		f.acts(admin.Resume, acme, 7, 0)
 		f.expect(worker.Ready, f.leaves...)
@@ -130,9 +131,9 @@ func TestAChildThatItsParentsCascadeReachedFirstIsNotRefused(t *testing.T) {
 	for action, first := range map[admin.Action]admin.Action{admin.Resume: admin.Resume, admin.Cancel: admin.Cancel, admin.Delete: admin.Cancel} {
 		eachFamily(t, func(t *testing.T, f *family) {
 			f.acts(admin.Pause, acme, 1, 6)
-			s := must(f.Select(t.Context(), action, acme))
+			s := must.Get(f.Select(t.Context(), action, acme))
 			for _, id := range f.branches {
-				check(f.Act(t.Context(), first, id)) // as the cascade would
+				must.Do(f.Act(t.Context(), first, id)) // as the cascade would
 			}
 			f.Drain()
 			f.confirms(action, s, admin.Outcome{Applied: 7})
@@ -156,7 +157,7 @@ func TestCancellingAFamilyBeginsAtItsTop(t *testing.T) {
 	rdb := redistest.Mini(t)
 	cut := redistest.LoseReply(rdb, 0, redistest.Containing(`[{"id":`))
 	f := newFamily(newFleet(t, rdb, worker.Partitions(3)))
-	s := must(f.Select(t.Context(), admin.Cancel, acme))
+	s := must.Get(f.Select(t.Context(), admin.Cancel, acme))
 	cut.Arm(1)
 	if _, err := f.Confirm(t.Context(), admin.Cancel, s.ID); !errors.Is(err, redistest.ErrInjected) {
 		t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
@@ -40,15 +41,15 @@ func TestAJobOffersExactlyTheActionsThatWork(t *testing.T) {
 	}
 	f.Drain()
 	for i := range n {
-		check(f.client.Pause(t.Context(), jobs[worker.Paused][i]))
-		check(f.client.Cancel(t.Context(), jobs[worker.Cancelled][i]))
+		must.Do(f.client.Pause(t.Context(), jobs[worker.Paused][i]))
+		must.Do(f.client.Cancel(t.Context(), jobs[worker.Cancelled][i]))
 	}
-	if children := must(f.Job(t.Context(), jobs[worker.Waiting][0])).Children; len(children) != 1 || children[0].State != worker.Ready {
+	if children := must.Get(f.Job(t.Context(), jobs[worker.Waiting][0])).Children; len(children) != 1 || children[0].State != worker.Ready {
 		t.Errorf("the parent's children are %+v", children)
 	}
 	for state, ids := range jobs {
 		for i, action := range actions {
-			job := must(f.Job(t.Context(), ids[i]))
+			job := must.Get(f.Job(t.Context(), ids[i]))
 			err := f.Act(t.Context(), action, job.ID)
 			if job.State != state || slices.Contains(job.Actions(), action) != (err == nil) {
 				t.Errorf("a %s job, which is %s, offers %v, and %s gave %v", state, job.State, job.Actions(), action, err)
@@ -65,13 +66,13 @@ func TestAKindThatRefusesRestartIsNotOfferedIt(t *testing.T) {
 	id := f.add(payout, 1)[0]
 	f.add(doomed, 2)
 	f.Drain()
-	if offered := must(f.Job(t.Context(), id)).Actions(); !slices.Equal(offered, []admin.Action{admin.Retry, admin.Cancel, admin.Delete}) {
+	if offered := must.Get(f.Job(t.Context(), id)).Actions(); !slices.Equal(offered, []admin.Action{admin.Retry, admin.Cancel, admin.Delete}) {
 		t.Errorf("it offers %v", offered)
 	}
 	if _, err := f.SelectJob(t.Context(), admin.Restart, id); !errors.Is(err, worker.ErrWrongState) {
 		t.Errorf("selecting it gave %v", err)
 	}
-	s := must(f.Select(t.Context(), admin.Restart, admin.Filter{State: worker.Dead}))
+	s := must.Get(f.Select(t.Context(), admin.Restart, admin.Filter{State: worker.Dead}))
 	if s.Jobs != 2 || s.Refused != 1 {
 		t.Errorf("got %+v", s)
 	}
@@ -83,15 +84,15 @@ func TestADamagedJobIsListedAsDeadAndCanOnlyBeRemoved(t *testing.T) {
 	rdb := redistest.Mini(t)
 	f := newFleet(t, rdb)
 	ids := f.add(report, 3)
-	check(rdb.HSet(t.Context(), "{baton:0}:jobs", ids[0], `{"k":"report","q":"default","runs":"many"}`+"\n\n{}").Err())
-	if got := must(f.ActOnAll(t.Context(), admin.Pause, admin.Filter{})); got != (admin.Outcome{Applied: 2}) {
+	must.Do(rdb.HSet(t.Context(), "{baton:0}:jobs", ids[0], `{"k":"report","q":"default","runs":"many"}`+"\n\n{}").Err())
+	if got := must.Get(f.ActOnAll(t.Context(), admin.Pause, admin.Filter{})); got != (admin.Outcome{Applied: 2}) {
 		t.Errorf("got %+v", got)
 	}
-	dead := must(f.Jobs(t.Context(), admin.Filter{State: worker.Dead}, "", 10)).Jobs
+	dead := must.Get(f.Jobs(t.Context(), admin.Filter{State: worker.Dead}, "", 10)).Jobs
 	if len(dead) != 1 || dead[0].Error == "" || !slices.Equal(dead[0].Actions(), []admin.Action{admin.Cancel, admin.Delete}) {
 		t.Fatalf("the dead jobs are %+v", dead)
 	}
-	f.confirms(admin.Delete, must(f.SelectJob(t.Context(), admin.Delete, ids[0])), admin.Outcome{Applied: 1})
+	f.confirms(admin.Delete, must.Get(f.SelectJob(t.Context(), admin.Delete, ids[0])), admin.Outcome{Applied: 1})
 }
 
 func TestABulkActionTakesEveryMatchAndNothingElse(t *testing.T) {
@@ -100,14 +101,14 @@ func TestABulkActionTakesEveryMatchAndNothingElse(t *testing.T) {
 	others := f.add(report, 30)
 	ctx := worker.WithActor(t.Context(), "on call")
 	for _, action := range []admin.Action{admin.Pause, admin.Resume, admin.Cancel} {
-		if got := must(f.ActOnAll(ctx, action, admin.Filter{Kind: "mail"})); got != (admin.Outcome{Applied: len(ids)}) {
+		if got := must.Get(f.ActOnAll(ctx, action, admin.Filter{Kind: "mail"})); got != (admin.Outcome{Applied: len(ids)}) {
 			t.Errorf("%s: %+v", action, got)
 		}
 	}
-	if timeline := must(f.Job(ctx, ids[0])).Timeline; len(timeline) != 3 || timeline[2].By != "on call" {
+	if timeline := must.Get(f.Job(ctx, ids[0])).Timeline; len(timeline) != 3 || timeline[2].By != "on call" {
 		t.Errorf("got %+v", timeline)
 	}
-	must(f.ActOnAll(ctx, admin.Delete, admin.Filter{State: worker.Cancelled}))
+	must.Get(f.ActOnAll(ctx, admin.Delete, admin.Filter{State: worker.Cancelled}))
 	if left := f.list(admin.Filter{}, 100); !sameJobs(left, others) {
 		t.Errorf("%d jobs are left, want %d", len(left), len(others))
 	}

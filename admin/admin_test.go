@@ -11,6 +11,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -28,12 +29,12 @@ func TestOverviewCountsEveryStateAndFindsTheOldestJob(t *testing.T) {
 		f.Advance(time.Hour)
 		f.add(mail, 9, worker.Priority(7))
 		f.add(limited, 3)
-		check(f.Act(t.Context(), admin.Pause, f.add(report, 1)[0]))
+		must.Do(f.Act(t.Context(), admin.Pause, f.add(report, 1)[0]))
 		f.add(report, 4, worker.After(time.Minute))
 		f.add(report, 1, worker.After(time.Hour))
-		check(f.client.PauseQueue(t.Context(), "slow"))
+		must.Do(f.client.PauseQueue(t.Context(), "slow"))
 
-		o := must(f.Overview(t.Context()))
+		o := must.Get(f.Overview(t.Context()))
 		want := map[worker.State]int64{worker.Ready: 11, worker.Blocked: 2, worker.Dead: 2, worker.Paused: 1, worker.Scheduled: 5}
 		if !maps.Equal(o.Jobs, want) || o.Oldest.Truncate(time.Minute) != time.Hour {
 			t.Errorf("got %+v", o.Load)
@@ -41,7 +42,7 @@ func TestOverviewCountsEveryStateAndFindsTheOldestJob(t *testing.T) {
 		if q := o.Queues; len(q) != 2 || q[0].Paused || !q[1].Paused || q[1].Oldest != 0 || q[0].Kinds[2].Jobs[worker.Ready] != 10 {
 			t.Errorf("got %+v", q)
 		}
-		if lanes := must(store.Of(f.client).Census(t.Context(), 2*time.Minute)).Lanes; lanes[3].Due != 4 {
+		if lanes := must.Get(store.Of(f.client).Census(t.Context(), 2*time.Minute)).Lanes; lanes[3].Due != 4 {
 			t.Errorf("got %+v, want 4 due", lanes[3])
 		}
 		limits, total, err := f.Limits(t.Context(), 0, 10)
@@ -57,12 +58,12 @@ func TestLimitsArePagedAcrossPartitions(t *testing.T) {
 		f.Drain()
 		var got, want []string
 		for _, text := range []string{"a", "b", "c", "d", "e", "f", `g"#`} {
-			must(limited.Enqueue(t.Context(), f.client, task{Text: text}))
+			must.Get(limited.Enqueue(t.Context(), f.client, task{Text: text}))
 			want = append(want, "text="+text)
 		}
 		for offset := 0; offset < 9; offset += 3 {
 			limits, _, err := f.Limits(t.Context(), offset, 3)
-			check(err)
+			must.Do(err)
 			for _, l := range limits {
 				got = append(got, l.Key)
 			}
@@ -91,14 +92,14 @@ func TestWorkersShowTheirJobsAndFlushAtShutdown(t *testing.T) {
 		var workers []admin.Worker
 		untimed := func(r admin.Run) bool { return r.Began.IsZero() }
 		for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-			if workers = must(f.Workers(ctx)); len(workers) == 1 && !slices.ContainsFunc(workers[0].Jobs, untimed) {
+			if workers = must.Get(f.Workers(ctx)); len(workers) == 1 && !slices.ContainsFunc(workers[0].Jobs, untimed) {
 				break
 			}
 		}
 		if len(workers) != 1 || workers[0].Version != "v7" || len(workers[0].Jobs) != 4 || untimed(workers[0].Jobs[3]) {
 			t.Errorf("got %+v", workers)
 		}
-		if k := must(f.Overview(ctx)).Queues[0].Kinds[0]; k.Workers != 1 || !maps.Equal(k.Jobs, map[worker.State]int64{worker.Running: 4}) {
+		if k := must.Get(f.Overview(ctx)).Queues[0].Kinds[0]; k.Workers != 1 || !maps.Equal(k.Jobs, map[worker.State]int64{worker.Running: 4}) {
 			t.Errorf("got %+v", k)
 		}
 		if got := f.list(admin.Filter{State: worker.Running}, 3); len(got) != 4 {
@@ -106,8 +107,8 @@ func TestWorkersShowTheirJobsAndFlushAtShutdown(t *testing.T) {
 		}
 		close(release)
 		stop()
-		check(<-done)
-		if s := must(f.Totals(t.Context(), time.Hour)).Of(admin.Lane{}); s.Completed != 4 || s.Wait.Count != 4 {
+		must.Do(<-done)
+		if s := must.Get(f.Totals(t.Context(), time.Hour)).Of(admin.Lane{}); s.Completed != 4 || s.Wait.Count != 4 {
 			t.Errorf("got %+v", s)
 		}
 	})
@@ -115,10 +116,10 @@ func TestWorkersShowTheirJobsAndFlushAtShutdown(t *testing.T) {
 
 func TestAWorkerWhoseLeaseLapsedIsGoneThoughNobodyRemovedIt(t *testing.T) {
 	each(t, func(t *testing.T, f fleet) {
-		must(store.Of(f.client).Partitions[0].Heartbeat(t.Context(), &store.WorkerInfo{ID: "last"}, time.Minute))
-		before := must(f.Workers(t.Context()))
+		must.Get(store.Of(f.client).Partitions[0].Heartbeat(t.Context(), &store.WorkerInfo{ID: "last"}, time.Minute))
+		before := must.Get(f.Workers(t.Context()))
 		f.Advance(2 * time.Minute)
-		if after := must(f.Workers(t.Context())); len(before) != 1 || len(after) != 0 {
+		if after := must.Get(f.Workers(t.Context())); len(before) != 1 || len(after) != 0 {
 			t.Errorf("got %v, then %v", before, after)
 		}
 	})
@@ -142,12 +143,12 @@ func TestStatisticsKeepEndingsApartAndSumAJobsRuns(t *testing.T) {
 		f.add(mail, 1)
 		f.Drain()
 
-		totals := must(f.Totals(t.Context(), time.Hour))
+		totals := must.Get(f.Totals(t.Context(), time.Hour))
 		long := totals.Of(admin.Lane{Kind: "report"})
 		if long.Completed != 1 || long.Interrupted != 1 || long.Crashed != 1 || long.Failed != 0 || long.Wait.Count != 3 {
 			t.Errorf("got %+v", long)
 		}
-		if ran := must(f.Job(t.Context(), id)).Ran; ran < 40*time.Millisecond || long.Run.Mean.Truncate(time.Millisecond) != ran {
+		if ran := must.Get(f.Job(t.Context(), id)).Ran; ran < 40*time.Millisecond || long.Run.Mean.Truncate(time.Millisecond) != ran {
 			t.Errorf("the mean run is %v, and the job ran for %v", long.Run.Mean, ran)
 		}
 		if s := totals.Of(admin.Lane{Queue: "default"}); s.Dead != 2 || s.Failed < 3 || s.FailureRate() != 1 || len(totals.Lanes()) != 3 {
@@ -159,7 +160,7 @@ func TestStatisticsKeepEndingsApartAndSumAJobsRuns(t *testing.T) {
 func TestAnUnreachableRedisIsAnErrorAndNotAnEmptyFleet(t *testing.T) {
 	rdb := redistest.Mini(t)
 	f := newFleet(t, rdb, worker.Partitions(3))
-	must(f.Overview(t.Context()))
+	must.Get(f.Overview(t.Context()))
 	redistest.Fail(rdb, 1000, redistest.Containing("heads:due"))
 	if o, err := f.Overview(t.Context()); err == nil {
 		t.Errorf("got %+v", o)

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )
 
 func (f fleet) causes() (causes []string) {
-	for _, i := range must(f.Incidents(f.t.Context())) {
+	for _, i := range must.Get(f.Incidents(f.t.Context())) {
 		causes = append(causes, fmt.Sprintf("%s ×%d %s", i.Kind, i.Count, i.Cause))
 	}
 	return slices.Sorted(slices.Values(causes))
@@ -36,7 +37,7 @@ func TestFailuresAreGroupedByKindAndCause(t *testing.T) {
 			return err
 		})
 		f.add(kind, 7)
-		must(kind.Enqueue(t.Context(), f.client, task{N: 7, Text: "opensesame"}))
+		must.Get(kind.Enqueue(t.Context(), f.client, task{N: 7, Text: "opensesame"}))
 		f.Crash(testutil.AtStep("rows"))
 		f.Drain()
 		want := []string{`sync ×1 its worker died`, `sync ×1 loop "rows": token [secret]: status 401`, `sync ×7 loop "rows": … can't use … at …: status 503`}
@@ -52,17 +53,17 @@ func TestIncidentKeepsItsAssigneeAndReopens(t *testing.T) {
 		f.handle(kind, errors.New("boom"))
 		f.add(kind, 6)
 		f.Drain()
-		id := must(f.Incidents(ctx, admin.Open))[0].ID
-		check(f.AssignIncident(ctx, id, " on call "))
-		check(f.SetIncidentStatus(ctx, id, admin.Closed))
-		if open := must(f.Incidents(ctx, admin.Open, admin.InProgress)); len(open) > 0 {
+		id := must.Get(f.Incidents(ctx, admin.Open))[0].ID
+		must.Do(f.AssignIncident(ctx, id, " on call "))
+		must.Do(f.SetIncidentStatus(ctx, id, admin.Closed))
+		if open := must.Get(f.Incidents(ctx, admin.Open, admin.InProgress)); len(open) > 0 {
 			t.Fatalf("still open: %+v", open)
 		}
 
 		f.Advance(time.Hour)
 		latest := f.add(kind, 1)[0]
 		f.Drain()
-		i := must(f.Incidents(ctx, admin.Open))[0]
+		i := must.Get(f.Incidents(ctx, admin.Open))[0]
 		if i.ID != id || i.Count != 7 || i.Reopened != 1 || i.Assignee != "on call" || len(i.Samples) != 5 || i.Samples[0] != latest || i.Last.Sub(i.First) < time.Hour {
 			t.Fatalf("incident %+v", i)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -30,7 +31,7 @@ func TestPagesHoldEachMatchOnce(t *testing.T) {
 		f.Drain()
 		mails, reports := f.add(mail, 40), f.add(report, 12, worker.Tags("acme"))
 		later := f.add(mail, 5, worker.After(time.Hour), worker.Queue("slow"))
-		odd := must(mail.Enqueue(t.Context(), f.client, task{Text: `R&D "Zoë"` + strings.Repeat(".", 5000)}, worker.After(time.Hour)))
+		odd := must.Get(mail.Enqueue(t.Context(), f.client, task{Text: `R&D "Zoë"` + strings.Repeat(".", 5000)}, worker.After(time.Hour)))
 		for filter, want := range map[admin.Filter][]string{
 			{}:                                 slices.Concat(dead, mails, reports, later, []string{odd}),
 			{State: worker.Ready}:              slices.Concat(mails, reports),
@@ -74,11 +75,11 @@ func TestAPageFollowsOnWhenEarlierJobsHaveGone(t *testing.T) {
 		f.add(mail, 30, worker.Tags("t"))
 		for _, filter := range []admin.Filter{{State: worker.Ready}, {Tag: "t"}} {
 			all := f.list(filter, 100)
-			first := must(f.Jobs(t.Context(), filter, "", 10))
+			first := must.Get(f.Jobs(t.Context(), filter, "", 10))
 			for _, job := range first.Jobs {
-				check(f.Act(t.Context(), admin.Delete, job.ID))
+				must.Do(f.Act(t.Context(), admin.Delete, job.ID))
 			}
-			if second := must(f.Jobs(t.Context(), filter, first.Next, 10)); second.Jobs[0].ID != all[10] {
+			if second := must.Get(f.Jobs(t.Context(), filter, first.Next, 10)); second.Jobs[0].ID != all[10] {
 				t.Errorf("%+v went on from job %d, want 10", filter, slices.Index(all, second.Jobs[0].ID))
 			}
 		}
@@ -89,7 +90,7 @@ func TestASearchLooksAtASliceAndSaysWhereToGoOn(t *testing.T) {
 	f := newFleet(t, redistest.Real(t).Client(t))
 	ids := f.add(mail, 5000)
 	filter := admin.Filter{Search: `"n":4999`}
-	if page := must(f.Jobs(t.Context(), filter, "", 10)); len(page.Jobs) > 0 || page.Next == "" {
+	if page := must.Get(f.Jobs(t.Context(), filter, "", 10)); len(page.Jobs) > 0 || page.Next == "" {
 		t.Errorf("the first page is %+v", page)
 	}
 	if got := f.list(filter, 10); !slices.Equal(got, ids[4999:]) {
@@ -115,8 +116,8 @@ func TestBadRequestsSayWhy(t *testing.T) {
 }
 
 func FuzzCursor(f *testing.F) {
-	client := must(worker.NewClient(redistest.Mini(f)))
-	must(mail.Enqueue(f.Context(), client, task{}))
+	client := must.Get(worker.NewClient(redistest.Mini(f)))
+	must.Get(mail.Enqueue(f.Context(), client, task{}))
 	f.Add("ready.-5.abc")
 	f.Add("dead.9223372036854775807.<b>")
 	f.Fuzz(func(t *testing.T, cursor string) {

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -41,23 +42,12 @@ func newFleet(t *testing.T, rdb redis.UniversalClient, options ...worker.ClientO
 }
 
 // must is for calls that a test only relies on.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func (f fleet) add(kind *worker.Kind[task], n int, options ...worker.EnqueueOption) []string {
 	tasks := make([]task, n)
 	for i := range tasks {
 		tasks[i].N = i
 	}
-	return must(kind.EnqueueMany(f.t.Context(), f.client, tasks, options...))
+	return must.Get(kind.EnqueueMany(f.t.Context(), f.client, tasks, options...))
 }
 
 func (f fleet) handle(kind *worker.Kind[task], err error) {
@@ -67,7 +57,7 @@ func (f fleet) handle(kind *worker.Kind[task], err error) {
 // list reads every page.
 func (f fleet) list(filter admin.Filter, limit int) (ids []string) {
 	for cursor := ""; ; {
-		page := must(f.Jobs(f.t.Context(), filter, cursor, limit))
+		page := must.Get(f.Jobs(f.t.Context(), filter, cursor, limit))
 		for _, job := range page.Jobs {
 			ids = append(ids, job.ID)
 		}

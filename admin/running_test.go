@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -16,9 +17,9 @@ func TestOtherKindsRunningJobsDoNotEmptyTheFirstPage(t *testing.T) {
 	f.add(worker.Define[task]("wanted"), 1)
 	stream := store.Of(f.client).Partitions[0].NewStream("w", time.Minute, []*store.Kind{{Lane: store.Lane{Kind: "busy"}}})
 	for range 3 {
-		must(stream.Exchange(t.Context(), &store.Request{Want: 500, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 500}}}))
+		must.Get(stream.Exchange(t.Context(), &store.Request{Want: 500, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 500}}}))
 	}
-	if page := must(f.Jobs(t.Context(), admin.Filter{Kind: "wanted"}, "", 10)); len(page.Jobs) != 1 {
+	if page := must.Get(f.Jobs(t.Context(), admin.Filter{Kind: "wanted"}, "", 10)); len(page.Jobs) != 1 {
 		t.Fatalf("the first page has %d jobs", len(page.Jobs))
 	}
 }

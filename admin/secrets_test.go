@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"
@@ -54,7 +55,7 @@ func TestSecretsLeaveByNoDoor(t *testing.T) {
 			each(t, func(t *testing.T, f fleet) {
 				ctx := t.Context()
 				add := func(user string, fail bool) {
-					must(c.enqueuer.Enqueue(ctx, f.client, login{user, token, map[string][]string{"keys": {nested}}, fail}, worker.Tags(nested)))
+					must.Get(c.enqueuer.Enqueue(ctx, f.client, login{user, token, map[string][]string{"keys": {nested}}, fail}, worker.Tags(nested)))
 				}
 				add("ada", false)
 				add("ada", true)
@@ -67,20 +68,20 @@ func TestSecretsLeaveByNoDoor(t *testing.T) {
 					f.Drain()
 				}
 				add("ada", false)
-				check(recurring.Put(ctx, f.client, recurring.Task{Key: "t", Kind: "login", Schedule: "every day", Args: login{Token: token}}))
+				must.Do(recurring.Put(ctx, f.client, recurring.Task{Key: "t", Kind: "login", Schedule: "every day", Args: login{Token: token}}))
 
 				var out strings.Builder
-				write := func(value any) { check(json.NewEncoder(&out).Encode(value)) }
+				write := func(value any) { must.Do(json.NewEncoder(&out).Encode(value)) }
 				limits, _, err := f.Limits(ctx, 0, 10)
-				check(err)
+				must.Do(err)
 				write(limits)
-				write(must(f.Recurring(ctx, "", 10)))
-				write(must(f.Jobs(ctx, admin.Filter{}, "", 100)))
+				write(must.Get(f.Recurring(ctx, "", 10)))
+				write(must.Get(f.Jobs(ctx, admin.Filter{}, "", 100)))
 				for _, id := range f.list(admin.Filter{}, 100) {
-					write(must(f.Job(ctx, id)))
-					write(must(f.Jobs(ctx, admin.Filter{Search: id}, "", 1)))
-					write(must(f.Admin.RowErrors(ctx, id, "rows", 0, 10)))
-					check(f.WriteReport(ctx, &out, id))
+					write(must.Get(f.Job(ctx, id)))
+					write(must.Get(f.Jobs(ctx, admin.Filter{Search: id}, "", 1)))
+					write(must.Get(f.Admin.RowErrors(ctx, id, "rows", 0, 10)))
+					must.Do(f.WriteReport(ctx, &out, id))
 				}
 				if before, _, leaks := strings.Cut(out.String(), "hunter"); leaks {
 					t.Errorf("a secret follows %s", before[max(len(before)-300, 0):])

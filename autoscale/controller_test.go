@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -25,7 +26,7 @@ func TestScalesUpAtOnceAndDownAfterTheWindowAcrossSeparateRuns(t *testing.T) {
 		f.enqueue(plain, 1000)
 		f.expect(f.config(), 45, "1000 waiting")
 		f.expect(f.config(), 45, "45 still booting")
-		must(t, f.client.PauseQueue(t.Context(), "work"))
+		must.OK(t, f.client.PauseQueue(t.Context(), "work"))
 		f.expect(f.config(), 45, "keeping 45")
 		f.store.Advance(time.Minute)
 		f.expect(f.config(), 1, "the minimum is 1")
@@ -63,7 +64,7 @@ func TestUnreachableRedisIsAnErrorAndNeverZero(t *testing.T) {
 		c := f.controller(config)
 		serves(t, c, http.StatusServiceUnavailable, nil)
 		_, err := c.Once(t.Context())
-		must(t, err)
+		must.OK(t, err)
 		serves(t, c, http.StatusOK, 45.0)
 
 		outage := redistest.Fail(f.store.Redis, redistest.Always, redistest.Any)
@@ -123,7 +124,7 @@ func TestAFailedTargetIsRecordedAndTriedAgain(t *testing.T) {
 		f.enqueue(plain, 1000)
 		quota := errors.New("over quota")
 		c, err := autoscale.New(f.client, autoscale.TargetFunc(func(context.Context, int) error { return quota }), f.config())
-		must(t, err)
+		must.OK(t, err)
 		if _, err := c.Once(t.Context()); !errors.Is(err, quota) {
 			t.Fatalf("got %v", err)
 		}
@@ -146,12 +147,12 @@ func TestATurnLeftOpenByAnOutageDoesNotHoldUpItsOwner(t *testing.T) {
 			}
 			return nil
 		}), autoscale.Config{})
-		must(t, err)
+		must.OK(t, err)
 		if _, err := c.Once(t.Context()); !errors.Is(err, redistest.ErrInjected) {
 			t.Fatalf("got %v", err)
 		}
 		_, err = c.Once(t.Context())
-		must(t, err)
+		must.OK(t, err)
 	})
 }
 
@@ -163,7 +164,7 @@ func TestOneControllerActsAtATime(t *testing.T) {
 			_, otherPool = f.controller(autoscale.Config{Min: 2, Pool: "other"}).Once(ctx)
 			return nil
 		}), autoscale.Config{})
-		must(t, err)
+		must.OK(t, err)
 		_, err = first.Once(t.Context())
 		if err != nil || !errors.Is(meanwhile, autoscale.ErrBusy) || otherPool != nil || !slices.Equal(f.scaled, []int{2}) {
 			t.Errorf("got %v, %v and %v, and the others scaled to %v", err, meanwhile, otherPool, f.scaled)
@@ -201,7 +202,7 @@ func TestRunOutlastsAnErrorAndEndsWithItsContext(t *testing.T) {
 			cancel()
 			return nil
 		}), autoscale.Config{Interval: time.Millisecond, Logger: slog.New(slog.NewTextHandler(&log, nil))})
-		must(t, err)
+		must.OK(t, err)
 		if err := c.Run(ctx); err != nil || calls != 2 || !strings.Contains(log.String(), "over quota") {
 			t.Errorf("got %v after %d calls, and logged %s", err, calls, &log)
 		}
@@ -210,9 +211,9 @@ func TestRunOutlastsAnErrorAndEndsWithItsContext(t *testing.T) {
 
 func TestBadConfigIsAClearError(t *testing.T) {
 	client, err := worker.NewClient(redistest.Mini(t))
-	must(t, err)
+	must.OK(t, err)
 	_, err = plain.Enqueue(t.Context(), client, task{})
-	must(t, err)
+	must.OK(t, err)
 	for cause, config := range map[string]autoscale.Config{
 		"minimum of 5 replicas is above the maximum of 2": {Min: 5, Max: 2},
 		"cannot be negative":                              {Min: -1},

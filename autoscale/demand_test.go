@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -98,7 +99,7 @@ func TestRunTimesComeFromOutsideThenTheHourThenTheDay(t *testing.T) {
 			for range jobs {
 				r.Ended(&store.Meta{Lane: store.Lane{Kind: "plain", Queue: "elsewhere"}}, store.EndCompleted, each)
 			}
-			must(t, r.Flush(t.Context()))
+			must.OK(t, r.Flush(t.Context()))
 		}
 		f.enqueue(plain, 10)
 		config := autoscale.Config{Max: 1}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/worker"
 )
 
@@ -41,7 +42,7 @@ func TestEverySettingAtItsExtremesIsRefusedOrScalesSensibly(t *testing.T) {
 				_, first := c.Once(t.Context())
 				_, second := c.Once(t.Context())
 				d, err := c.Desired(t.Context())
-				must(t, errors.Join(first, second, err))
+				must.OK(t, errors.Join(first, second, err))
 				if d.Needed < 1 || d.Needed > 1000 || d.Replicas < 1 || d.Waiting != 1000 || len(f.scaled) != 1 && n != 1 {
 					t.Errorf("%s: decided %+v, and the target was given %v", config.Pool, d, f.scaled)
 				}

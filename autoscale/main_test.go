@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -22,13 +23,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type task struct{ Company string }
 
 var plain = worker.Define[task]("plain", worker.Queue("work"))
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // fleet is a Redis, and a target that notes what it is given.
 type fleet struct {
@@ -42,7 +36,7 @@ func each(t *testing.T, test func(*testing.T, *fleet)) {
 	t.Parallel()
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		client, err := worker.NewClient(rdb)
-		must(t, err)
+		must.OK(t, err)
 		test(t, &fleet{t: t, client: client, store: store.Of(client)})
 	})
 }
@@ -60,7 +54,7 @@ func (f *fleet) config() autoscale.Config {
 
 func (f *fleet) controller(config autoscale.Config) *autoscale.Controller {
 	c, err := autoscale.New(f.client, f, config)
-	must(f.t, err)
+	must.OK(f.t, err)
 	return c
 }
 
@@ -76,7 +70,7 @@ func (f *fleet) expect(config autoscale.Config, replicas int, reason string) aut
 
 func (f *fleet) enqueue(kind *worker.Kind[task], n int, options ...worker.EnqueueOption) {
 	_, err := kind.EnqueueMany(f.t.Context(), f.client, make([]task, n), options...)
-	must(f.t, err)
+	must.OK(f.t, err)
 }
 
 // occupy starts a worker whose jobs run until the test ends. Each sends to started.
@@ -90,7 +84,7 @@ func (f *fleet) occupy(kind *worker.Kind[task], slots int, started chan<- struct
 	})
 	done := make(chan error)
 	go func() { done <- w.Run(ctx) }()
-	f.t.Cleanup(func() { must(f.t, <-done) })
+	f.t.Cleanup(func() { must.OK(f.t, <-done) })
 }
 
 // publish leaves a kind's definition behind, as a worker that has since stopped would.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -101,7 +102,7 @@ func TestJobWithNoFingerprintResumesAndIsWatchedFromThen(t *testing.T) {
 	})
 	env.Interrupt(testutil.AfterUnit(2))
 	for _, pattern := range []string{"*:fingerprints:*", "*:roster:*"} { // as the release before leaves it
-		must(t, rdb.Del(t.Context(), rdb.Keys(t.Context(), pattern).Val()...).Err())
+		must.OK(t, rdb.Del(t.Context(), rdb.Keys(t.Context(), pattern).Val()...).Err())
 	}
 	keyed = true
 	env.Drain()
@@ -273,7 +274,7 @@ func TestSkipUnitWaitsForItsItemWhereverThatHasMoved(t *testing.T) {
 		})
 	})
 	env.Drain()
-	must(t, env.Client.SkipUnit(t.Context(), id))
+	must.OK(t, env.Client.SkipUnit(t.Context(), id))
 	slices.Reverse(numbers)
 	env.Interrupt(testutil.AfterUnit(2))
 	env.Drain()

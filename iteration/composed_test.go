@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -265,7 +266,7 @@ func TestHandWrittenLoopInAStepIsCountedOnceAndRunsOutOfAttempts(t *testing.T) {
 		}
 		env.Expect(id, worker.Dead, 7, 0)
 		broken = false
-		must(t, env.Client.Retry(t.Context(), id))
+		must.OK(t, env.Client.Retry(t.Context(), id))
 		env.Drain()
 		env.Expect(id, worker.Completed, 10, 0)
 	}
@@ -320,7 +321,7 @@ func TestComposedSourcesAreExactOrRefuseAChangedList(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 7))
 				list = upTo(17)
 				id, err := enqueue()
-				must(t, err)
+				must.OK(t, err)
 				runUntil(env, 1+random.IntN(3), false)
 				runUntil(env, 1+random.IntN(2), random.IntN(2) == 0)
 				gone := random.IntN(24) // or none
@@ -329,7 +330,7 @@ func TestComposedSourcesAreExactOrRefuseAChangedList(t *testing.T) {
 				if env.Status(id).State != worker.Completed {
 					wantError(t, env, id, worker.Dead, "have changed")
 					list = upTo(17)
-					must(t, env.Client.Retry(t.Context(), id))
+					must.OK(t, env.Client.Retry(t.Context(), id))
 					env.Drain()
 				}
 				unsure := func(n int) bool { return n == gone || !wanted(n) }

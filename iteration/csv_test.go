@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -27,7 +28,7 @@ type hire struct {
 func upload(t *testing.T, bucket checkpoint.Bucket, name, content string) checkpoint.Bucket {
 	t.Helper()
 	_, err := bucket.Write(t.Context(), name, strings.NewReader(content), checkpoint.WriteOptions{})
-	must(t, err)
+	must.OK(t, err)
 	return bucket
 }
 
@@ -104,7 +105,7 @@ func TestRaggedRowsAreListedOnceAcrossAResumeAndACrash(t *testing.T) {
 		env.Expect(id, worker.Completed, 9997, 3)
 		wantReport(t, env, id, "11  ragged", "5001  ragged", "10001  ragged")
 		header, err := rows.Header(t.Context())
-		must(t, err)
+		must.OK(t, err)
 		good := slices.DeleteFunc(lines, func(line string) bool { return strings.Count(line, ",") != 1 })
 		if !slices.EqualFunc(append([][]string{header}, got...), good, func(cells []string, line string) bool { return strings.Join(cells, ",") == line }) {
 			t.Errorf("the header %q and %d rows differ from the file's", header, len(got))

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -23,7 +24,7 @@ var leaf = worker.Define[int]("leaf")
 func newBucket(t *testing.T) checkpoint.Bucket {
 	t.Helper()
 	bucket, err := checkpoint.Open(t.Context(), "file://"+t.TempDir())
-	must(t, err)
+	must.OK(t, err)
 	return bucket
 }
 
@@ -301,7 +302,7 @@ func TestBoundaryThatRacesWithTheHandlersReturnEndsInAnError(t *testing.T) {
 	})
 	for range 30 {
 		_, err := enqueue()
-		must(t, err)
+		must.OK(t, err)
 		env.Drain()
 		if err := <-ended; !errors.Is(err, run.ErrClosed) {
 			t.Fatal(err)
@@ -317,6 +318,6 @@ func TestBoundaryStopsAHandlerAsSoonAsItCanSeeTheShutdown(t *testing.T) {
 		stop()
 		return job.Boundary(ctx)
 	})
-	must(t, env.Worker.Run(running))
+	must.OK(t, env.Worker.Run(running))
 	env.Expect(id, worker.Ready, 0, 0)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -70,13 +71,13 @@ func exportPath(to *iteration.Destination) string { return filepath.Join(to.Buck
 func wantExport(t *testing.T, to *iteration.Destination, want string) {
 	t.Helper()
 	got, err := os.ReadFile(exportPath(to))
-	must(t, err)
+	must.OK(t, err)
 	if strings.HasSuffix(to.Name, ".gz") {
 		r, err := gzip.NewReader(bytes.NewReader(got))
-		must(t, err)
+		must.OK(t, err)
 		r.Multistream(false)
 		got, err = io.ReadAll(r)
-		must(t, err)
+		must.OK(t, err)
 	}
 	if string(got) != want {
 		t.Errorf("the file has %d bytes, %.80q; want %d, %.80q", len(got), got, len(want), want)
@@ -96,7 +97,7 @@ func wantNoExport(t *testing.T, to *iteration.Destination) {
 func segmentsIn(t *testing.T, to *iteration.Destination) []string {
 	t.Helper()
 	files, err := filepath.Glob(filepath.Join(to.Bucket.URL(), ".baton", "*", "*"))
-	must(t, err)
+	must.OK(t, err)
 	return files
 }
 
@@ -191,7 +192,7 @@ func TestSmallExportIsOneUpload(t *testing.T) {
 
 func TestExistingFileIsRefusedBeforeTheFirstUnit(t *testing.T) {
 	env, to := testutil.New(t), tempDestination(t, "squares.csv")
-	must(t, os.WriteFile(exportPath(to), []byte("theirs"), 0o600))
+	must.OK(t, os.WriteFile(exportPath(to), []byte("theirs"), 0o600))
 	id := submit(t, env, exportOf(3, to, writeSquare))
 	env.Drain()
 	env.Expect(id, worker.Dead, 0, 0)
@@ -199,7 +200,7 @@ func TestExistingFileIsRefusedBeforeTheFirstUnit(t *testing.T) {
 	wantExport(t, to, "theirs")
 
 	to.Overwrite = true
-	must(t, env.Client.Retry(t.Context(), id))
+	must.OK(t, env.Client.Retry(t.Context(), id))
 	env.Drain()
 	wantExport(t, to, squaresOf(upTo(3)))
 }
@@ -219,7 +220,7 @@ func TestExportOutlastsAStoreThatFailsAtAnyCall(t *testing.T) {
 			*to = *tempDestination(t, "squares.csv.gz")
 			to.Bucket = testutil.FaultyBucket{Bucket: to.Bucket, Before: fail, After: fail}
 			id, err := enqueue()
-			must(t, err)
+			must.OK(t, err)
 			env.Drain()
 			env.Advance(time.Hour)
 			env.Drain()
@@ -250,12 +251,12 @@ func TestExportWithALostSegmentIsDeadAndCanRestart(t *testing.T) {
 	env, to := testutil.New(t), tempDestination(t, "squares.csv")
 	id := submit(t, env, exportOf(5, to, writeSquare))
 	env.Interrupt(testutil.AfterUnit(2))
-	must(t, os.Remove(segmentsIn(t, to)[0]))
+	must.OK(t, os.Remove(segmentsIn(t, to)[0]))
 	env.Drain()
 	wantError(t, env, id, worker.Dead, "segment 1 of 1", "restart")
 	env.Expect(id, worker.Dead, 2, 0) // no unit ran in vain
 	wantNoExport(t, to)
-	must(t, env.Client.Restart(t.Context(), id))
+	must.OK(t, env.Client.Restart(t.Context(), id))
 	env.Drain()
 	wantExport(t, to, squaresOf(upTo(5)))
 }
@@ -337,15 +338,15 @@ func TestSegmentsStayOnlyWhileTheJobCanResume(t *testing.T) {
 					}
 				}
 				env.Interrupt(testutil.AfterUnit(2))
-				must(t, env.Client.Pause(t.Context(), id))
+				must.OK(t, env.Client.Pause(t.Context(), id))
 				keeps(worker.Paused, 1)
-				must(t, env.Client.Resume(t.Context(), id))
+				must.OK(t, env.Client.Resume(t.Context(), id))
 				keeps(worker.Dead, 2)
 
 				if end == nil {
 					env.Advance(100 * 24 * time.Hour)
 				} else {
-					must(t, end(env.Client, t.Context(), id))
+					must.OK(t, end(env.Client, t.Context(), id))
 				}
 				env.Drain()
 				if left, err := os.ReadDir(to.Bucket.URL()); err != nil || len(left) > 0 {
@@ -380,9 +381,9 @@ func TestStaleWorkersLateSegmentIsRemoved(t *testing.T) {
 	<-uploading
 	s := store.Of(fresh.Client)
 	job, err := s.Job(t.Context(), id)
-	must(t, errors.Join(err, s.Partitions[0].Retire(t.Context(), job.Worker(), true)))
+	must.OK(t, errors.Join(err, s.Partitions[0].Retire(t.Context(), job.Worker(), true)))
 	_, err = s.Partitions[0].Recover(t.Context())
-	must(t, err)
+	must.OK(t, err)
 	fresh.Drain()
 	fresh.Expect(id, worker.Completed, 3, 0)
 
@@ -442,7 +443,7 @@ func exportRowsTo[R any](t *testing.T, to *iteration.Destination, rows ...R) str
 		return env.Status(id).Error
 	}
 	content, err := os.ReadFile(exportPath(to))
-	must(t, err)
+	must.OK(t, err)
 	return string(content)
 }
 

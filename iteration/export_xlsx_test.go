@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/xlsxread"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -20,19 +21,19 @@ import (
 func sheetAsText(t *testing.T, bucket checkpoint.Bucket, name, sheet string, after int64) string {
 	t.Helper()
 	object, err := bucket.Stat(t.Context(), name)
-	must(t, err)
+	must.OK(t, err)
 	book, err := xlsxread.Open(t.Context(), bucket, object, xlsxread.Limits{})
-	must(t, err)
+	must.OK(t, err)
 	defer book.Close()
 	rows, err := book.Rows(sheet, after)
-	must(t, err)
+	must.OK(t, err)
 	var text strings.Builder
 	for {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
 			return text.String()
 		}
-		must(t, err)
+		must.OK(t, err)
 		var cells []string
 		for _, cell := range row.Cells {
 			cells = append(cells, cell.String())
@@ -56,7 +57,7 @@ func TestWorkbookInterruptedAtEveryBoundaryIsExact(t *testing.T) {
 		if got, want := sheetAsText(t, bucket, to.Name, "Sheet1", 0), squaresOf([]int{1, 2, 3, 5, 6}); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-		must(t, bucket.Delete(t.Context(), to.Name))
+		must.OK(t, bucket.Delete(t.Context(), to.Name))
 	})
 }
 

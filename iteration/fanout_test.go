@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -50,7 +51,7 @@ func TestFanOutStartsEachChildOnceAndJoinsOnce(t *testing.T) {
 			t.Fatalf("ran %v and joined %+v", ran, joined)
 		}
 		page, err := progress.Children(t.Context(), env.Client, id, "parts", 1, 2)
-		must(t, err)
+		must.OK(t, err)
 		if result, _ := worker.ResultOf[int](page[1]); len(page) != 2 || page[0].Error != "no" || result != 300 {
 			t.Fatalf("children %+v and %+v", page[0], page[1])
 		}
@@ -86,7 +87,7 @@ func TestPauseResumeAndCancelCascade(t *testing.T) {
 			{env.Client.Resume, worker.Waiting, worker.Ready},
 			{env.Client.Cancel, worker.Cancelled, worker.Cancelled},
 		} {
-			must(t, step.act(t.Context(), id))
+			must.OK(t, step.act(t.Context(), id))
 			env.Drain()
 			env.Expect(id, step.parent, 0, 0)
 			for i := range 3 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -130,7 +131,7 @@ func TestNoEditOfAListSkipsOrRepeatsAnItem(t *testing.T) {
 			}
 			always := l.query()
 			id, err := enqueue()
-			must(t, err)
+			must.OK(t, err)
 			crashes := 0
 			for round := range 4 {
 				stopAfter, crash := 1+random.IntN(5), random.IntN(3) == 0 && crashes < 2
@@ -143,7 +144,7 @@ func TestNoEditOfAListSkipsOrRepeatsAnItem(t *testing.T) {
 				if s := env.Status(id); s.State == worker.Dead && !l.keyed && strings.Contains(s.Error, "iteration.Keyed") {
 					l.keyed = true
 					takeovers++
-					must(t, env.Client.Retry(t.Context(), id))
+					must.OK(t, env.Client.Retry(t.Context(), id))
 					runUntil(env, stopAfter, false)
 				}
 				if env.Status(id).State != worker.Ready {
@@ -201,7 +202,7 @@ func runUntil(env *testutil.Env, units int, crash bool) {
 func TestKeyedGoesOnWithAFanOutAndAnExport(t *testing.T) {
 	env, dir := testutil.New(t), t.TempDir()
 	bucket, err := checkpoint.Open(t.Context(), "file://"+dir)
-	must(t, err)
+	must.OK(t, err)
 	var children []int
 	leaf.Handle(env.Worker, func(_ context.Context, job *worker.Job[int]) error { children = append(children, job.Args); return nil })
 	to := iteration.Destination{Bucket: bucket, Name: "out.jsonl"}
@@ -231,7 +232,7 @@ func TestKeyedGoesOnWithAFanOutAndAnExport(t *testing.T) {
 	}
 	env.Drain()
 	file, err := os.ReadFile(filepath.Join(dir, to.Name))
-	must(t, err)
+	must.OK(t, err)
 	if slices.Sort(children); string(file) != "2\n3\n1\n4\n5\n" || !slices.Equal(children, []int{0, 1, 2, 3, 4, 5}) {
 		t.Fatalf("the file has %q, and the children were %v", file, children)
 	}

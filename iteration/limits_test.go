@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -46,7 +47,7 @@ func TestOptionsAtTheirExtremesWorkOrAreRefusedByName(t *testing.T) {
 			for _, n := range []int{math.MinInt, -1, 0, math.MaxInt32, math.MaxInt - 1, math.MaxInt} {
 				option = build(n)
 				id, err := enqueue()
-				must(t, err)
+				must.OK(t, err)
 				env.Drain()
 				if n > 0 {
 					env.Expect(id, worker.Completed, 0, 1)
@@ -182,7 +183,7 @@ func TestHeavyCommitIsAllOrNothingWhereverItsWorkerDies(t *testing.T) {
 	for ; left.Load() <= 0; deaths++ {
 		left.Store(int64(deaths + 1))
 		id, err := enqueue()
-		must(t, err)
+		must.OK(t, err)
 		env.Drain()
 		env.Expect(id, worker.Completed, n-n/10, n/10)
 		if errs := env.RowErrors(id, "rows"); len(errs) != n/10 {
@@ -212,7 +213,7 @@ func TestJobIsCountedByItsLargestLoop(t *testing.T) {
 		}
 		leaf.Handle(env.Worker, twoPasses)
 		alone, err := leaf.Enqueue(t.Context(), env.Client, 0)
-		must(t, err)
+		must.OK(t, err)
 		parent := submit(t, env, everyLoop(t, failAt(0, nil))["fan-out"])
 		env.Drain()
 		env.Expect(alone, worker.Completed, 19, 1)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -316,7 +317,7 @@ func TestDeadJobCanSkipItsUnitOrRestart(t *testing.T) {
 			t.Fatalf("status %+v", s)
 		}
 		for _, act := range []func(context.Context, string) error{env.Client.Retry, env.Client.Restart, env.Client.SkipUnit} {
-			must(t, act(t.Context(), id))
+			must.OK(t, act(t.Context(), id))
 			env.Drain()
 		}
 		env.Expect(id, worker.Completed, 4, 1)
@@ -348,11 +349,11 @@ func TestCallbacksFollowTheLoop(t *testing.T) {
 			Around:   func(ctx context.Context, unit func(context.Context) error) error { _ = note("unit"); return unit(ctx) },
 		})))
 		_, err := enqueue()
-		must(t, err)
+		must.OK(t, err)
 		env.Interrupt(testutil.AfterUnit(1))
 		env.Drain()
 		cancelled, err = enqueue()
-		must(t, err)
+		must.OK(t, err)
 		env.Drain()
 		env.Expect(cancelled, worker.Cancelled, 1, 0)
 		if got := strings.Join(log, " "); got != "start unit stop:shutdown resume unit complete:2 start unit stop:cancel cancelled" {

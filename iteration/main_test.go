@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -39,15 +40,8 @@ func handle(env *testutil.Env, body func(context.Context, *bareJob) error, optio
 func submit(t *testing.T, env *testutil.Env, body func(context.Context, *bareJob) error, options ...worker.KindOption) string {
 	t.Helper()
 	id, err := handle(env, body, options...)()
-	must(t, err)
+	must.OK(t, err)
 	return id
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // upTo returns 1 to n.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -19,7 +20,7 @@ import (
 
 func scanAll[T, C any](t *testing.T, source iteration.Source[T, C], after *C) (values []T) {
 	t.Helper()
-	must(t, source.Scan(t.Context(), after, func(item iteration.Item[T, C]) bool {
+	must.OK(t, source.Scan(t.Context(), after, func(item iteration.Item[T, C]) bool {
 		values = append(values, item.Value)
 		return len(values) < 100
 	}))
@@ -131,7 +132,7 @@ func TestStopDoesNotWaitForASlowSource(t *testing.T) {
 		_, err := iteration.Each(ctx, job, "loop", source, collect(new([]int)))
 		return err
 	})
-	must(t, env.Worker.Run(running))
+	must.OK(t, env.Worker.Run(running))
 	env.Expect(id, worker.Ready, 0, 0)
 }
 
@@ -185,7 +186,7 @@ func TestEveryUnitIsHandledOnceWhateverTheSourceAndStops(t *testing.T) {
 			random = rand.New(rand.NewPCG(seed, 1))
 			sort, tr = int(seed%5), &trial{n: 1 + random.IntN(120), batch: 1 + random.IntN(5), parallel: 1 + random.IntN(2)*random.IntN(4), calls: map[int]int{}}
 			id, err := enqueue()
-			must(t, err)
+			must.OK(t, err)
 			crashed := false
 			for range random.IntN(5) {
 				if left := (tr.n - int(env.Progress(id).Done+env.Progress(id).Failed)) / tr.batch; left > 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -18,7 +19,7 @@ import (
 func failedRowsOf[T any](t *testing.T, env *testutil.Env, id string, rows *iteration.CSVFile[T]) string {
 	t.Helper()
 	var report strings.Builder
-	must(t, rows.WriteFailedRows(t.Context(), &report, env.Client, id, "rows"))
+	must.OK(t, rows.WriteFailedRows(t.Context(), &report, env.Client, id, "rows"))
 	return report.String()
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 )
@@ -45,7 +46,7 @@ func scanFile[T any](t *testing.T, rows *iteration.CSVFile[T], after *iteration.
 func readCSV[T any](t *testing.T, content string, options ...iteration.FileOption) outcome[T] {
 	t.Helper()
 	o, err := scanFile(t, iteration.CSV[T](uploaded(t, content), "staff", options...), nil)
-	must(t, err)
+	must.OK(t, err)
 	return o
 }
 
@@ -105,7 +106,7 @@ func TestAFewCellsAgainstAClearMajorityAreTheOnlyBadRows(t *testing.T) {
 
 func TestAValueIsExactOrReported(t *testing.T) {
 	newYork, err := time.LoadLocation("America/New_York")
-	must(t, err)
+	must.OK(t, err)
 	got := readCSV[whenRow](t, "when\n24-Jan-05\n2024-03-10 02:10\n2024-05-17-06:00\n",
 		iteration.DateOrder(iteration.YearFirst), iteration.EarliestYear(1970), iteration.TimeZone(newYork))
 	wantSame(t, got.values[2].When.Format(time.RFC3339), "2024-01-05T00:00:00-05:00")
@@ -156,7 +157,7 @@ func TestTheHeaderIsFoundBelowAnyTitle(t *testing.T) {
 		"amount\n1,5\n2,5\n3,5\n": {"amount"},
 	} {
 		header, err := iteration.CSV[[]string](uploaded(t, content), "staff").Header(t.Context())
-		must(t, err)
+		must.OK(t, err)
 		wantSame(t, header, want)
 	}
 }
@@ -219,9 +220,9 @@ func rejectAll[T, C any](source iteration.Source[T, C]) func(context.Context, *b
 func TestZstdWithAHugeWindowIsRefused(t *testing.T) {
 	var file bytes.Buffer
 	w, err := zstd.NewWriter(&file, zstd.WithEncoderConcurrency(1))
-	must(t, err)
+	must.OK(t, err)
 	_, err = io.WriteString(w, "id,name\n1,Ann\n")
-	must(t, errors.Join(err, w.Flush(), w.Close()))
+	must.OK(t, errors.Join(err, w.Flush(), w.Close()))
 	withWindow := func(log2 byte) string { // the byte after the magic number and the flags
 		return string(slices.Concat(file.Bytes()[:5], []byte{(log2 - 10) << 3}, file.Bytes()[6:]))
 	}
@@ -241,7 +242,7 @@ func TestANoteBesideATableMakesNoTitlesOfItsRows(t *testing.T) {
 		{2, [][]any{{"Who", "", "Pay"}, {"name", "id", "salary", "bonus"}, {"Ann", "", 5}, {"Bo", "", 6}}},
 	} {
 		preview, err := iteration.Table[[]string](uploaded(t, staffSheet(t, c.rows)), "staff").Preview(t.Context(), 0)
-		must(t, err)
+		must.OK(t, err)
 		if preview.HeaderRow != c.header {
 			t.Errorf("%v: the header is row %d, want %d", c.rows, preview.HeaderRow, c.header)
 		}

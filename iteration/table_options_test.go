@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -101,7 +102,7 @@ func TestMayBeEmptyAndMayBeMissingAreApart(t *testing.T) {
 
 func TestRecordsHaveTheListedColumns(t *testing.T) {
 	var columns []iteration.Column
-	must(t, json.Unmarshal([]byte(`[
+	must.OK(t, json.Unmarshal([]byte(`[
 		{"key": "name", "type": "text", "aliases": ["Vorname"]}, {"key": "age", "type": "integer", "may_be_empty": true},
 		{"key": "height", "type": "float"}, {"key": "pay", "type": "decimal"}, {"key": "remote", "type": "boolean"},
 		{"key": "born", "type": "date"}, {"key": "seen", "type": "time"}, {"key": "team", "type": "text", "may_be_missing": true}]`), &columns))
@@ -164,9 +165,9 @@ func TestPreviewShowsWhatAMappingScreenNeeds(t *testing.T) {
 	for format, content := range inBothFormats(t, [][]any{{"Staff list"}, {}, {"ID", "Vorname", "Salary", "salary"}, {1, "Ann", 2.5, 1}, {"x", "Bo", 3, 1}, {3, "Cy", 4, 1}}) {
 		rows := iteration.Table[hire](uploaded(t, content), "staff")
 		got, err := rows.Preview(t.Context(), 2)
-		must(t, err)
+		must.OK(t, err)
 		sheets, err := rows.Sheets(t.Context())
-		must(t, err)
+		must.OK(t, err)
 		want := &iteration.Preview{
 			Titles: []iteration.PreviewRow{{Row: 1, Cells: []string{"Staff list"}}}, HeaderRow: 3, Header: []string{"ID", "Vorname", "Salary", "salary"},
 			Matches: []string{"ID", "", "Salary", "Salary"}, Missing: []string{"Name"}, Repeated: []string{"Salary"}, Absent: []string{"hired_on"},
@@ -215,7 +216,7 @@ func TestReportsAreTranslatedAndFailedRowsStillImport(t *testing.T) {
 	env.Drain()
 
 	var report strings.Builder
-	must(t, german.WriteReport(t.Context(), &report, env.Client, id))
+	must.OK(t, german.WriteReport(t.Context(), &report, env.Client, id))
 	wantSame(t, report.String(), "\uFEFF"+`Zeile,column,value,code,Fehler,step
 2,id,1.5,invalid_number.fraction,id: 1.5 ist keine ganze Zahl,rows
 3,id,x,invalid_number,"""x"" is not a number",rows
@@ -231,10 +232,10 @@ func TestReportsAreTranslatedAndFailedRowsStillImport(t *testing.T) {
 // The keys of units are made from this JSON, and the last release resumes from it.
 func TestTheCursorOfACSVFileIsStoredAsItAlwaysWas(t *testing.T) {
 	got, err := scanFile(t, iteration.Table[hire](uploaded(t, "id;name;hired_on;salary;\n1;Ann;31/01/2024;2,5 €;\n"), "staff"), nil)
-	must(t, err)
+	must.OK(t, err)
 	got.cursors[0].Layout.File.Version = "v"
 	stored, err := json.Marshal(got.cursors[0])
-	must(t, err)
+	must.OK(t, err)
 	wantSame(t, string(stored), `{"offset":51,"row":2,"line":2,"layout":{"file":{"version":"v","plain":true},"separator":59,`+
 		`"header":["id","name","hired_on","salary"],"columns":4,"padded":[5],"spellings":{"2":{"orders":1,"marks":3},"3":{"orders":7,"marks":2,"currency":"€"}}}}`)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 )
@@ -57,7 +58,7 @@ func TestSpoilingOneCellMisreadsNoOtherRow(t *testing.T) {
 			content = strings.Replace(csvOf(t, oneOf(random, ',', ';', '\t'), rows), placeholder, spoiler, 1)
 		}
 		got, err := scanFile(t, iteration.Table[hire](upload(t, bucket, "staff", content), "staff", iteration.EarliestYear(1950)), nil)
-		must(t, err)
+		must.OK(t, err)
 		for _, h := range got.inOrder {
 			if h.ID != spoiled && (h.ID >= len(meant) || h != meant[h.ID]) {
 				t.Fatalf("seed %d: got %v from\n%s", seed, h, content)
@@ -112,7 +113,7 @@ func TestEveryRowIsImportedReportedOrATitleAndNoDataIsATitle(t *testing.T) {
 		if errors.Is(err, iteration.ErrBadFile) && strings.Contains(err.Error(), "set HeaderRow") {
 			continue
 		}
-		must(t, err)
+		must.OK(t, err)
 		read++
 		times := map[int64]int{got.HeaderRow: 1}
 		for _, row := range slices.Concat(got.Titles, got.Rows) {
@@ -163,7 +164,7 @@ func TestExportedTextAndFailedRowsImportUnchanged(t *testing.T) {
 		})
 		env.Drain()
 		exported, err := scanFile(t, rows, nil)
-		must(t, err)
+		must.OK(t, err)
 		for _, got := range []outcome[row]{exported, readTable[row](t, failedRowsOf(t, env, id, rows))} {
 			for n, r := range want {
 				if got.values[int64(n+2)] != r {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -42,9 +43,9 @@ func workbookOf(t *testing.T, tabs ...tab) string {
 	archive := zip.NewWriter(&file)
 	add := func(name, content string) {
 		w, err := archive.CreateHeader(&zip.FileHeader{Name: name})
-		must(t, err)
+		must.OK(t, err)
 		_, err = io.WriteString(w, content)
-		must(t, err)
+		must.OK(t, err)
 	}
 	link := func(id, kind, target string) string {
 		return fmt.Sprintf(`<Relationship Id="%s" Type="%s/%s" Target="%s"/>`, id, relationships, kind, target)
@@ -61,7 +62,7 @@ func workbookOf(t *testing.T, tabs ...tab) string {
 	add("xl/_rels/workbook.xml.rels", "<Relationships>"+links+"</Relationships>")
 	add("xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>`+
 		`<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="46"/><xf numFmtId="164"/></cellXfs></styleSheet>`)
-	must(t, archive.Close())
+	must.OK(t, archive.Close())
 	return file.String()
 }
 
@@ -99,7 +100,7 @@ func csvOf(t *testing.T, separator rune, rows [][]any) string {
 		for _, cell := range row {
 			cells = append(cells, fmt.Sprint(cell))
 		}
-		must(t, w.Write(cells))
+		must.OK(t, w.Write(cells))
 	}
 	w.Flush()
 	return text.String()
@@ -113,7 +114,7 @@ func inBothFormats(t *testing.T, rows [][]any) map[string]string {
 func readTable[T any](t *testing.T, content string, options ...iteration.FileOption) outcome[T] {
 	t.Helper()
 	got, err := scanFile(t, iteration.Table[T](uploaded(t, content), "staff", options...), nil)
-	must(t, err)
+	must.OK(t, err)
 	return got
 }
 
@@ -168,7 +169,7 @@ func TestTypedCellsReachTheirFieldsExactlyOrAreReported(t *testing.T) {
 	wantCell[int](t, dayCell(45355), "invalid_number")
 
 	newYork, err := time.LoadLocation("America/New_York")
-	must(t, err)
+	must.OK(t, err)
 	wantCell[time.Time](t, dayCell(45355.5), "2024-03-04 12:00:00 -0500 EST", iteration.TimeZone(newYork))
 	wantCell[time.Time](t, dayCell(45361.1), "invalid_date.skipped_time", iteration.TimeZone(newYork))
 
@@ -193,7 +194,7 @@ func TestNoRowOfDataIsTakenForTheHeader(t *testing.T) {
 	} {
 		for _, content := range inBothFormats(t, rows) {
 			got, err := iteration.Table[roles](uploaded(t, content), "staff").Preview(t.Context(), 0)
-			must(t, err)
+			must.OK(t, err)
 			wantSame(t, got.HeaderRow, 1)
 		}
 	}
@@ -263,7 +264,7 @@ func TestWorkbookIsPinnedToItsVersionAndSheet(t *testing.T) {
 	wantSame(t, readTable[hire](t, content, iteration.Sheet("old")).values[2].Name, "Ann")
 	bucket := uploaded(t, content)
 	first, err := scanFile(t, iteration.Table[hire](bucket, "staff"), nil)
-	must(t, err)
+	must.OK(t, err)
 	wantSame(t, first.values[2].Name, "Bo")
 
 	_, err = scanFile(t, iteration.Table[hire](bucket, "staff", iteration.Sheet("Old")), &first.cursors[0])
@@ -319,7 +320,7 @@ func TestFailedRowsOfAWorkbookAreAWorkbookThatImportsAgain(t *testing.T) {
 		{rawCell(` t="e"><v>#REF!</v>`), "Di", "14/04/2024"}, {5, "Ed", "15/04/2024"},
 	})), "staff", options...)
 	want, err := scanFile(t, rows, nil)
-	must(t, err)
+	must.OK(t, err)
 	env := testutil.New(t)
 	id := submit(t, env, rejectAll(rows))
 	env.Drain()
@@ -342,14 +343,14 @@ func TestPublicWorkbooks(t *testing.T) {
 	for _, path := range paths {
 		var want struct{ Cells map[string]any }
 		listed, err := os.ReadFile(path)
-		must(t, errors.Join(err, json.Unmarshal(listed, &want)))
+		must.OK(t, errors.Join(err, json.Unmarshal(listed, &want)))
 		name := strings.TrimSuffix(filepath.Base(path), "json") + "xlsx"
 		got, err := iteration.Table[[]string](checkpoint.Dir(dir), name, iteration.NoHeader()).Preview(t.Context(), iteration.MaxPreviewRows)
 		if len(want.Cells) == 0 {
 			wantBadFile(t, err, "is empty")
 			continue
 		}
-		must(t, err)
+		must.OK(t, err)
 		cells := map[string]string{}
 		for _, row := range got.Rows {
 			for column, text := range row.Cells[:min(len(row.Cells), 26)] {

@@ -17,6 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/recurring"
@@ -27,13 +28,6 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var quiet = slog.New(slog.DiscardHandler)
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // A fleet has three processes' watchers, which share a notifier.
 type fleet struct {
@@ -55,7 +49,7 @@ func onFleet(t *testing.T, rules []Rule, test func(*testing.T, *fleet)) {
 				}
 				return f.refusal
 			})}}.newWatcher(f.Client)
-			must(t, err)
+			must.OK(t, err)
 			f.watchers = append(f.watchers, w)
 		}
 		test(t, f)
@@ -66,7 +60,7 @@ func onFleet(t *testing.T, rules []Rule, test func(*testing.T, *fleet)) {
 func (f *fleet) expect(want ...string) {
 	f.t.Helper()
 	for _, w := range slices.Repeat(f.watchers, 2) {
-		must(f.t, w.round(f.t.Context()))
+		must.OK(f.t, w.round(f.t.Context()))
 	}
 	if !slices.EqualFunc(f.told, want, func(a Alert, part string) bool { return strings.Contains(a.String(), part) }) {
 		f.t.Fatalf("told %q, want %q", f.told, want)
@@ -80,7 +74,7 @@ func (f *fleet) add(name string, n int, handle func(context.Context, *worker.Job
 		kind.Handle(f.Worker, handle)
 	}
 	ids, err := kind.EnqueueMany(f.t.Context(), f.Client, make([]int, n))
-	must(f.t, err)
+	must.OK(f.t, err)
 	return ids
 }
 
@@ -97,7 +91,7 @@ func TestFailuresAndDeathsFireOnceAndRecoverOnce(t *testing.T) {
 		f.Advance(12 * time.Minute)
 		f.expect("failure_rate: broken in queue default has recovered, after 12m")
 		for _, id := range ids {
-			must(t, f.Client.Delete(t.Context(), id))
+			must.OK(t, f.Client.Delete(t.Context(), id))
 		}
 		f.expect("dead_jobs: broken in queue default has recovered")
 	})
@@ -106,13 +100,13 @@ func TestFailuresAndDeathsFireOnceAndRecoverOnce(t *testing.T) {
 func TestDeadFleetRaisesAlertsUnlessItsQueueIsPaused(t *testing.T) {
 	onFleet(t, nil, func(t *testing.T, f *fleet) {
 		f.add("mail", 2, succeed)
-		must(t, recurring.Put(t.Context(), f.Client, recurring.Task{Key: "tidy", Kind: "mail", Schedule: "every 1 minutes"}))
+		must.OK(t, recurring.Put(t.Context(), f.Client, recurring.Task{Key: "tidy", Kind: "mail", Schedule: "every 1 minutes"}))
 		f.Advance(3 * time.Minute)
 		f.expect("missed_task: recurring task tidy was due", "no_worker: mail in queue default has no worker, with 2 ready")
 		f.Advance(3 * time.Minute)
 		f.expect("queue_wait: queue default has a job that has waited 6m")
-		must(t, f.Client.PauseQueue(t.Context(), worker.DefaultQueue))
-		must(t, recurring.Pause(t.Context(), f.Client, "tidy"))
+		must.OK(t, f.Client.PauseQueue(t.Context(), worker.DefaultQueue))
+		must.OK(t, recurring.Pause(t.Context(), f.Client, "tidy"))
 		f.expect("queue default has recovered", "tidy has recovered", "mail in queue default has recovered")
 	})
 }
@@ -133,7 +127,7 @@ func TestStalledAndRestartingJobs(t *testing.T) {
 		<-inUnit
 		for began := false; !began; time.Sleep(10 * time.Millisecond) { // until a heartbeat says since when
 			s, err := newSurvey(ctx, f.Client, nil)
-			must(t, err)
+			must.OK(t, err)
 			began = !s.census.Running[0].Began.IsZero()
 		}
 		f.expect("job " + id + " (slow) was interrupted 3 times")
@@ -143,7 +137,7 @@ func TestStalledAndRestartingJobs(t *testing.T) {
 		f.expect("run_time: slow in queue default is taking 21m")
 		close(release)
 		stop()
-		must(t, <-done)
+		must.OK(t, <-done)
 		f.expect("no_progress: job", "interruptions: job", "run_time: slow in queue default has recovered")
 	})
 }
@@ -154,11 +148,11 @@ func TestFailedNotificationIsRetriedInOrderByTheNextProcess(t *testing.T) {
 		f.Drain()
 		f.refusal = errors.New("down")
 		f.expect()
-		must(t, f.Client.Delete(t.Context(), id))
+		must.OK(t, f.Client.Delete(t.Context(), id))
 		f.expect()
 
 		f.watchers, f.refusal = f.watchers[1:], nil
-		must(t, f.rdb.Del(t.Context(), "{baton:0}:alerts:turn:default", "{baton:0}:lasting:alerts:turn:default").Err()) // as when it lapses
+		must.OK(t, f.rdb.Del(t.Context(), "{baton:0}:alerts:turn:default", "{baton:0}:lasting:alerts:turn:default").Err()) // as when it lapses
 		f.expect("has 1 dead", "has recovered")
 	})
 }
@@ -203,11 +197,11 @@ func TestWebhooks(t *testing.T) {
 		bodies <- body
 	}))
 	alert := Alert{ID: "1", Rule: "r", Message: "<!channel> & co"}
-	must(t, Webhook(server.URL).Notify(t.Context(), alert))
+	must.OK(t, Webhook(server.URL).Notify(t.Context(), alert))
 	if body := <-bodies; body["state"] != "firing" || body["id"] != "1" || body["message"] != alert.Message {
 		t.Errorf("webhook got %v", body)
 	}
-	must(t, Slack(server.URL).Notify(t.Context(), alert))
+	must.OK(t, Slack(server.URL).Notify(t.Context(), alert))
 	if body := <-bodies; body["text"] != "🚨 r: &lt;!channel&gt; &amp; co" {
 		t.Errorf("Slack got %v", body)
 	}
@@ -223,7 +217,7 @@ func TestWebhooks(t *testing.T) {
 func TestProbes(t *testing.T) {
 	rdb := redistest.Mini(t)
 	client, err := worker.NewClient(rdb)
-	must(t, err)
+	must.OK(t, err)
 	w := worker.New(client, worker.Config{Concurrency: 1, Lease: 2 * time.Second, Grace: 200 * time.Millisecond, Logger: quiet})
 	kind, release := worker.Define[int]("deaf", worker.Timeout(time.Millisecond)), make(chan struct{})
 	kind.Handle(w, func(context.Context, *worker.Job[int]) error { <-release; return nil })
@@ -250,26 +244,26 @@ func TestProbes(t *testing.T) {
 	await(200, 503)
 	fault.Clear()
 	_, err = kind.Enqueue(ctx, client, 1)
-	must(t, err)
+	must.OK(t, err)
 	await(503, 200)
 	close(release)
 	stop()
-	must(t, <-done)
+	must.OK(t, <-done)
 }
 
 func TestARedisThatIsFullRaisesOneAlertEvenWhileItEvicts(t *testing.T) {
 	rdb := redistest.Real(t, "--maxmemory-policy", "volatile-lru").Client(t)
 	client, err := worker.NewClient(rdb)
-	must(t, err)
+	must.OK(t, err)
 	var told []string
 	w, err := Monitor{Notifiers: []Notifier{NotifierFunc(func(_ context.Context, a Alert) error {
 		told = append(told, a.String())
 		return nil
 	})}}.newWatcher(client)
-	must(t, err)
-	must(t, rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	must.OK(t, err)
+	must.OK(t, rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	for range 3 {
-		must(t, w.round(t.Context()))
+		must.OK(t, w.round(t.Context()))
 	}
 	if len(told) != 1 || !strings.HasPrefix(told[0], "memory: Redis at") {
 		t.Errorf("told %q", told)

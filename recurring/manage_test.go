@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 )
 
@@ -15,7 +16,7 @@ import (
 func (f *fleet) expectTasks(want ...string) {
 	f.t.Helper()
 	page, err := List(f.t.Context(), f.Client, "", 100)
-	must(f.t, err)
+	must.OK(f.t, err)
 	var got []string
 	for _, task := range page.Tasks {
 		got = append(got, task.Key+": "+task.Schedule)
@@ -71,7 +72,7 @@ func TestARollbackTakesOverOnceTheNewProcessesHaveGone(t *testing.T) {
 func TestDeclaredTasksReturnAfterRedisLosesThem(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t), 1)
 	old, deployed := f.process("app", oldTasks...), f.process("app", newTasks...)
-	must(t, f.rdb.FlushAll(t.Context()).Err())
+	must.OK(t, f.rdb.FlushAll(t.Context()).Err())
 	f.settle(deployed, old)
 	f.expectNew()
 }
@@ -81,7 +82,7 @@ func TestADeclarationCutShortIsFinished(t *testing.T) {
 	f.process("app", oldTasks...)
 	redistest.Fail(f.rdb, 1, redistest.Containing("every day"))
 	r, err := Scheduler{"app", newTasks}.start(f.Worker)
-	must(t, err)
+	must.OK(t, err)
 	if _, err := r.round(t.Context()); !errors.Is(err, redistest.ErrInjected) {
 		t.Fatalf("got %v", err)
 	}
@@ -106,8 +107,8 @@ func TestRunTimeChangesToDeclaredTasksOutlastRestarts(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t), 1)
 	f.process("app", oldTasks...)
 	f.put(Task{Key: "changed", Kind: "plain", Schedule: "every week"})
-	must(t, Pause(t.Context(), f.Client, "changed"))
-	must(t, Remove(t.Context(), f.Client, "dropped"))
+	must.OK(t, Pause(t.Context(), f.Client, "changed"))
+	must.OK(t, Remove(t.Context(), f.Client, "dropped"))
 	f.process("app", oldTasks...)
 	f.expectTasks("changed: every week")
 
@@ -120,17 +121,17 @@ func TestRunTimeChangesToDeclaredTasksOutlastRestarts(t *testing.T) {
 func TestPausedTimesGetNoJobs(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		r := f.process("app", hourly("a"))
-		must(t, Pause(t.Context(), f.Client, "a"))
+		must.OK(t, Pause(t.Context(), f.Client, "a"))
 		f.Advance(3 * time.Hour)
 		f.settle(r)
 		if s := f.get("a"); !s.Paused || !s.Next.IsZero() || s.Overdue != 0 {
 			t.Errorf("got %+v", s)
 		}
-		must(t, Resume(t.Context(), f.Client, "a"))
+		must.OK(t, Resume(t.Context(), f.Client, "a"))
 		f.settle(r)
 		f.expect()
 		f.Advance(time.Hour)
-		must(t, Resume(t.Context(), f.Client, "a")) // it is not paused, so this skips nothing
+		must.OK(t, Resume(t.Context(), f.Client, "a")) // it is not paused, so this skips nothing
 		f.settle(r)
 		f.expect(4)
 	})
@@ -160,7 +161,7 @@ func TestRemovingLeavesNoKeys(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		f.put(hourly("a"))
 		redistest.Repeat(f.rdb, 1, redistest.Containing("remove"))
-		must(t, Remove(t.Context(), f.Client, "a"))
+		must.OK(t, Remove(t.Context(), f.Client, "a"))
 		if keys := f.rdb.Keys(t.Context(), "*recurring*").Val(); len(keys) > 0 {
 			t.Errorf("left %q", keys)
 		}
@@ -205,7 +206,7 @@ func TestThousandsOfTasksAreListedAndFiredWithoutPollingEach(t *testing.T) {
 	jobs := map[string]bool{}
 	for after := ""; ; {
 		page, err := List(t.Context(), f.Client, after, 750)
-		if must(t, err); len(page.Tasks) != 750 || page.Total != len(tasks) {
+		if must.OK(t, err); len(page.Tasks) != 750 || page.Total != len(tasks) {
 			t.Fatalf("a page has %d of %d tasks", len(page.Tasks), page.Total)
 		}
 		for _, task := range page.Tasks {
@@ -216,7 +217,7 @@ func TestThousandsOfTasksAreListedAndFiredWithoutPollingEach(t *testing.T) {
 		}
 	}
 	stored, err := f.store.Partitions[0].AllJobs(t.Context())
-	if must(t, err); len(jobs) != len(tasks) || len(stored) != len(tasks) {
+	if must.OK(t, err); len(jobs) != len(tasks) || len(stored) != len(tasks) {
 		t.Errorf("%d tasks name %d jobs, and Redis has %d", len(tasks), len(jobs), len(stored))
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/baton/baton/internal/testkit/must"
 )
 
 func TestStoredLinesFromAWSFireRightOrSayWhyNot(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		for key, line := range map[string]string{"noon": "0 12 * * ? *", "numbered": "0 12 ? * 2 *"} {
-			must(t, f.store.PutTask(t.Context(), key, `{"kind":"plain","args":{},"schedule":"`+line+`"}`))
+			must.OK(t, f.store.PutTask(t.Context(), key, `{"kind":"plain","args":{},"schedule":"`+line+`"}`))
 		}
 		r := f.process("")
 		for range 13 {

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -30,13 +31,6 @@ var (
 	limited = worker.Define[company]("limited", worker.LimitPer(1, "name"), worker.Queue("slow"))
 	quiet   = worker.Config{Logger: slog.New(slog.DiscardHandler)}
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // A fleet is schedulers that a test steps by hand, and a worker that notes the ticks it runs. Its clock
 // starts just after midnight, UTC.
@@ -83,7 +77,7 @@ func (f *fleet) note(_ context.Context, job *worker.Job[company]) error {
 func (f *fleet) process(name string, tasks ...Task) *runner {
 	f.t.Helper()
 	r, err := Scheduler{name, tasks}.start(f.Worker)
-	must(f.t, err)
+	must.OK(f.t, err)
 	f.settle(r)
 	return r
 }
@@ -97,7 +91,7 @@ func (f *fleet) settle(runners ...*runner) {
 		for pause := time.Duration(0); pause == 0; {
 			var err error
 			pause, err = r.round(f.t.Context())
-			must(f.t, err)
+			must.OK(f.t, err)
 		}
 	}
 }
@@ -130,13 +124,13 @@ func (f *fleet) expect(hours ...int) {
 
 func (f *fleet) put(task Task) {
 	f.t.Helper()
-	must(f.t, Put(f.t.Context(), f.Client, task))
+	must.OK(f.t, Put(f.t.Context(), f.Client, task))
 }
 
 func (f *fleet) get(key string) Status {
 	f.t.Helper()
 	status, err := Get(f.t.Context(), f.Client, key)
-	must(f.t, err)
+	must.OK(f.t, err)
 	return status
 }
 
@@ -150,10 +144,10 @@ func TestFiveProcessesWithSkewedClocksMakeOneJobPerTick(t *testing.T) {
 		for i := range 5 {
 			// Each sees even Redis's clock 2 s apart, which is worse than its own being wrong.
 			c, err := worker.NewClient(f.rdb, worker.Partitions(len(f.store.Partitions)))
-			must(t, err)
+			must.OK(t, err)
 			store.Of(c).Advance(time.Until(f.began) + time.Duration(2*i+1)*time.Second)
 			r, err := Scheduler{"app", []Task{task}}.start(worker.New(c, quiet))
-			must(t, err)
+			must.OK(t, err)
 			f.settle(r)
 			runners = append(runners, r)
 		}
@@ -235,10 +229,10 @@ func TestAFrozenSchedulerChangesNothing(t *testing.T) {
 		freeze := func() (thaw func()) {
 			f.Advance(time.Hour)
 			due, err := f.store.DueTasks(t.Context())
-			if must(t, err); len(due.Tasks) != 1 {
+			if must.OK(t, err); len(due.Tasks) != 1 {
 				t.Fatalf("%d tasks are due", len(due.Tasks))
 			}
-			return func() { must(t, r.fire(t.Context(), due)) }
+			return func() { must.OK(t, r.fire(t.Context(), due)) }
 		}
 		thaw := freeze()
 		f.pass(3*time.Second, r)
@@ -247,7 +241,7 @@ func TestAFrozenSchedulerChangesNothing(t *testing.T) {
 		f.expect()
 
 		thaw = freeze()
-		must(t, Remove(t.Context(), f.Client, "a"))
+		must.OK(t, Remove(t.Context(), f.Client, "a"))
 		f.put(hourly("a"))
 		thaw()
 		f.settle(r)
@@ -259,14 +253,14 @@ func TestAJobsMarkerOutlastsTheLossOfItsFiring(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t), 4)
 	r := f.process("app", hourly("a"))
 	states, err := f.rdb.Keys(t.Context(), "*recurring:states").Result()
-	must(t, err)
+	must.OK(t, err)
 	before := f.rdb.HGet(t.Context(), states[0], "a").Val()
 	f.Advance(time.Hour)
 	f.settle(r)
 	f.expect(1)
 
-	must(t, f.rdb.HSet(t.Context(), states[0], "a", before).Err())
-	must(t, f.rdb.ZAdd(t.Context(), strings.Replace(states[0], "states", "due", 1), redis.Z{Member: "a"}).Err())
+	must.OK(t, f.rdb.HSet(t.Context(), states[0], "a", before).Err())
+	must.OK(t, f.rdb.ZAdd(t.Context(), strings.Replace(states[0], "states", "due", 1), redis.Z{Member: "a"}).Err())
 	f.settle(r)
 	if f.expect(); f.get("a").Skipped != 1 {
 		t.Errorf("the time was not fired again: %+v", f.get("a"))
@@ -277,7 +271,7 @@ func TestJobsFollowTheirKindsRules(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		f.put(Task{Key: "a", Kind: "limited", Args: company{"acme"}, Schedule: "@hourly", TimeZone: "Asia/Tokyo"})
 		first, err := limited.Enqueue(t.Context(), f.Client, company{"acme"})
-		must(t, err)
+		must.OK(t, err)
 		f.Advance(time.Hour)
 		f.process("")
 		f.relay()
@@ -285,7 +279,7 @@ func TestJobsFollowTheirKindsRules(t *testing.T) {
 		if job := f.Status(status.LastJob); job.State != worker.Blocked || job.Queue != "slow" || status.Last.Sub(f.began) != time.Hour {
 			t.Errorf("task %+v has job %+v", status, job)
 		}
-		must(t, f.Client.Delete(t.Context(), first))
+		must.OK(t, f.Client.Delete(t.Context(), first))
 		if f.expect(1); f.ticks[0].Key != "a" || f.ticks[0].Time.Hour() != 10 {
 			t.Errorf("got %+v", f.ticks[0])
 		}
@@ -297,7 +291,7 @@ func (f *fleet) relay() {
 	for range 2 {
 		for _, p := range f.store.Partitions {
 			_, err := p.Relay(f.t.Context())
-			must(f.t, err)
+			must.OK(f.t, err)
 		}
 	}
 }
@@ -360,7 +354,7 @@ func TestRunningWorkersFireEachSecondOnce(t *testing.T) {
 		defer stop()
 		for range 3 {
 			c, err := worker.NewClient(rdb)
-			must(t, err)
+			must.OK(t, err)
 			w := worker.New(c, quiet)
 			plain.Handle(w, func(_ context.Context, job *worker.Job[company]) error {
 				tick, _ := TickOf(job)
@@ -398,7 +392,7 @@ func TestABadDeclarationStopsTheWorkerAndChangesNothing(t *testing.T) {
 	f.process("app", hourly("a"))
 	load := func(text string) []Task {
 		tasks, err := Parse("f.yml", []byte("ok: {kind: plain, schedule: every day}\n"+text))
-		must(t, err)
+		must.OK(t, err)
 		return tasks
 	}
 	for cause, s := range map[string]Scheduler{

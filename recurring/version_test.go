@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/worker"
 )
 
@@ -119,13 +120,13 @@ func TestAStoredTaskKeepsItsKeysAndSecretsWhenTheirFieldsAreRenamed(t *testing.T
 	renamed := worker.Define[after]("sync", worker.Queue("held"), worker.Unique(worker.UntilEnded, "Tenant"), worker.Secret("Token"),
 		worker.Version(2, func(old before) (after, error) { return after{old.Company, old.Password}, nil }))
 	eachFleet(t, func(t *testing.T, f *fleet) {
-		must(t, f.Client.PauseQueue(t.Context(), "held"))
+		must.OK(t, f.Client.PauseQueue(t.Context(), "held"))
 		deploy(f, old, func(before) int { return 0 }, new([]int))
 		f.put(Task{Key: "sync", Kind: "sync", Schedule: "@hourly", Args: before{"acme", "hunter2"}})
 		stranger := f.process("")
 		deploy(f, renamed, func(after) int { return 0 }, new([]int))
 		_, err := renamed.Enqueue(t.Context(), f.Client, after{"acme", "other"})
-		must(t, err)
+		must.OK(t, err)
 
 		f.fireNextHour(stranger)
 		if status, _ := Get(t.Context(), f.Client, "sync"); !strings.Contains(status.Error, "version 1") {

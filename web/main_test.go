@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -67,12 +68,12 @@ func siteOn(t *testing.T, rdb redis.UniversalClient) *site {
 // with returns another dashboard of the same fleet.
 func (s site) with(config web.Config) *site {
 	config.Logger = silent
-	s.handler = must(web.New(s.Client, config))
+	s.handler = must.Get(web.New(s.Client, config))
 	return &s
 }
 
 func (s *site) add(args note, options ...worker.EnqueueOption) string {
-	return must(broken.Enqueue(s.t.Context(), s.Client, args, options...))
+	return must.Get(broken.Enqueue(s.t.Context(), s.Client, args, options...))
 }
 
 func (s *site) dead(args note, options ...worker.EnqueueOption) string {
@@ -157,13 +158,3 @@ func (s *site) expect(id string, state worker.State) {
 }
 
 // must is for calls that a test only relies on.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}

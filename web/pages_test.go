@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/monitor"
 	"github.com/baton/baton/recurring"
@@ -40,7 +41,7 @@ func TestAJobThatWasNotKeptShowsAsCompleted(t *testing.T) {
 	s := newSite(t)
 	ping := worker.Define[int]("ping")
 	ping.Handle(s.Worker, func(context.Context, *worker.Job[int]) error { return nil })
-	id := must(ping.Enqueue(t.Context(), s.Client, 1))
+	id := must.Get(ping.Enqueue(t.Context(), s.Client, 1))
 	s.Drain()
 	s.get("job?id="+id).shows("Completed", "was not kept").lacks(`name="action"`, "Arguments")
 	s.get("jobs?q="+id).shows("Completed", ">Job</a>")
@@ -108,7 +109,7 @@ func TestAnActionIsFinishedThoughItsRequestIsDropped(t *testing.T) {
 
 func TestPagingReachesEveryJobOnce(t *testing.T) {
 	s := newSite(t)
-	ids := must(broken.EnqueueMany(t.Context(), s.Client, make([]note, 120)))
+	ids := must.Get(broken.EnqueueMany(t.Context(), s.Client, make([]note, 120)))
 	var all string
 	for next := []string{"", "jobs?state=ready"}; next != nil; {
 		body := s.get(html.UnescapeString(next[1])).shows().body
@@ -133,7 +134,7 @@ func TestTheReportOpensInExcel(t *testing.T) {
 func TestQueuesAndTasksPauseAndResume(t *testing.T) {
 	s := newSite(t)
 	s.add(note{})
-	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "default", Kind: "broken", Args: note{}, Schedule: "@daily"}))
+	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "default", Kind: "broken", Args: note{}, Schedule: "@daily"}))
 	for _, page := range []string{"queues", "recurring"} {
 		s.submit(page, "action=pause&name=default").shows("badge paused")
 		s.submit(page, "action=resume&name=default").shows().lacks("badge paused")
@@ -145,7 +146,7 @@ func TestQueuesAndTasksPauseAndResume(t *testing.T) {
 func TestAnIncidentTakesAStatusAndAnAssignee(t *testing.T) {
 	s := newSite(t)
 	s.dead(note{Text: "disk full"})
-	page := "incident?id=" + must(s.admin.Incidents(t.Context()))[0].ID
+	page := "incident?id=" + must.Get(s.admin.Incidents(t.Context()))[0].ID
 	s.submit(page, "action=save&assignee=grace").shows(`id="assigned">grace`)
 	s.get("incidents").shows("disk full", "grace")
 	s.submit(page, "action=save&status=closed").shows(`id="assigned">grace`, "Mark open")
@@ -165,7 +166,7 @@ func TestAFiringAlertShowsOnItsPageAndTheOverview(t *testing.T) {
 	s := newSite(t)
 	s.dead(note{})
 	ctx, stop := context.WithCancel(t.Context())
-	check(monitor.Monitor{
+	must.Do(monitor.Monitor{
 		Rules: []monitor.Rule{{Name: "graveyard", When: monitor.DeadJobs}}, Every: time.Second, Logger: silent,
 		Notifiers: []monitor.Notifier{monitor.NotifierFunc(func(context.Context, monitor.Alert) error { stop(); return nil })},
 	}.Watch(ctx, s.Client))
@@ -175,8 +176,8 @@ func TestAFiringAlertShowsOnItsPageAndTheOverview(t *testing.T) {
 
 func TestScalingExplainsEachDecision(t *testing.T) {
 	s := newSite(t)
-	must(broken.EnqueueMany(t.Context(), s.Client, make([]note, 100)))
-	controller := must(autoscale.New(s.Client, nil, autoscale.Config{Pool: "main", Slots: 1, Within: time.Minute, Logger: silent}))
-	decision := must(controller.Once(t.Context()))
+	must.Get(broken.EnqueueMany(t.Context(), s.Client, make([]note, 100)))
+	controller := must.Get(autoscale.New(s.Client, nil, autoscale.Config{Pool: "main", Slots: 1, Within: time.Minute, Logger: silent}))
+	decision := must.Get(controller.Once(t.Context()))
 	s.get("scaling").shows("main: ", html.EscapeString(decision.Reason), `class="line" d="M`)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/web"
 	"github.com/baton/baton/worker"
@@ -91,8 +92,8 @@ func TestReadOnlyHidesAndRefusesActions(t *testing.T) {
 	for _, config := range []web.Config{{Auth: ada, ReadOnly: true}, {Auth: viewer}} {
 		s := newSite(t)
 		id := s.dead(note{Text: "no"})
-		check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "@daily"}))
-		incident := must(s.admin.Incidents(t.Context()))[0]
+		must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "@daily"}))
+		incident := must.Get(s.admin.Incidents(t.Context()))[0]
 		for _, page := range []string{"job?id=" + id, "jobs?state=dead", "queues", "queue?name=default", "recurring", "incident?id=" + incident.ID} {
 			s.get(page).shows(`method="post"`)
 			s.with(config).get(page).shows("Read-only").lacks(`method="post"`)
@@ -144,10 +145,10 @@ func TestMarkupShowsAsText(t *testing.T) {
 	s.add(note{}, worker.Queue(markup))
 	limited := worker.Define[note](markup, worker.LimitPer(1, "text"))
 	limited.Handle(s.Worker, func(context.Context, *worker.Job[note]) error { return nil })
-	must(limited.Enqueue(t.Context(), s.Client, note{Text: markup}))
-	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: markup, Kind: "broken", Args: note{Text: markup}, Schedule: "@daily"}))
-	incident := must(s.admin.Incidents(t.Context()))[0]
-	check(s.admin.AssignIncident(t.Context(), incident.ID, markup))
+	must.Get(limited.Enqueue(t.Context(), s.Client, note{Text: markup}))
+	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: markup, Kind: "broken", Args: note{Text: markup}, Schedule: "@daily"}))
+	incident := must.Get(s.admin.Incidents(t.Context()))[0]
+	must.Do(s.admin.AssignIncident(t.Context(), incident.ID, markup))
 
 	for _, page := range []string{
 		"", "jobs", "job?id=" + id, "queues", "queue?name=" + quoted, "queue?name=default&kind=" + quoted, "workers", "recurring", "limits",
@@ -171,8 +172,8 @@ func TestSecretsAppearOnNoPage(t *testing.T) {
 	const secret = "swordfish"
 	s := newSite(t)
 	id := s.dead(note{Text: "denied: ", Token: secret})
-	check(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{Token: secret}, Schedule: "@daily"}))
-	incident := must(s.admin.Incidents(t.Context()))[0]
+	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{Token: secret}, Schedule: "@daily"}))
+	incident := must.Get(s.admin.Incidents(t.Context()))[0]
 	for _, page := range append(lists, "job?id="+id, "report.csv?id="+id, "incident?id="+incident.ID) {
 		s.get(page).shows().lacks(secret)
 	}
@@ -185,7 +186,7 @@ func TestLostRedisIsExplainedWithoutItsPassword(t *testing.T) {
 	server.RequireAuth("since changed")
 	rdb := redis.NewClient(&redis.Options{Addr: server.Addr(), Password: "swordfish", MaxRetries: -1})
 	defer rdb.Close()
-	s := &site{t: t, handler: must(web.New(must(worker.NewClient(rdb)), web.Config{Auth: ada, Logger: silent}))}
+	s := &site{t: t, handler: must.Get(web.New(must.Get(worker.NewClient(rdb)), web.Config{Auth: ada, Logger: silent}))}
 	for _, page := range lists {
 		s.get(page).is(http.StatusServiceUnavailable, "did not answer", "data-live").lacks("swordfish", "healthy", "Safe to deploy")
 	}
@@ -197,7 +198,7 @@ func TestActionsWorkBehindATLSProxyUnderAPrefixOnTwoReplicas(t *testing.T) {
 	for _, handler := range []http.Handler{s.handler, http.StripPrefix("/inner", s.with(web.Config{Auth: ada}).handler)} {
 		replica := httptest.NewServer(handler)
 		defer replica.Close()
-		replicas = append(replicas, must(url.Parse(replica.URL+"/inner")))
+		replicas = append(replicas, must.Get(url.Parse(replica.URL+"/inner")))
 	}
 	var turn atomic.Int64
 	proxy := httptest.NewTLSServer(http.StripPrefix("/ops/baton", &httputil.ReverseProxy{
@@ -207,12 +208,12 @@ func TestActionsWorkBehindATLSProxyUnderAPrefixOnTwoReplicas(t *testing.T) {
 
 	id := s.dead(note{})
 	post := func(form string) (*url.URL, answer) {
-		r := must(http.NewRequest(http.MethodPost, proxy.URL+"/ops/baton/job?id="+id, strings.NewReader(form)))
+		r := must.Get(http.NewRequest(http.MethodPost, proxy.URL+"/ops/baton/job?id="+id, strings.NewReader(form)))
 		r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {proxy.URL}, "Sec-Fetch-Site": {"same-origin"}}
 		response, err := proxy.Client().Do(r)
-		check(err)
+		must.Do(err)
 		defer response.Body.Close()
-		return response.Request.URL, answer{t, response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+		return response.Request.URL, answer{t, response.StatusCode, response.Header, string(must.Get(io.ReadAll(response.Body)))}
 	}
 	_, question := post("action=delete")
 	question.shows("Delete this job?").lacks(`href="/`, `src="/`, `action="/`)

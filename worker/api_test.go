@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -72,8 +73,8 @@ func TestConfigErrorsNameTheField(t *testing.T) {
 
 func TestUnreachableRedisIsAClearError(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
+	must.OK(t, err)
+	must.OK(t, listener.Close())
 	_, err = worker.Connect(t.Context(), "redis://user:hunter2@"+listener.Addr().String()+"?max_retries=-1")
 	if wantError(t, err, listener.Addr().String()); strings.Contains(err.Error(), "hunter2") {
 		t.Fatal(err)
@@ -82,7 +83,7 @@ func TestUnreachableRedisIsAClearError(t *testing.T) {
 
 func TestUnknownFormatIsRefused(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
-		must(t, rdb.HSet(t.Context(), "{baton:0}:meta", "format", 99).Err())
+		must.OK(t, rdb.HSet(t.Context(), "{baton:0}:meta", "format", 99).Err())
 		env, kind := testutil.New(t, testutil.WithRedis(rdb)), worker.Define[task]("task")
 		record(env, kind, nil)
 		_, err := kind.Enqueue(t.Context(), env.Client, task{})
@@ -133,7 +134,7 @@ func TestEnqueueByNameFollowsThePublishedKind(t *testing.T) {
 		env.Drain()
 
 		id, err := env.Client.Enqueue(t.Context(), "task", []byte("{\n \"company\": \"acme\", \"n\": 0}"))
-		must(t, err)
+		must.OK(t, err)
 		if again, _ := kind.Enqueue(t.Context(), env.Client, task{Company: "acme"}); again != id || env.Status(id).Queue != "imports" {
 			t.Fatalf("the same arguments made %s and %s", id, again)
 		}
@@ -153,7 +154,7 @@ func TestActionsSayWhyTheyDoNotApply(t *testing.T) {
 		if err := env.Client.Resume(t.Context(), id); !errors.Is(err, worker.ErrWrongState) || !strings.Contains(err.Error(), "it is ready") {
 			t.Errorf("Resume returned %v", err)
 		}
-		must(t, env.Client.Delete(t.Context(), id))
+		must.OK(t, env.Client.Delete(t.Context(), id))
 		for _, id := range []string{id, "", "nonsense", id[:22] + "57"} {
 			if err := env.Client.Pause(t.Context(), id); !errors.Is(err, worker.ErrNotFound) {
 				t.Errorf("Pause(%q) returned %v", id, err)

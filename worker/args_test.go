@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -55,7 +56,7 @@ func collect[A any](env *testutil.Env, kind *worker.Kind[A]) *[]A {
 func put[A any](t *testing.T, env *testutil.Env, kind *worker.Kind[A], args A, options ...worker.EnqueueOption) string {
 	t.Helper()
 	id, err := kind.Enqueue(t.Context(), env.Client, args, options...)
-	must(t, err)
+	must.OK(t, err)
 	return id
 }
 
@@ -78,7 +79,7 @@ func TestAStoredValueWithNoPlaceFailsTheJobUnlessRetired(t *testing.T) {
 
 		retiring := release(t, rdb)
 		got = collect(retiring, worker.Define[purgeV2]("purge", worker.Retired("company")))
-		must(t, retiring.Client.Retry(t.Context(), id))
+		must.OK(t, retiring.Client.Retry(t.Context(), id))
 		if retiring.Drain(); !slices.Equal(*got, []purgeV2{{"", 3}}) {
 			t.Fatalf("ran %v", *got)
 		}
@@ -113,7 +114,7 @@ func TestValidateIsCalledAtEnqueueAndBeforeTheHandler(t *testing.T) {
 	}
 	env.Drain()
 	id, err := env.Client.Enqueue(t.Context(), "transfer", []byte(`{"cents":-5}`))
-	must(t, err)
+	must.OK(t, err)
 	if env.Drain(); len(*got) > 0 || !strings.Contains(env.Status(id).Error, errNoAmount.Error()) {
 		t.Fatalf("ran %v, and the job is %+v", *got, env.Status(id))
 	}
@@ -166,15 +167,15 @@ func TestAfterARollbackNewerJobsGiveUpTheirSlotsAndKeepTheLimit(t *testing.T) {
 		}
 		stop := start(t, c, config, second, alone)
 		reach(t, c, enqueue(t, c, second, task{}), worker.Completed)
-		must(t, c.PauseQueue(t.Context(), "q"))
+		must.OK(t, c.PauseQueue(t.Context(), "q"))
 		newer := enqueueMany(t, c, second, tasks(5))
 		stop()
-		must(t, c.ResumeQueue(t.Context(), "q"))
+		must.OK(t, c.ResumeQueue(t.Context(), "q"))
 
 		start(t, c, config, first, alone)
 		reach(t, c, enqueue(t, c, first, task{}), worker.Completed)
 		findings, err := admin.New(c).Check(t.Context())
-		if must(t, err); !strings.Contains(fmt.Sprint(findings), "no worker handles task") {
+		if must.OK(t, err); !strings.Contains(fmt.Sprint(findings), "no worker handles task") {
 			t.Errorf("nothing says that the newer jobs wait: %v", findings)
 		}
 		start(t, c, config, second, alone)
@@ -260,7 +261,7 @@ func TestAnOlderWorkerDoesNotTakeANewSetForZeros(t *testing.T) {
 	env := testutil.New(t)
 	worker.Define[struct{}]("purge").Handle(env.Worker, func(context.Context, *worker.Job[struct{}]) error { return nil })
 	id, err := worker.Define[sparing]("purge").Enqueue(t.Context(), env.Client, sparing{map[string]struct{}{"invoices": {}}})
-	must(t, err)
+	must.OK(t, err)
 	if env.Drain(); !strings.Contains(env.Status(id).Error, `"Spare"`) {
 		t.Errorf("it is %+v", env.Status(id))
 	}

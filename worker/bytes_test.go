@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
@@ -69,9 +70,9 @@ func TestLargeJobsWithFinalisersEndAFewAtATime(t *testing.T) {
 		"recovered": func(ids []string) error {
 			stream := p.NewStream("gone", time.Hour, []*store.Kind{{Lane: store.Lane{Kind: "task"}}})
 			_, err := stream.Exchange(t.Context(), &store.Request{Quick: true, Want: jobs, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: jobs}}})
-			must(t, err)
+			must.OK(t, err)
 			_, err = p.Act(t.Context(), ids, store.Command{Action: store.Cancel})
-			must(t, err)
+			must.OK(t, err)
 			_, err = p.Recover(t.Context())
 			return err
 		},
@@ -81,7 +82,7 @@ func TestLargeJobsWithFinalisersEndAFewAtATime(t *testing.T) {
 			ids = append(ids, enqueue(t, c, kind, task{Text: megabyte}))
 		}
 		before := statistic(t, rdb, "cmdstat_evalsha:calls=")
-		must(t, end(ids))
+		must.OK(t, end(ids))
 		if scripts := statistic(t, rdb, "cmdstat_evalsha:calls=") - before; scripts < jobs/2 {
 			t.Errorf("%d jobs of 1 MB were %s in %d scripts", jobs, name, scripts)
 		}
@@ -96,7 +97,7 @@ func TestTheNamesOfEmptiedQueuesGo(t *testing.T) {
 	rdb := redistest.Real(t).Client(t)
 	c, kind := clientOf(t, rdb), worker.Define[task]("task")
 	for i := range 50 {
-		must(t, c.Delete(t.Context(), enqueue(t, c, kind, task{}, worker.Queue(fmt.Sprint("queue", i)))))
+		must.OK(t, c.Delete(t.Context(), enqueue(t, c, kind, task{}, worker.Queue(fmt.Sprint("queue", i)))))
 	}
 	if names := rdb.SMembers(t.Context(), "{baton:0}:queues").Val(); len(names) > 0 {
 		t.Errorf("left %q", names)

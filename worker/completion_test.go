@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -30,13 +31,13 @@ func TestAJobThatWasNotKeptIsCompletedForTenMinutes(t *testing.T) {
 		env, kind := release(t, rdb), worker.Define[task]("task")
 		kind.Handle(env.Worker, succeed)
 		lost, deleted := enqueue(t, env.Client, kind, task{}), enqueue(t, env.Client, kind, task{})
-		must(t, rdb.HDel(t.Context(), "{baton:0}:jobs", lost).Err())
+		must.OK(t, rdb.HDel(t.Context(), "{baton:0}:jobs", lost).Err())
 		ids := []string{
 			enqueue(t, env.Client, kind, task{}), enqueue(t, env.Client, kind, task{}, worker.Tags("acme")),
 			enqueue(t, env.Client, kind, task{}, worker.Keep(time.Second)),
 		}
 		env.Drain()
-		must(t, env.Client.Delete(t.Context(), deleted))
+		must.OK(t, env.Client.Delete(t.Context(), deleted))
 		for range 9 {
 			env.Advance(time.Minute)
 			env.Drain()
@@ -74,7 +75,7 @@ func TestOnlyTheLastMillionCompletionsAreRemembered(t *testing.T) {
 		if env.Drain(); env.Status(id).State != worker.Completed {
 			t.Fatal("forgotten too soon")
 		}
-		must(t, others.Run(t.Context(), rdb, []string{"{baton:0}:completions"}).Err())
+		must.OK(t, others.Run(t.Context(), rdb, []string{"{baton:0}:completions"}).Err())
 	}
 	env.Drain()
 	wantGone(t, env.Client, id)
@@ -139,14 +140,14 @@ func TestEvictingEveryKeyWithATTLBreaksNoPromise(t *testing.T) {
 	first := enqueue(t, env.Client, once, task{N: 1}, worker.IdempotencyKey("k", time.Hour))
 	enqueue(t, env.Client, rated, task{N: 2})
 	ours, err := store.Of(env.Client).TakeMonitorTurn(t.Context(), "m", "ours", time.Minute)
-	must(t, err)
+	must.OK(t, err)
 	env.Drain()
 	streams := len(rdb.Keys(t.Context(), "*:stream:*").Val())
 	evict()
 
 	again, _ := once.Enqueue(t.Context(), env.Client, task{N: 3}, worker.IdempotencyKey("k", time.Hour))
 	theirs, err := store.Of(env.Client).TakeMonitorTurn(t.Context(), "m", "theirs", time.Minute)
-	must(t, err)
+	must.OK(t, err)
 	if left := len(rdb.Keys(t.Context(), "*:stream:*").Val()); again != first || !ours || theirs || left != streams {
 		t.Errorf("the key led to %s, not %s; the turn was taken %v and %v; %d of %d repeat guards are left", again, first, ours, theirs, left, streams)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -33,7 +34,7 @@ func TestErrorsBackOffUntilTheJobIsDead(t *testing.T) {
 			}
 			env.Advance(time.Hour + time.Second)
 		}
-		must(t, env.Client.Retry(t.Context(), id))
+		must.OK(t, env.Client.Retry(t.Context(), id))
 		env.Drain()
 		if s := env.Status(id); s.State != worker.Retrying || s.Errors != 4 || s.Error != "boom" || !slices.Equal(attempts, []int{1, 2, 3, 1}) {
 			t.Fatalf("status %+v after %v", s, attempts)
@@ -91,7 +92,7 @@ func TestArgumentsThatDoNotDecodeWaitForANewerWorker(t *testing.T) {
 		kind.Handle(next.Worker, func(_ context.Context, job *worker.Job[newer]) error { got = job.Args.N; return nil })
 
 		id, err := kind.Enqueue(t.Context(), next.Client, newer{"seven"})
-		must(t, err)
+		must.OK(t, err)
 		old.Drain()
 		if s := old.Status(id); s.State != worker.Retrying || !strings.Contains(s.Error, "decoding the arguments") {
 			t.Fatalf("status %+v", s)
@@ -174,11 +175,11 @@ func TestFinaliserRunsOnceHoweverTheJobEnds(t *testing.T) {
 		enqueue(t, env.Client, kind, task{N: 1, Text: strings.Repeat("x", 5000)})
 		dead := enqueue(t, env.Client, kind, task{N: 2})
 		env.Drain()
-		must(t, env.Client.Delete(t.Context(), dead))
+		must.OK(t, env.Client.Delete(t.Context(), dead))
 
 		paused := enqueue(t, env.Client, kind, task{N: 3})
-		must(t, env.Client.Pause(t.Context(), paused))
-		must(t, env.Client.Cancel(t.Context(), paused))
+		must.OK(t, env.Client.Pause(t.Context(), paused))
+		must.OK(t, env.Client.Cancel(t.Context(), paused))
 		env.Drain()
 
 		enqueue(t, env.Client, kind, task{N: 4})

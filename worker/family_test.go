@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -68,7 +69,7 @@ func TestAParentReachesTheChildrenOfItsDeadChild(t *testing.T) {
 			{env.Client.Pause, "map[paused:5]"}, {env.Client.Resume, "map[ready:5]"}, {env.Client.Cancel, "map[]"},
 		} {
 			env.Drain()
-			must(t, step.act(t.Context(), id))
+			must.OK(t, step.act(t.Context(), id))
 			if env.Drain(); fmt.Sprint(states(env, leaf)) != step.want {
 				t.Fatalf("the leaves are %v, want %s", states(env, leaf), step.want)
 			}
@@ -83,19 +84,19 @@ func TestResumingAParentLeavesAChildThatWasPausedOnItsOwn(t *testing.T) {
 		id := enqueue(t, env.Client, parent, task{N: 3})
 		env.Drain()
 		children := testutil.Enqueued(env, child)
-		must(t, env.Client.Pause(t.Context(), children[0].ID))
-		must(t, env.Client.Pause(t.Context(), id))
+		must.OK(t, env.Client.Pause(t.Context(), children[0].ID))
+		must.OK(t, env.Client.Pause(t.Context(), id))
 		env.Drain()
-		must(t, env.Client.Pause(t.Context(), children[1].ID))
-		must(t, env.Client.Resume(t.Context(), id))
+		must.OK(t, env.Client.Pause(t.Context(), children[1].ID))
+		must.OK(t, env.Client.Resume(t.Context(), id))
 		if env.Drain(); env.Status(children[2].ID).State != worker.Ready || states(env, child)[worker.Paused] != 2 {
 			t.Fatalf("the children are %v", states(env, child))
 		}
 
-		must(t, env.Client.Resume(t.Context(), children[0].ID))
-		must(t, env.Client.Pause(t.Context(), id))
+		must.OK(t, env.Client.Resume(t.Context(), children[0].ID))
+		must.OK(t, env.Client.Pause(t.Context(), id))
 		env.Drain()
-		must(t, env.Client.Resume(t.Context(), id))
+		must.OK(t, env.Client.Resume(t.Context(), id))
 		if env.Drain(); env.Status(children[1].ID).State != worker.Paused || states(env, child)[worker.Ready] != 2 {
 			t.Fatalf("later the children are %v", states(env, child))
 		}
@@ -120,12 +121,12 @@ func TestChildrenInheritTagsSecretsAndHeaders(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 		leaf.Handle(env.Worker, succeed)
-		must(t, env.Client.PauseQueue(t.Context(), "unserved"))
+		must.OK(t, env.Client.PauseQueue(t.Context(), "unserved"))
 		env.Drain()
 		page, err := admin.New(env.Client).Jobs(t.Context(), admin.Filter{Tag: "tag7"}, "", 10)
-		must(t, err)
+		must.OK(t, err)
 		limits, _, err := admin.New(env.Client).Limits(t.Context(), 0, 10)
-		must(t, err)
+		must.OK(t, err)
 		shown := fmt.Sprint(limits)
 		for _, job := range page.Jobs {
 			shown += string(job.Args)
@@ -174,7 +175,7 @@ func TestACancelPassesThroughACompletedJobToItsDeadChild(t *testing.T) {
 				if env.Drain(); len(states(env, leaf)) == 0 {
 					t.Fatal("no leaf was started")
 				}
-				must(t, admin.New(env.Client).Act(t.Context(), action, id))
+				must.OK(t, admin.New(env.Client).Act(t.Context(), action, id))
 				if env.Drain(); len(states(env, leaf)) > 0 {
 					t.Errorf("leaves are left: %v", states(env, leaf))
 				}
@@ -195,7 +196,7 @@ func TestAnInheritedTagDoesNotShowTheParentsSecret(t *testing.T) {
 	enqueue(t, env.Client, top, task{Text: "ann@example.com"}, worker.Tags("user:ann@example.com", "eu"))
 	env.Drain()
 	page, err := admin.New(env.Client).Jobs(t.Context(), admin.Filter{Kind: "leaf", Tag: "user:ann@example.com"}, "", 1)
-	must(t, err)
+	must.OK(t, err)
 	if len(page.Jobs) != 1 || !slices.Equal(page.Jobs[0].Tags, []string{admin.Redacted, "eu"}) {
 		t.Errorf("shown: %+v", page.Jobs)
 	}

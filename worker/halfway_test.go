@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -20,8 +21,8 @@ import (
 func spoilTag(t *testing.T, c *worker.Client) (mend func()) {
 	const key = "{baton:0}:tag:spoilt"
 	rdb := store.Of(c).Redis
-	must(t, rdb.Set(t.Context(), key, "not a sorted set", 0).Err())
-	return func() { must(t, rdb.Del(t.Context(), key).Err()) }
+	must.OK(t, rdb.Set(t.Context(), key, "not a sorted set", 0).Err())
+	return func() { must.OK(t, rdb.Del(t.Context(), key).Err()) }
 }
 
 func onRealRedis(t *testing.T) *testutil.Env {
@@ -37,7 +38,7 @@ func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
 	c, log := clientOf(t, rdb), new(logBuffer)
 	rated, plain := worker.Define[task]("rated", worker.RatePer(100, time.Minute)), worker.Define[task]("plain", worker.LimitPer(50))
 	const window = "{baton:0}:starts:rate\trated\t"
-	must(t, rdb.Set(t.Context(), window, "not a sorted set", 0).Err())
+	must.OK(t, rdb.Set(t.Context(), window, "not a sorted set", 0).Err())
 	ids := append(enqueueMany(t, c, plain, tasks(100)), enqueueMany(t, c, rated, tasks(3))...)
 	w := worker.New(c, worker.Config{Logger: log.logger(), Lease: 2 * time.Second, Concurrency: 100})
 	rated.Handle(w, succeed)
@@ -48,7 +49,7 @@ func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
 		t.Errorf("logged %q", log)
 	}
 
-	must(t, rdb.Del(t.Context(), window).Err())
+	must.OK(t, rdb.Del(t.Context(), window).Err())
 	for _, id := range ids {
 		reach(t, c, id, worker.Completed)
 	}
@@ -121,7 +122,7 @@ func TestAFailedAdmissionFromAnOutboxLosesNoJob(t *testing.T) {
 	}
 	mend()
 	_, err := s.Partitions[0].Admit(t.Context(), 0, specs)
-	must(t, err)
+	must.OK(t, err)
 	if env.Drain(); len(ran) != 6 {
 		t.Errorf("%d of 6 ran", len(ran))
 	}
@@ -167,7 +168,7 @@ func TestAFailedExchangeDoesNotForgetACancel(t *testing.T) {
 	id := enqueue(t, c, kind, task{}, worker.Tags("spoilt")) // its finaliser gets the tag too
 	receive(t, began)
 	mend := spoilTag(t, c)
-	must(t, c.Cancel(t.Context(), id))
+	must.OK(t, c.Cancel(t.Context(), id))
 	eventually(t, "an exchange fails", func() bool { return strings.Contains(log.String(), "WRONGTYPE") })
 	mend()
 	if reach(t, c, id, worker.Cancelled); runs.Load() != 1 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -71,7 +72,7 @@ func TestGroupSharesALimitAcrossKindsAndQueues(t *testing.T) {
 		b := worker.Define[task]("b", onePerCompany, worker.LimitGroup("payroll"), worker.Queue("other"))
 		ids := []string{enqueue(t, env.Client, a, task{}), enqueue(t, env.Client, b, task{}), enqueue(t, env.Client, b, task{Company: "x"})}
 		wantStates(t, env, ids, worker.Ready, worker.Blocked, worker.Ready)
-		must(t, env.Client.Cancel(t.Context(), ids[0]))
+		must.OK(t, env.Client.Cancel(t.Context(), ids[0]))
 		wantStates(t, env, ids, worker.Cancelled, worker.Ready, worker.Ready)
 	})
 }
@@ -100,7 +101,7 @@ func TestWhoKeepsTheSlotWhileRetrying(t *testing.T) {
 				})
 				ids := enqueueMany(t, env.Client, kind, tasks(2))
 				env.Drain()
-				must(t, env.Client.Pause(t.Context(), ids[0]))
+				must.OK(t, env.Client.Pause(t.Context(), ids[0]))
 				env.Drain()
 				wantStates(t, env, ids, worker.Paused, c.second)
 			})
@@ -149,7 +150,7 @@ func duplicateOf(t *testing.T, env *testutil.Env, kind *worker.Kind[task], args 
 	if duplicate, ok := errors.AsType[*worker.DuplicateError](err); ok && duplicate.ID == id {
 		return id
 	}
-	must(t, err)
+	must.OK(t, err)
 	return ""
 }
 
@@ -183,7 +184,7 @@ func TestUniqueKeyIsFreeTheMomentItsJobEnds(t *testing.T) {
 			if existing := duplicateOf(t, env, kind, task{N: 99}); existing != ids[i] {
 				t.Fatalf("round %d: the duplicate met %q", i, existing)
 			}
-			must(t, end(t.Context(), ids[i]))
+			must.OK(t, end(t.Context(), ids[i]))
 		}
 		wantError(t, env.Client.Retry(t.Context(), ids[1]), "another job has taken its unique key")
 		if duplicateOf(t, env, kind, task{}, worker.UniqueKey("own")) != "" || duplicateOf(t, env, kind, task{Company: "x"}, worker.UniqueKey("own")) == "" {
@@ -263,7 +264,7 @@ func TestRetryLeavesTheUniqueKeyWithTheWaitingTwin(t *testing.T) {
 		first := enqueue(t, env.Client, kind, task{})
 		env.Drain()
 		twin := enqueue(t, env.Client, kind, task{})
-		must(t, env.Client.Retry(t.Context(), first))
+		must.OK(t, env.Client.Retry(t.Context(), first))
 		if got := duplicateOf(t, env, kind, task{}); got != twin {
 			t.Fatalf("the duplicate met %q, want %q", got, twin)
 		}
@@ -277,7 +278,7 @@ func TestRetryLeavesAnIdempotencyKeyWithItsNewJob(t *testing.T) {
 	env.Drain()
 	env.Advance(time.Hour)
 	second := enqueue(t, env.Client, kind, task{}, key, worker.After(24*time.Hour))
-	must(t, env.Client.Retry(t.Context(), first))
+	must.OK(t, env.Client.Retry(t.Context(), first))
 	env.Drain()
 	env.Advance(time.Hour)
 	if got := duplicateOf(t, env, kind, task{}, key); got != second {

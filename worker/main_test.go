@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -34,13 +35,6 @@ var (
 	noPause = worker.Backoff(func(int) time.Duration { return 0 })
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // stepwise runs a test with a worker that it drives, on the embedded Redis and on a real one.
 func stepwise(t *testing.T, config worker.Config, test func(t *testing.T, env *testutil.Env)) {
 	t.Helper()
@@ -61,7 +55,7 @@ func live(t *testing.T, test func(t *testing.T, c *worker.Client)) {
 func clientOf(t *testing.T, rdb redis.UniversalClient, options ...worker.ClientOption) *worker.Client {
 	t.Helper()
 	c, err := worker.NewClient(rdb, options...)
-	must(t, err)
+	must.OK(t, err)
 	return c
 }
 
@@ -93,7 +87,7 @@ func launch(t *testing.T, w *worker.Worker) (stop func()) {
 func enqueue(t *testing.T, c *worker.Client, kind *worker.Kind[task], args task, options ...worker.EnqueueOption) string {
 	t.Helper()
 	id, err := kind.Enqueue(t.Context(), c, args, options...)
-	must(t, err)
+	must.OK(t, err)
 	return id
 }
 
@@ -109,7 +103,7 @@ func tasks(n int) []task {
 func enqueueMany(t *testing.T, c *worker.Client, kind *worker.Kind[task], args []task, options ...worker.EnqueueOption) []string {
 	t.Helper()
 	ids, err := kind.EnqueueMany(t.Context(), c, args, options...)
-	must(t, err)
+	must.OK(t, err)
 	return ids
 }
 
@@ -184,7 +178,7 @@ func (b *logBuffer) logger() *slog.Logger { return slog.New(slog.NewTextHandler(
 func jobKeys(t *testing.T, rdb redis.UniversalClient) (keys []string) {
 	t.Helper()
 	all, err := rdb.Keys(t.Context(), "*").Result()
-	must(t, err)
+	must.OK(t, err)
 	for _, key := range all {
 		_, name, _ := strings.Cut(key, "}:")
 		sort, _, _ := strings.Cut(name, ":")

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -43,7 +44,7 @@ func TestQueueGoesByPriorityThenArrivalAcrossKinds(t *testing.T) {
 		for len(want) > 0 {
 			n := 1 + random.IntN(40)
 			answer, err := stream.Exchange(t.Context(), &store.Request{Want: n, Plan: []store.Turn{{Queue: "q", Quota: n}}})
-			must(t, err)
+			must.OK(t, err)
 			if len(answer.Jobs) != min(n, len(want)) {
 				t.Fatalf("asked for %d of %d and got %d", n, len(want), len(answer.Jobs))
 			}
@@ -105,10 +106,10 @@ func TestScheduledJobsCanBeMovedPausedAndRunNow(t *testing.T) {
 		kind := worker.Define[task]("task")
 		record(env, kind, &order)
 		ids := enqueueMany(t, env.Client, kind, tasks(3), worker.After(time.Hour))
-		must(t, env.Client.Reschedule(t.Context(), ids[0], time.Now().Add(3*time.Hour)))
-		must(t, env.Client.Reschedule(t.Context(), ids[2], time.Now().Add(-time.Hour)))
-		must(t, env.Client.Pause(t.Context(), ids[1]))
-		must(t, env.Client.Resume(t.Context(), ids[1]))
+		must.OK(t, env.Client.Reschedule(t.Context(), ids[0], time.Now().Add(3*time.Hour)))
+		must.OK(t, env.Client.Reschedule(t.Context(), ids[2], time.Now().Add(-time.Hour)))
+		must.OK(t, env.Client.Pause(t.Context(), ids[1]))
+		must.OK(t, env.Client.Resume(t.Context(), ids[1]))
 		for _, want := range [][]int{{3}, {3, 2}, {3, 2}, {3, 2, 1}} {
 			if env.Drain(); !slices.Equal(order, want) {
 				t.Fatalf("ran %v, want %v", order, want)
@@ -126,7 +127,7 @@ func TestManyDueJobsArePromotedInSlices(t *testing.T) {
 		stream := store.Of(c).Partitions[0].NewStream("w", time.Minute, nil)
 		for _, more := range []bool{true, true, false} {
 			answer, err := stream.Exchange(t.Context(), &store.Request{})
-			if must(t, err); (answer.NextDue == 0) != more {
+			if must.OK(t, err); (answer.NextDue == 0) != more {
 				t.Fatalf("next due in %v", answer.NextDue)
 			}
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -110,10 +111,10 @@ func (f *fleet) spawn() *process {
 	cmd.Env = append(os.Environ(), childRedis+"=redis://"+f.rdb.(*redis.Client).Options().Addr)
 	cmd.Stderr = os.Stderr
 	_, err := cmd.StdinPipe()
-	must(f.t, err)
+	must.OK(f.t, err)
 	out, err := cmd.StdoutPipe()
-	must(f.t, err)
-	must(f.t, cmd.Start())
+	must.OK(f.t, err)
+	must.OK(f.t, cmd.Start())
 	p := &process{Process: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
@@ -175,9 +176,9 @@ func TestSignalsHandAJobOverWithNoUnitRepeated(t *testing.T) {
 		for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGTERM} {
 			p := f.spawn()
 			f.awaitUnits(5)
-			must(t, p.Signal(signal))
+			must.OK(t, p.Signal(signal))
 			receive(t, p.exited)
-			must(t, p.err)
+			must.OK(t, p.err)
 		}
 		f.spawn()
 		if s := f.finish(id, 600); len(f.begun()) != 600 || s.Interruptions < 3 || s.Crashes+s.Errors != 0 {
@@ -191,12 +192,12 @@ func TestSecondSIGINTSkipsTheWait(t *testing.T) {
 		id := enqueue(t, f.client, counting, task{N: 1, Text: "hang"})
 		p := f.spawn()
 		f.awaitUnits(1)
-		must(t, p.Signal(syscall.SIGINT))
+		must.OK(t, p.Signal(syscall.SIGINT))
 		eventually(t, "the worker is stopping", func() bool { // or the two signals may arrive as one
 			workers, _, err := store.Of(f.client).Workers(t.Context())
 			return err == nil && len(workers) == 1 && workers[0].Stopping
 		})
-		must(t, p.Signal(syscall.SIGINT))
+		must.OK(t, p.Signal(syscall.SIGINT))
 		receive(t, p.exited) // sooner than the grace period of a minute
 		if s, _ := f.client.Status(t.Context(), id); p.err != nil || s.State == worker.Completed {
 			t.Fatalf("exit %v, status %+v", p.err, s)
@@ -207,14 +208,14 @@ func TestSecondSIGINTSkipsTheWait(t *testing.T) {
 func TestKillSkipsNothingAndKeepsTheLimit(t *testing.T) {
 	for name, afterKill := range map[string]func(*fleet){
 		"lease lapses":          func(*fleet) {},
-		"lease deleted by hand": func(f *fleet) { must(f.t, f.rdb.Del(f.t.Context(), "{baton:0}:leases", "{baton:0}:workers").Err()) },
+		"lease deleted by hand": func(f *fleet) { must.OK(f.t, f.rdb.Del(f.t.Context(), "{baton:0}:leases", "{baton:0}:workers").Err()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onFleet(t, func(t *testing.T, f *fleet) {
 				ids := enqueueMany(t, f.client, counting, []task{{N: 400}, {N: 5}, {N: 5}})
 				p := f.spawn()
 				f.awaitUnits(100)
-				must(t, p.Kill())
+				must.OK(t, p.Kill())
 				receive(t, p.exited)
 				afterKill(f)
 				f.spawn()
@@ -235,13 +236,13 @@ func TestFrozenWorkerChangesNothingWhenItWakes(t *testing.T) {
 		ids := enqueueMany(t, f.client, counting, []task{{N: 300}, {N: 1, Text: "hang"}, {N: 1}})
 		frozen := f.spawn()
 		f.awaitUnits(10)
-		must(t, frozen.Signal(syscall.SIGSTOP))
+		must.OK(t, frozen.Signal(syscall.SIGSTOP))
 		successor := f.spawn()
 		before := f.finish(ids[0], 300)
 		reach(t, f.client, ids[1], worker.Running)
 
-		must(t, frozen.Signal(syscall.SIGCONT))
-		must(t, frozen.Signal(syscall.SIGTERM))
+		must.OK(t, frozen.Signal(syscall.SIGCONT))
+		must.OK(t, frozen.Signal(syscall.SIGTERM))
 		receive(t, frozen.exited)
 		after := f.finish(ids[0], 300)
 		if pid, _ := worker.ResultOf[int](after); pid != successor.Pid || after.Interruptions != before.Interruptions {

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -24,13 +25,13 @@ func succeed(context.Context, *taskJob) error { return nil }
 func TestConnectUsesTLSAndAnACLUser(t *testing.T) {
 	secure, query := redistest.TLS(t)
 	server := redistest.Real(t, slices.Concat(secure, redistest.User("baton", "p@ss/word"))...)
-	must(t, server.Client(t).Do(t.Context(), "ACL", "SETUSER", "default", "off").Err())
+	must.OK(t, server.Client(t).Do(t.Context(), "ACL", "SETUSER", "default", "off").Err())
 	url := func(password, query string) string {
 		return "rediss://baton:" + password + "@" + server.Addr() + "/3?" + query
 	}
 
 	c, err := worker.Connect(t.Context(), url("p%40ss%2Fword", query+"&tls_server_name=redis.test"))
-	must(t, err)
+	must.OK(t, err)
 	defer c.Close()
 	kind := worker.Define[task]("secure", kept)
 	defer start(t, c, worker.Config{}, kind, succeed)()
@@ -59,7 +60,7 @@ func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 		t.Errorf("got %+v", servers)
 	}
 
-	must(t, rdb.ConfigSet(t.Context(), "maxmemory-policy", "volatile-lru").Err())
+	must.OK(t, rdb.ConfigSet(t.Context(), "maxmemory-policy", "volatile-lru").Err())
 	start(t, c, worker.Config{}, kind, succeed)
 	reach(t, c, enqueue(t, c, kind, task{}), worker.Completed)
 
@@ -81,7 +82,7 @@ func TestClientThatMayReadFromElsewhereIsRefused(t *testing.T) {
 		if _, err := worker.NewClient(rdb); err == nil {
 			t.Errorf("a %T was accepted", rdb)
 		}
-		must(t, rdb.Close())
+		must.OK(t, rdb.Close())
 	}
 }
 
@@ -92,7 +93,7 @@ func TestFullRedisRefusesEnqueuesWholeAndStillDrains(t *testing.T) {
 	rich := worker.Define[task]("rich", worker.LimitPer(1, "company"), worker.Unique(worker.UntilEnded), worker.Keep(time.Millisecond), noPause)
 	enqueueMany(t, c, plain, tasks(200))
 	enqueueMany(t, c, rich, tasks(50), worker.After(time.Millisecond))
-	must(t, rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	must.OK(t, rdb.ConfigSet(t.Context(), "maxmemory", "1").Err())
 
 	before := rdb.Info(t.Context(), "persistence").Val()
 	for _, kind := range []*worker.Kind[task]{plain, rich} {
@@ -138,7 +139,7 @@ func TestEnqueuesAndCommitsWaitForReplicas(t *testing.T) {
 	})
 	id := receive(t, started)
 	calls := primary.Client(t)
-	must(t, calls.ConfigResetStat(t.Context()).Err())
+	must.OK(t, calls.ConfigResetStat(t.Context()).Err())
 	eventually(t, "the commit has waited several times", func() bool {
 		var n int
 		_, _ = fmt.Sscanf(calls.InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_wait"), "calls=%d", &n)
@@ -161,7 +162,7 @@ func TestOneCallInFiveFailingLosesNothing(t *testing.T) {
 	rdb, watcher := server.Client(t), server.Client(t)
 	oneInTen := func(redis.Cmder) bool { return rand.IntN(10) == 0 }
 	c := clientOf(t, rdb)
-	must(t, store.Of(c).Open(t.Context()))
+	must.OK(t, store.Of(c).Open(t.Context()))
 	failures, losses := redistest.Fail(rdb, redistest.Always, oneInTen), redistest.LoseReply(rdb, redistest.Always, oneInTen)
 
 	kind := worker.Define[task]("shaky", worker.LimitPer(5, "company"), worker.MaxAttempts(1))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -31,10 +32,10 @@ func drainBeforeCascades(t *testing.T, env *testutil.Env) {
 
 // pausedFamily starts a parent whose children wait in the queue "leaves", and pauses it.
 func pausedFamily(t *testing.T, env *testutil.Env, parent *worker.Kind[task], children int) (id string) {
-	must(t, env.Client.PauseQueue(t.Context(), "leaves"))
+	must.OK(t, env.Client.PauseQueue(t.Context(), "leaves"))
 	id = enqueue(t, env.Client, parent, task{N: children}, worker.Tags("acme"))
 	env.Drain()
-	must(t, env.Client.Pause(t.Context(), id))
+	must.OK(t, env.Client.Pause(t.Context(), id))
 	return id
 }
 
@@ -52,9 +53,9 @@ func TestARestartedFamilyIsNotDroppedAsTwinsOfTheOldOne(t *testing.T) {
 				var ran []int
 				record(env, leaf, &ran)
 				id := pausedFamily(t, env, top, 2)
-				must(t, env.Client.Restart(t.Context(), id))
+				must.OK(t, env.Client.Restart(t.Context(), id))
 				drainBeforeCascades(t, env)
-				must(t, env.Client.ResumeQueue(t.Context(), "leaves"))
+				must.OK(t, env.Client.ResumeQueue(t.Context(), "leaves"))
 				if env.Drain(); len(ran) != 60 || env.Status(id).State != worker.Completed {
 					t.Fatalf("%d of 60 leaves ran, and the parent is %+v", len(ran), env.Status(id))
 				}
@@ -86,14 +87,14 @@ func TestNewChildrenTakeTheKeysAndSlotsOfOldOnesThatNeverRan(t *testing.T) {
 				record(env, leaf, &ran)
 				record(env, keyed, &ran)
 				id := pausedFamily(t, env, top, 0)
-				must(t, env.Client.Restart(t.Context(), id))
+				must.OK(t, env.Client.Restart(t.Context(), id))
 				drain(t, env)
-				must(t, env.Client.ResumeQueue(t.Context(), "leaves"))
+				must.OK(t, env.Client.ResumeQueue(t.Context(), "leaves"))
 				if env.Drain(); len(ran) != 6 {
 					t.Fatalf("ran %v", ran)
 				}
 
-				must(t, env.Client.Restart(t.Context(), id))
+				must.OK(t, env.Client.Restart(t.Context(), id))
 				if env.Drain(); len(ran) != 9 {
 					t.Errorf("a second restart must run only those without a key: %v", ran)
 				}
@@ -131,9 +132,9 @@ func TestANewTwinWaitsForTheRunningOneThatItReplaces(t *testing.T) {
 				id := enqueue(t, c, parent, task{N: 1})
 				receive(t, began)
 				reach(t, c, id, worker.Waiting)
-				must(t, c.Pause(t.Context(), id))
+				must.OK(t, c.Pause(t.Context(), id))
 				for _, action := range append([]admin.Action{admin.Restart}, actions...) {
-					must(t, admin.New(c).Act(t.Context(), action, id))
+					must.OK(t, admin.New(c).Act(t.Context(), action, id))
 					waiting := 0
 					if action == admin.Restart || action == admin.Resume {
 						reach(t, c, id, worker.Waiting)
@@ -160,9 +161,9 @@ func TestAChildThatIsRestartedAloneIsNoLongerCancelledWithItsFamily(t *testing.T
 		id := enqueue(t, env.Client, top, task{N: 1})
 		env.Drain()
 		child := testutil.Enqueued(env, leaf)[0]
-		must(t, env.Client.Cancel(t.Context(), id))
+		must.OK(t, env.Client.Cancel(t.Context(), id))
 		env.Drain()
-		must(t, env.Client.Restart(t.Context(), child.ID))
+		must.OK(t, env.Client.Restart(t.Context(), child.ID))
 		if _, err := leaf.Enqueue(t.Context(), env.Client, child.Args); !errors.As(err, new(*worker.DuplicateError)) {
 			t.Errorf("its twin: %v", err)
 		}
@@ -180,13 +181,13 @@ func TestRestartingByTagRunsNeitherReplacedChildrenNorOldFinalisers(t *testing.T
 		finaliser.Handle(env.Worker, func(context.Context, *worker.Job[worker.Ended[task]]) error { ends++; return nil })
 		restartAll := func() {
 			_, err := admin.New(env.Client).ActOnAll(t.Context(), admin.Restart, admin.Filter{Tag: "acme"})
-			must(t, err)
+			must.OK(t, err)
 			env.Drain()
 		}
 		pausedFamily(t, env, top, 5)
 		restartAll()
 		restartAll()
-		must(t, env.Client.ResumeQueue(t.Context(), "leaves"))
+		must.OK(t, env.Client.ResumeQueue(t.Context(), "leaves"))
 		if env.Drain(); len(ran) != 5 {
 			t.Fatalf("%d leaves ran, of 5", len(ran))
 		}
@@ -211,7 +212,7 @@ func TestNoRestartHoldsThroughAChildThatWasRetriedLate(t *testing.T) {
 		})
 		id := enqueue(t, env.Client, top, task{N: 1})
 		env.Drain()
-		must(t, env.Client.Retry(t.Context(), dead))
+		must.OK(t, env.Client.Retry(t.Context(), dead))
 		env.Drain()
 		if err := env.Client.Restart(t.Context(), id); !errors.Is(err, worker.ErrWrongState) {
 			t.Errorf("restarting the top: %v", err)

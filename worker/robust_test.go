@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -29,11 +30,11 @@ func listEverything(t *testing.T, c *worker.Client) []admin.Job {
 	t.Helper()
 	a := admin.New(c)
 	_, err := a.Overview(t.Context())
-	must(t, err)
+	must.OK(t, err)
 	_, _, err = a.Limits(t.Context(), 0, admin.MaxPage)
-	must(t, err)
+	must.OK(t, err)
 	page, err := a.Jobs(t.Context(), admin.Filter{}, "", admin.MaxPage)
-	must(t, err)
+	must.OK(t, err)
 	return page.Jobs
 }
 
@@ -183,7 +184,7 @@ func TestADamagedRecordIsSetAsideAndStopsNoOtherJob(t *testing.T) {
 		}
 		for seed := range seeds {
 			random := rand.New(rand.NewPCG(seed, 0))
-			must(t, rdb.FlushAll(t.Context()).Err())
+			must.OK(t, rdb.FlushAll(t.Context()).Err())
 			env := release(t, rdb)
 			kinds := []*worker.Kind[task]{
 				worker.Define[task]("plain"), worker.Define[task]("limited", worker.LimitPer(1)),
@@ -221,7 +222,7 @@ func TestADamagedRecordIsSetAsideAndStopsNoOtherJob(t *testing.T) {
 					t.Fatalf("seed %d: damaged job %s is not listed as dead: %+v", seed, id, env.Status(id))
 				}
 				wantError(t, env.Client.Retry(t.Context(), id), "damaged")
-				must(t, env.Client.Delete(t.Context(), id))
+				must.OK(t, env.Client.Delete(t.Context(), id))
 			}
 			if len(ran) != len(whole) {
 				t.Fatalf("seed %d: %d of %d whole jobs ran, and the keys are %q", seed, len(ran), len(whole), jobKeys(t, rdb))
@@ -279,7 +280,7 @@ func TestAPartitionThatIsDownDoesNotHoldBackSuspects(t *testing.T) {
 	start(t, c, worker.Config{Grace: time.Second}, kind, succeed)
 	eventually(t, "the first partition's exchange is stuck", func() bool { return down.Hits() > 0 })
 	second.Clear()
-	must(t, c.Reschedule(t.Context(), id, time.Time{}))
+	must.OK(t, c.Reschedule(t.Context(), id, time.Time{}))
 	reach(t, c, id, worker.Completed)
 }
 

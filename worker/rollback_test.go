@@ -7,14 +7,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
 
 // snapshot returns a function that takes a server back to this moment, as a failover can.
 func snapshot(t *testing.T, rdb *redis.Client) (rollBack func()) {
-	must(t, rdb.Save(t.Context()).Err())
-	return func() { must(t, rdb.Do(t.Context(), "DEBUG", "RELOAD", "NOSAVE").Err()) }
+	must.OK(t, rdb.Save(t.Context()).Err())
+	return func() { must.OK(t, rdb.Do(t.Context(), "DEBUG", "RELOAD", "NOSAVE").Err()) }
 }
 
 func TestJobWhoseEndWasRolledBackRunsAgainEvenIfRepliesAreLost(t *testing.T) {

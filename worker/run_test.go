@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/worker"
@@ -110,7 +111,7 @@ func TestWaitReturnsTheResult(t *testing.T) {
 		start(t, c, worker.Config{}, kind, func(_ context.Context, job *taskJob) error { return worker.SetResult(job, len(job.Args.Text)) })
 		for _, size := range []int{3, 1 << 19} {
 			status, err := c.Wait(t.Context(), enqueue(t, c, kind, task{Text: strings.Repeat("x", size)}))
-			must(t, err)
+			must.OK(t, err)
 			if got, err := worker.ResultOf[int](status); err != nil || got != size {
 				t.Fatalf("result %d, %v; want %d", got, err, size)
 			}
@@ -293,7 +294,7 @@ func TestRunningJobPausesResumesAndCancels(t *testing.T) {
 		stop := start(t, c, worker.Config{Concurrency: 1}, kind, handle)
 		id := enqueue(t, c, kind, task{N: 1})
 		reach(t, c, id, worker.Running)
-		must(t, c.Pause(t.Context(), id))
+		must.OK(t, c.Pause(t.Context(), id))
 		reach(t, c, id, worker.Paused)
 
 		stop()
@@ -301,9 +302,9 @@ func TestRunningJobPausesResumesAndCancels(t *testing.T) {
 		reach(t, c, enqueue(t, c, kind, task{}), worker.Completed)
 		reach(t, c, id, worker.Paused)
 
-		must(t, c.Resume(t.Context(), id))
+		must.OK(t, c.Resume(t.Context(), id))
 		reach(t, c, id, worker.Running)
-		must(t, c.Cancel(t.Context(), id))
+		must.OK(t, c.Cancel(t.Context(), id))
 		if s := reach(t, c, id, worker.Cancelled); s.Errors != 0 {
 			t.Fatalf("status %+v", s)
 		}
@@ -317,7 +318,7 @@ func TestCancelEndsTheContextOfAJobWithNoBoundary(t *testing.T) {
 			func(ctx context.Context, _ *taskJob) error { <-ctx.Done(); return ctx.Err() })
 		id := enqueue(t, c, kind, task{})
 		reach(t, c, id, worker.Running)
-		must(t, c.Cancel(t.Context(), id))
+		must.OK(t, c.Cancel(t.Context(), id))
 		reach(t, c, id, worker.Cancelled)
 	})
 }
@@ -333,10 +334,10 @@ func TestPausedQueueStopsItsLoops(t *testing.T) {
 		})
 		id := enqueue(t, c, kind, task{})
 		reach(t, c, id, worker.Running)
-		must(t, c.PauseQueue(t.Context(), "a{b}c"))
+		must.OK(t, c.PauseQueue(t.Context(), "a{b}c"))
 		reach(t, c, enqueue(t, c, kind, task{}, worker.Queue(worker.DefaultQueue)), worker.Completed)
 		reach(t, c, id, worker.Ready)
-		must(t, c.ResumeQueue(t.Context(), "a{b}c"))
+		must.OK(t, c.ResumeQueue(t.Context(), "a{b}c"))
 		reach(t, c, id, worker.Running)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -37,9 +38,9 @@ func TestSuspectThatMakesProgressLetsTheNextStart(t *testing.T) {
 			doomed := store.NewStreamID()
 			_, err := p.NewStream(doomed, time.Hour, []*store.Kind{{Lane: store.Lane{Kind: "task"}}}).
 				Exchange(t.Context(), &store.Request{Want: 2, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 2}}})
-			must(t, errors.Join(err, p.Retire(t.Context(), doomed, true)))
+			must.OK(t, errors.Join(err, p.Retire(t.Context(), doomed, true)))
 			_, err = p.Recover(t.Context())
-			must(t, err)
+			must.OK(t, err)
 		}
 		start(t, c, worker.Config{Lease: 2 * time.Second}, kind, func(ctx context.Context, job *taskJob) error {
 			progress.Rows(job, "rows").Done(ctx, 1)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -41,11 +42,11 @@ func handleLetters(w *worker.Worker, bucket checkpoint.Bucket) {
 func wantLetters(t *testing.T, bucket checkpoint.Bucket, n int) {
 	t.Helper()
 	for obj, err := range bucket.List(t.Context(), "") {
-		check(t, err)
+		must.OK(t, err)
 		body, err := bucket.Read(t.Context(), obj, 0)
-		check(t, err)
+		must.OK(t, err)
 		r, err := gzip.NewReader(body)
-		check(t, err)
+		must.OK(t, err)
 		if got, err := io.ReadAll(r); err != nil || string(got) != letters {
 			t.Errorf("%s holds %q, %v", obj.Name, got, err)
 		}
@@ -61,7 +62,7 @@ func TestExportResumesAndLeavesNoSegments(t *testing.T) {
 	env, bucket := testutil.New(t), gcstest.Start(t).Bucket
 	handleLetters(env.Worker, bucket)
 	_, err := exportLetters.Enqueue(t.Context(), env.Client, exportArgs{"letters.gz"})
-	check(t, err)
+	must.OK(t, err)
 	for range 5 {
 		env.Interrupt(testutil.AfterUnit(3))
 		env.Crash(testutil.AfterUnit(2))
@@ -99,13 +100,13 @@ func TestHundredSmallExportsEachOutliveA503InLittleMemory(t *testing.T) {
 	})
 
 	client, err := worker.NewClient(redistest.Mini(t))
-	check(t, err)
+	must.OK(t, err)
 	args := make([]exportArgs, exports)
 	for i := range args {
 		args[i].Name = fmt.Sprint(i, ".gz")
 	}
 	ids, err := exportLetters.EnqueueMany(t.Context(), client, args)
-	check(t, err)
+	must.OK(t, err)
 	w := worker.New(client, worker.Config{Concurrency: exports})
 	handleLetters(w, server.Bucket)
 	ctx, stop := context.WithCancel(t.Context())
@@ -117,7 +118,7 @@ func TestHundredSmallExportsEachOutliveA503InLittleMemory(t *testing.T) {
 		}
 	}
 	stop()
-	check(t, <-stopped)
+	must.OK(t, <-stopped)
 	<-all
 	if wantLetters(t, server.Bucket, exports); peak.HeapAlloc > 128<<20 {
 		t.Errorf("the heap reached %d MiB", peak.HeapAlloc>>20)

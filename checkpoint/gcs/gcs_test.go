@@ -19,22 +19,16 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/checkpoint/gcs"
 	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/must"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestBucketReopensByItsURL(t *testing.T) {
 	server := gcstest.Start(t)
 	t.Setenv("STORAGE_EMULATOR_HOST", server.URL)
 	written, err := server.Bucket.Write(t.Context(), "f", strings.NewReader("x"), checkpoint.WriteOptions{Tag: "job 7"})
-	check(t, err)
+	must.OK(t, err)
 	again, err := checkpoint.Open(t.Context(), server.Bucket.URL())
-	check(t, err)
+	must.OK(t, err)
 	if obj, err := again.Stat(t.Context(), "f"); err != nil || obj.Version != written.Version || obj.Tag != "job 7" {
 		t.Errorf("found %+v, %v; wrote %+v", obj, err, written)
 	}
@@ -50,17 +44,17 @@ func TestGzipEncodedUploadIsReadAsStored(t *testing.T) {
 	var stored bytes.Buffer
 	zw := gzip.NewWriter(&stored)
 	_, _ = io.WriteString(zw, "name\nAda\n")
-	check(t, zw.Close())
+	must.OK(t, zw.Close())
 	w := server.Client.Bucket(gcstest.BucketName).Object(strings.TrimPrefix(server.Bucket.URL(), "gs://test/") + "/f.csv").NewWriter(t.Context())
 	w.ContentEncoding = "gzip"
 	_, _ = w.Write(stored.Bytes())
-	check(t, w.Close())
+	must.OK(t, w.Close())
 
 	obj, err := server.Bucket.Stat(t.Context(), "f.csv")
-	check(t, err)
+	must.OK(t, err)
 	for _, offset := range []int64{0, 5} {
 		r, err := server.Bucket.Read(t.Context(), obj, offset)
-		check(t, err)
+		must.OK(t, err)
 		got, err := io.ReadAll(r)
 		r.Close()
 		if err != nil || !bytes.Equal(got, stored.Bytes()[offset:]) {
@@ -80,18 +74,18 @@ func TestRefusedAccessIsAPermissionError(t *testing.T) {
 
 func TestSignedURLCarriesTheDownloadName(t *testing.T) {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
-	check(t, err)
+	must.OK(t, err)
 	bucket := gcstest.Start(t).Bucket
 	signed, err := bucket.SignedURL("a b.zip", gcs.Link{
 		SaveAs:         "社員名簿.zip",
 		GoogleAccessID: "signer@example.invalid",
 		PrivateKey:     pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	})
-	check(t, err)
+	must.OK(t, err)
 	u, err := url.Parse(signed)
-	check(t, err)
+	must.OK(t, err)
 	_, params, err := mime.ParseMediaType(u.Query().Get("response-content-disposition"))
-	check(t, err)
+	must.OK(t, err)
 	if "gs:/"+u.Path != bucket.URL()+"/a b.zip" || params["filename"] != "社員名簿.zip" || u.Query().Get("X-Goog-Signature") == "" {
 		t.Error(signed)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -40,7 +41,7 @@ func TestAWorkbookResumesOnItsWayOutAndIn(t *testing.T) {
 		return err
 	})
 	id, err := kind.Enqueue(t.Context(), env.Client, exportArgs{"rows.xlsx"})
-	check(t, err)
+	must.OK(t, err)
 	for range 5 {
 		env.Interrupt(testutil.AfterUnit(7000))
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/testkit/testenv"
 )
@@ -26,13 +27,6 @@ const (
 	modulePath = "github.com/baton/baton"
 	checkout   = "../.."
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // A shell runs commands in one folder.
 type shell struct {
@@ -61,8 +55,8 @@ func release(t *testing.T) (repository, version string) {
 	repository, version = t.TempDir(), fmt.Sprintf("v0.1.%d", time.Now().UnixNano())
 	for name := range strings.SplitSeq(shell{t: t, dir: checkout}.run("git", "ls-files", "--cached", "--others", "--exclude-standard"), "\n") {
 		if text, err := os.ReadFile(filepath.Join(checkout, name)); err == nil {
-			must(t, os.MkdirAll(filepath.Dir(filepath.Join(repository, name)), 0o755))
-			must(t, os.WriteFile(filepath.Join(repository, name), text, 0o644))
+			must.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(repository, name)), 0o755))
+			must.OK(t, os.WriteFile(filepath.Join(repository, name), text, 0o644))
 		}
 	}
 	git := shell{t: t, dir: repository}
@@ -77,14 +71,14 @@ func TestFromAModuleZip(t *testing.T) {
 	repository, version := release(t)
 	proxy := t.TempDir()
 	base := filepath.Join(proxy, modulePath, "@v", version)
-	must(t, os.MkdirAll(filepath.Dir(base), 0o755))
+	must.OK(t, os.MkdirAll(filepath.Dir(base), 0o755))
 	archive, err := os.Create(base + ".zip")
-	must(t, err)
-	must(t, zip.CreateFromVCS(archive, module.Version{Path: modulePath, Version: version}, repository, version, ""))
-	must(t, archive.Close())
-	must(t, os.Link(filepath.Join(repository, "go.mod"), base+".mod"))
-	must(t, os.WriteFile(base+".info", fmt.Appendf(nil, `{"Version":%q}`, version), 0o644))
-	must(t, os.WriteFile(filepath.Join(filepath.Dir(base), "list"), []byte(version+"\n"), 0o644))
+	must.OK(t, err)
+	must.OK(t, zip.CreateFromVCS(archive, module.Version{Path: modulePath, Version: version}, repository, version, ""))
+	must.OK(t, archive.Close())
+	must.OK(t, os.Link(filepath.Join(repository, "go.mod"), base+".mod"))
+	must.OK(t, os.WriteFile(base+".info", fmt.Appendf(nil, `{"Version":%q}`, version), 0o644))
+	must.OK(t, os.WriteFile(filepath.Join(filepath.Dir(base), "list"), []byte(version+"\n"), 0o644))
 	adopt(t, version, "GOPROXY=file://"+proxy+","+shell{t: t}.run("go", "env", "GOPROXY"))
 }
 
@@ -101,8 +95,8 @@ func adopt(t *testing.T, version string, source ...string) {
 	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(user.run("go", "env", "GOMODCACHE"), modulePath+"@"+version)) })
 
 	readme, err := os.ReadFile(filepath.Join(checkout, "README.md"))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
+	must.OK(t, err)
+	must.OK(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
 	user.run("go", "mod", "init", "example.com/first")
 	user.run("go", "get", modulePath+"@"+version)
 	user.run("go", "install", ".")
@@ -114,7 +108,7 @@ func adopt(t *testing.T, version string, source ...string) {
 	last := 0
 	for range 2 {
 		p, err := testenv.Start(user.command(filepath.Join(bin, "first")), strconv.Itoa(last+3)+"\n")
-		must(t, err)
+		must.OK(t, err)
 		p.Stop(syscall.SIGTERM)
 		for number := range strings.FieldsSeq(p.Output()) {
 			if last++; number != strconv.Itoa(last) {

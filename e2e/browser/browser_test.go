@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/testenv"
 )
 
@@ -124,13 +125,7 @@ func (b *tab) download(selector string) string {
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	return string(must(os.ReadFile(filepath.Join(dir, done.GUID))))
+	return string(must.Get(os.ReadFile(filepath.Join(dir, done.GUID))))
 }
 
 // must is for calls that a test only relies on.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

@@ -20,6 +20,7 @@ import (
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/cmd/baton/internal/demo"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/web"
@@ -31,7 +32,7 @@ var silent = slog.New(slog.DiscardHandler)
 // serve mounts the dashboard under a prefix, and opens a browser for it.
 func serve(t *testing.T, client *worker.Client) (*tab, *httptest.Server) {
 	mux := http.NewServeMux()
-	mux.Handle("/ops/baton/", must(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent})))
+	mux.Handle("/ops/baton/", must.Get(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent})))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	return newTab(t, server.URL+"/ops/baton/"), server
@@ -39,7 +40,7 @@ func serve(t *testing.T, client *worker.Client) (*tab, *httptest.Server) {
 
 // start runs a worker of one kind until the test ends.
 func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Context, *worker.Job[A]) error) (*tab, *worker.Client) {
-	client := must(worker.NewClient(redistest.Mini(t)))
+	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	w := worker.New(client, worker.Config{Logger: silent})
 	kind.Handle(w, handle)
 	run(t, w)
@@ -82,7 +83,7 @@ func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {
 		return err
 	})
 	allowed.Store(10)
-	must(kind.Enqueue(t.Context(), client, "staff.csv"))
+	must.Get(kind.Enqueue(t.Context(), client, "staff.csv"))
 
 	b.open("")
 	b.see("main", "Checkpointing")
@@ -125,17 +126,17 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 	})
 	b.open("incidents")
 	b.see("main", "No incidents")
-	id := must(kind.Enqueue(t.Context(), client, 1))
+	id := must.Get(kind.Enqueue(t.Context(), client, 1))
 	b.see("main", "invoice.send")
 	b.click("tbody a")
 
 	b.do(chromedp.SendKeys(chromedp.CSS("#assignee"), "Grace"))
-	must(kind.Enqueue(t.Context(), client, 2))
+	must.Get(kind.Enqueue(t.Context(), client, 2))
 	b.await(`document.querySelector("dd").innerText == "2"`) // an update must not lose what was typed
 	b.follow(chromedp.KeyEvent(kb.Enter))
 	b.click("#in-progress")
 	b.see("#status", "In progress")
-	if got := must(admin.New(client).Incidents(t.Context()))[0]; got.Assignee != "Grace" || got.Status != admin.InProgress {
+	if got := must.Get(admin.New(client).Incidents(t.Context()))[0]; got.Assignee != "Grace" || got.Status != admin.InProgress {
 		t.Errorf("the incident is %+v", got)
 	}
 
@@ -146,7 +147,7 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 	b.see("#state", "Completed")
 
 	b.click("#delete")
-	must(client.Status(t.Context(), id))
+	must.Get(client.Status(t.Context(), id))
 	b.click("#confirm")
 	b.see("#notice", "Deleted.")
 	if _, err := client.Status(t.Context(), id); !errors.Is(err, worker.ErrNotFound) {
@@ -156,7 +157,7 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 
 func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 	findBrowser(t)
-	fleet := must(demo.Start(t.Context()))
+	fleet := must.Get(demo.Start(t.Context()))
 	t.Cleanup(func() {
 		if err := fleet.Stop(); err != nil {
 			t.Error(err)

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/web"
@@ -35,8 +36,8 @@ func (b *tab) countSubmits() {
 }
 
 func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
-	client := must(worker.NewClient(redistest.Mini(t)))
-	id := must(mail.Enqueue(t.Context(), client, 1))
+	client := must.Get(worker.NewClient(redistest.Mini(t)))
+	id := must.Get(mail.Enqueue(t.Context(), client, 1))
 	b, _ := serve(t, client)
 	w := worker.New(client, worker.Config{Logger: silent, Queues: map[string]int{"other": 1}})
 	mail.Handle(w, func(context.Context, *worker.Job[int]) error { return nil })
@@ -70,9 +71,9 @@ func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
 
 func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 	const jobs = 2200
-	client := must(worker.NewClient(redistest.Mini(t)))
-	must(mail.EnqueueMany(t.Context(), client, make([]int, jobs)))
-	dashboard := must(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent}))
+	client := must.Get(worker.NewClient(redistest.Mini(t)))
+	must.Get(mail.EnqueueMany(t.Context(), client, make([]int, jobs)))
+	dashboard := must.Get(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent}))
 	var answers atomic.Int64
 	answered := make(chan struct{})
 	mux := http.NewServeMux()
@@ -98,16 +99,16 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 		true`)
 	b.do(chromedp.WaitVisible(chromedp.CSS("#notice")))
 	b.see("#notice", "Paused: 2,200 jobs.")
-	if paused := must(admin.New(client).Overview(t.Context())).Jobs[worker.Paused]; paused != jobs || answers.Load() < 2 {
+	if paused := must.Get(admin.New(client).Overview(t.Context())).Jobs[worker.Paused]; paused != jobs || answers.Load() < 2 {
 		t.Errorf("%d jobs are paused after %d answers", paused, answers.Load())
 	}
 }
 
 func TestWithoutScriptsAPageIgnoresClicksForAMomentAfterAnAction(t *testing.T) {
-	client := must(worker.NewClient(redistest.Mini(t)))
-	must(mail.Enqueue(t.Context(), client, 1))
+	client := must.Get(worker.NewClient(redistest.Mini(t)))
+	must.Get(mail.Enqueue(t.Context(), client, 1))
 	b, _ := serve(t, client)
-	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	must.Get(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	b.open("queues")
 	b.follow(b.press("#pause-default button", 1))
 	// Setting the form's animation to a time makes this independent of how fast the page loads.

@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/baton/baton/internal/sqlstore"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/signals"
@@ -43,11 +44,11 @@ var fill = worker.Define[struct{ Rows int64 }]("fill", worker.Backoff(func(int) 
 func (c child) start(t *testing.T, word string) *testenv.Process {
 	t.Helper()
 	settings, err := json.Marshal(c)
-	must(t, err)
+	must.OK(t, err)
 	cmd := exec.Command(os.Args[0])
 	cmd.Env = append(os.Environ(), childVariable+"="+string(settings))
 	process, err := testenv.Start(cmd, word)
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(process.Kill)
 	return process
 }

@@ -13,6 +13,7 @@ import (
 
 	_ "github.com/lib/pq"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/testutil"
@@ -23,7 +24,7 @@ func execute(t *testing.T, pool *sql.DB, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
 		_, err := pool.Exec(statement)
-		must(t, err)
+		must.OK(t, err)
 	}
 }
 
@@ -44,7 +45,7 @@ func visit(t *testing.T, d database, order string, interruptions int) (ids []int
 		return err
 	})
 	id, err := kind.Enqueue(t.Context(), env.Client, struct{}{})
-	must(t, err)
+	must.OK(t, err)
 	for range interruptions {
 		env.Interrupt(testutil.AfterUnit(1))
 	}

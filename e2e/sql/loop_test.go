@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -30,11 +31,11 @@ type filling struct {
 
 func newFilling(t *testing.T, d database, pool *sql.DB, rows int64) *filling {
 	_, err := pool.Exec("CREATE TABLE seen (n bigint NOT NULL CHECK (n % 97 <> 0))")
-	must(t, err)
+	must.OK(t, err)
 	redis := redistest.Real(t)
 	f := &filling{Env: testutil.New(t, testutil.WithRedis(redis.Client(t))), t: t, pool: pool, child: child{Database: d, Redis: redis.URL()}, rows: rows}
 	f.id, err = fill.Enqueue(t.Context(), f.Client, struct{ Rows int64 }{rows})
-	must(t, err)
+	must.OK(t, err)
 	return f
 }
 
@@ -95,7 +96,7 @@ func TestFrozenWorkerLosesItsLocksAndItsTransaction(t *testing.T) {
 		freezer.FreezeAt = 181
 		frozen := freezer.start(t, "freezing")
 		f.finish()
-		must(t, frozen.Signal(syscall.SIGCONT))
+		must.OK(t, frozen.Signal(syscall.SIGCONT))
 		frozen.Stop(syscall.SIGTERM)
 		f.expectExact()
 	})
@@ -115,7 +116,7 @@ func TestIdleLimitDoesNotStayOnTheConnection(t *testing.T) {
 			return err
 		})
 		_, err := fill.Enqueue(t.Context(), env.Client, struct{ Rows int64 }{})
-		must(t, err)
+		must.OK(t, err)
 		env.Drain()
 		if after := number(t, pool, query); during != 30 || after != before {
 			t.Errorf("the limit was %d s, then %d s in a unit, and then %d s", before, during, after)

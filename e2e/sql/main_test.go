@@ -22,6 +22,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/baton/baton/internal/testkit/dbtest"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/sqltest"
 	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/sqldb"
@@ -78,7 +79,7 @@ func newDatabase(t *testing.T, name string) database {
 	d.DSN = server.DSN
 	own := fmt.Sprint("test", databaseCount.Add(1))
 	_, err = d.open(t).Exec("CREATE SCHEMA " + own)
-	must(t, err)
+	must.OK(t, err)
 	if d.DSN += "&search_path=" + own; name == "mariadb" {
 		d.DSN = strings.Replace(server.DSN, "/test", "/"+own, 1)
 	}
@@ -88,7 +89,7 @@ func newDatabase(t *testing.T, name string) database {
 func (d database) open(t *testing.T) *sql.DB {
 	t.Helper()
 	pool, err := sql.Open(d.Driver, d.DSN)
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { pool.Close() })
 	return pool
 }
@@ -96,7 +97,7 @@ func (d database) open(t *testing.T) *sql.DB {
 func (d database) openNative(t *testing.T) *pgxpool.Pool {
 	t.Helper()
 	pool, err := pgxpool.New(context.Background(), d.DSN)
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(pool.Close)
 	return pool
 }
@@ -112,23 +113,16 @@ func onEach(t *testing.T, names string, test func(*testing.T, database, *sql.DB)
 				d := newDatabase(t, name)
 				pool := d.open(t)
 				pool.SetMaxIdleConns(10)
-				must(t, sqldb.New(pool, d.Dialect).CreateTables(t.Context()))
+				must.OK(t, sqldb.New(pool, d.Dialect).CreateTables(t.Context()))
 				test(t, d, pool)
 			})
 		})
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func number(t *testing.T, pool *sql.DB, query string) (n int64) {
 	t.Helper()
-	must(t, pool.QueryRow(query).Scan(&n))
+	must.OK(t, pool.QueryRow(query).Scan(&n))
 	return n
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
@@ -57,7 +58,7 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 		redis := redistest.Real(t)
 		rdb := redis.Client(t)
 		client, err := worker.NewClient(rdb)
-		must(t, err)
+		must.OK(t, err)
 
 		// Jobs run as they arrive and leave nothing behind, so a second copy would run too.
 		var runs [rounds * perRound]atomic.Int32
@@ -91,7 +92,7 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 			for time.Now().Before(deadline) && (round%2 == 0 || !receipts()) {
 				time.Sleep(100 * time.Microsecond)
 			}
-			must(t, second.Signal(syscall.SIGKILL))
+			must.OK(t, second.Signal(syscall.SIGKILL))
 			first.Kill()
 			second.Kill()
 			if writers.Wait(); receipts() {

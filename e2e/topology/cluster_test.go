@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -24,7 +25,7 @@ func TestOneQueueSpreadsOverThreePrimaries(t *testing.T) {
 	cluster := redistest.RealCluster(t, false)
 	c, kind := connect(t, cluster.URL()), worker.Define[task]("spread", worker.Queue("a{b}c"))
 	_, err := kind.EnqueueMany(t.Context(), c, make([]task, jobs))
-	must(t, err)
+	must.OK(t, err)
 	var done atomic.Int64
 	_, stop := start(t, c, func(w *worker.Worker) {
 		kind.Handle(w, func(context.Context, *taskJob) error { done.Add(1); return nil })
@@ -36,7 +37,7 @@ func TestOneQueueSpreadsOverThreePrimaries(t *testing.T) {
 	var total float64
 	for _, node := range cluster.Primaries() {
 		n, err := strconv.ParseFloat(node.Client(t).InfoMap(t.Context(), "persistence").Item("Persistence", "rdb_changes_since_last_save"), 64)
-		must(t, err)
+		must.OK(t, err)
 		writes, total = append(writes, n), total+n
 	}
 	for _, n := range writes {
@@ -106,11 +107,11 @@ func TestNodeThatIsDownStallsOnlyItsOwnPartitions(t *testing.T) {
 	cluster := redistest.RealCluster(t, false, "--cluster-require-full-coverage", "no", "--appendonly", "yes")
 	c, kind := connect(t, cluster.URL()), worker.Define[task]("spread", kept)
 	ids, err := kind.EnqueueMany(t.Context(), c, make([]task, 300))
-	must(t, err)
+	must.OK(t, err)
 	_, down, err := cluster.Owner("{baton:0}") // the first partition has duties of its own
-	must(t, err)
+	must.OK(t, err)
 	keys, err := down.Call("KEYS", "*:jobs").StringSlice()
-	must(t, err)
+	must.OK(t, err)
 	stalled := map[int]bool{}
 	for _, key := range keys {
 		index, _ := strconv.Atoi(strings.FieldsFunc(key, func(r rune) bool { return r < '0' || r > '9' })[0])
@@ -136,7 +137,7 @@ func TestNodeThatIsDownStallsOnlyItsOwnPartitions(t *testing.T) {
 		t.Errorf("the stalled partitions are %v, and the health check says %v", stalled, w.Healthy())
 	}
 
-	must(t, down.Restart())
+	must.OK(t, down.Restart())
 	for _, id := range ids {
 		reach(t, c, id, worker.Completed)
 	}
@@ -146,7 +147,7 @@ func TestWorkerRefusesAClusterWithOneEvictingPrimary(t *testing.T) {
 	t.Parallel()
 	cluster := redistest.RealCluster(t, false)
 	node := cluster.Primaries()[2]
-	must(t, node.Call("CONFIG", "SET", "maxmemory-policy", "allkeys-lfu").Err())
+	must.OK(t, node.Call("CONFIG", "SET", "maxmemory-policy", "allkeys-lfu").Err())
 	w := worker.New(connect(t, cluster.URL()), worker.Config{})
 	worker.Define[task]("evictable").Handle(w, succeed)
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -36,7 +37,7 @@ func wantNothingDenied(t *testing.T, nodes []*redistest.Server) {
 	t.Helper()
 	for _, node := range nodes {
 		denials, err := node.Client(t).ACLLog(t.Context(), 100).Result()
-		must(t, err)
+		must.OK(t, err)
 		for _, d := range denials {
 			if !strings.HasPrefix(d.Object, "client") { // go-redis introduces itself if it may
 				t.Errorf("the user was denied %s %s", d.Reason, d.Object)
@@ -50,7 +51,7 @@ func TestSentinelByURLWithTLSAndACLUsers(t *testing.T) {
 	tls, query := redistest.TLS(t)
 	group := redistest.RealSentinel(t, slices.Concat(tls, redistest.User("baton", "secret"))...)
 	for _, watcher := range group.Watchers() {
-		must(t, watcher.Call("ACL", "SETUSER", "finder", "on", ">other", "&*", "+ping", "+subscribe", "+sentinel|get-master-addr-by-name", "+sentinel|sentinels").Err())
+		must.OK(t, watcher.Call("ACL", "SETUSER", "finder", "on", ">other", "&*", "+ping", "+subscribe", "+sentinel|get-master-addr-by-name", "+sentinel|sentinels").Err())
 	}
 	query += "&sentinel_username=finder&sentinel_password="
 	runDurableJobs(t, secured(group.URL()+"/2", "secret", query+"other"))
@@ -76,7 +77,7 @@ func TestClusterByURLWithTLSAndAnACLUser(t *testing.T) {
 
 func TestManualListsTheRightsThatAreTested(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/redis.md")
-	must(t, err)
+	must.OK(t, err)
 	if !strings.Contains(strings.Join(strings.Fields(string(manual)), " "), redistest.LeastRights) {
 		t.Errorf("docs/redis.md lacks %s", redistest.LeastRights)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/worker"
 )
 
@@ -30,17 +31,10 @@ var kept = worker.Keep(time.Hour)
 
 func succeed(context.Context, *taskJob) error { return nil }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func connect(t *testing.T, url string, options ...worker.ClientOption) *worker.Client {
 	t.Helper()
 	c, err := worker.Connect(t.Context(), url, options...)
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -64,7 +58,7 @@ func start(t *testing.T, c *worker.Client, handlers func(*worker.Worker)) (w *wo
 func enqueue(t *testing.T, c *worker.Client, kind *worker.Kind[task], args task, options ...worker.EnqueueOption) string {
 	t.Helper()
 	id, err := kind.Enqueue(t.Context(), c, args, options...)
-	must(t, err)
+	must.OK(t, err)
 	return id
 }
 

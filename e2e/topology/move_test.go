@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -17,7 +18,7 @@ func count(t *testing.T, c *worker.Client, states ...worker.State) (n int) {
 	t.Helper()
 	for _, state := range states {
 		page, err := admin.New(c).Jobs(t.Context(), admin.Filter{State: state}, "", 1000)
-		must(t, err)
+		must.OK(t, err)
 		n += len(page.Jobs)
 	}
 	return n
@@ -62,37 +63,37 @@ func TestMovingToAClusterByDrainingLosesNoJob(t *testing.T) {
 	produce(old)
 	enqueue(t, old, limited, next(""), worker.After(time.Second))
 	distant := enqueue(t, old, free, next(""), worker.After(365*24*time.Hour))
-	must(t, old.Pause(ctx, enqueue(t, old, free, next(""))))
+	must.OK(t, old.Pause(ctx, enqueue(t, old, free, next(""))))
 	dead := enqueue(t, old, free, next("broken"))
 	_, stopOld := start(t, old, handlers)
 	reach(t, old, dead, worker.Dead)
 
-	must(t, cluster.PauseQueue(ctx, "payroll")) // 1
-	start(t, cluster, handlers)                 // 2
-	produce(cluster)                            // 3
+	must.OK(t, cluster.PauseQueue(ctx, "payroll")) // 1
+	start(t, cluster, handlers)                    // 2
+	produce(cluster)                               // 3
 
 	mended.Store(true) // 4
 	_, err := admin.New(old).ActOnAll(ctx, admin.Resume, admin.Filter{State: worker.Paused})
-	must(t, err)
+	must.OK(t, err)
 	_, err = admin.New(old).ActOnAll(ctx, admin.Retry, admin.Filter{State: worker.Dead})
-	must(t, err)
+	must.OK(t, err)
 	job, err := admin.New(old).Job(ctx, distant)
-	must(t, err)
+	must.OK(t, err)
 	moved, err := cluster.Enqueue(ctx, job.Kind, job.Args, worker.At(job.Due), worker.Queue(job.Queue), worker.IdempotencyKey(job.ID, time.Hour))
-	must(t, err)
-	must(t, old.Delete(ctx, job.ID))
+	must.OK(t, err)
+	must.OK(t, old.Delete(ctx, job.ID))
 
 	live := []worker.State{
 		worker.Scheduled, worker.Retrying, worker.Blocked, worker.Throttled, worker.Ready, worker.Running, worker.Waiting, worker.Paused, worker.Dead,
 	}
 	eventually(t, "the old server is empty", func() bool { return count(t, old, live...)+count(t, old, live...) == 0 }) // 5
 	stopOld()
-	must(t, cluster.ResumeQueue(ctx, "payroll")) // 6
+	must.OK(t, cluster.ResumeQueue(ctx, "payroll")) // 6
 
 	if status, err := cluster.Status(ctx, moved); err != nil || !status.Due.Equal(job.Due) {
 		t.Errorf("the distant job is %+v, %v", status, err)
 	}
-	must(t, cluster.Reschedule(ctx, moved, time.Now()))
+	must.OK(t, cluster.Reschedule(ctx, moved, time.Now()))
 	eventually(t, "every job has run", func() bool {
 		ran := 0
 		runs.Range(func(_, _ any) bool { ran++; return true })

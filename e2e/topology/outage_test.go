@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
 )
@@ -38,13 +39,13 @@ func resumes(t *testing.T, url string, damage, mend func()) {
 func TestWorkResumesAfterARestartThatKeptNothing(t *testing.T) {
 	t.Parallel()
 	server := redistest.Real(t)
-	resumes(t, server.URL(), server.Kill, func() { must(t, server.Restart()) })
+	resumes(t, server.URL(), server.Kill, func() { must.OK(t, server.Restart()) })
 }
 
 func TestWorkResumesAfterScriptFlush(t *testing.T) {
 	t.Parallel()
 	server := redistest.Real(t)
-	resumes(t, server.URL(), nil, func() { must(t, server.Call("SCRIPT", "FLUSH").Err()) })
+	resumes(t, server.URL(), nil, func() { must.OK(t, server.Call("SCRIPT", "FLUSH").Err()) })
 }
 
 func TestWorkResumesAfterASentinelFailover(t *testing.T) {

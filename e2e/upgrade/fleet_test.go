@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/worker"
@@ -40,18 +41,11 @@ func eachFleet(t *testing.T, test func(f *fleet)) {
 				server := redistest.Real(t)
 				client, err := worker.NewClient(server.Client(t), worker.Partitions(partitions))
 				f := &fleet{T: t, old: old, new: checkout, dir: t.TempDir(), client: client}
-				f.must(err)
+				must.OK(f.T, err)
 				f.flags = []string{"-redis", server.URL(), "-partitions", strconv.Itoa(partitions), "-dir", f.dir}
 				test(f)
 			})
 		}
-	}
-}
-
-func (f *fleet) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
 	}
 }
 
@@ -68,8 +62,8 @@ func (f *fleet) await(what string, done func() bool) {
 func ask[T any](f *fleet, b build, args ...string) (answer T) {
 	f.Helper()
 	out, err := output(".", b.path, append(f.flags, args...)...)
-	f.must(err)
-	f.must(json.Unmarshal(out, &answer))
+	must.OK(f.T, err)
+	must.OK(f.T, json.Unmarshal(out, &answer))
 	return answer
 }
 
@@ -81,7 +75,7 @@ func (f *fleet) enqueue(b build, names ...string) map[string]enqueued {
 func (f *fleet) status(id string) *worker.Status {
 	f.Helper()
 	status, err := f.client.Status(f.Context(), id)
-	f.must(err)
+	must.OK(f.T, err)
 	return status
 }
 
@@ -96,7 +90,7 @@ func (f *fleet) start(b build, flags ...string) *process {
 	cmd := exec.Command(b.path, f.flags...)
 	cmd.Args = append(append(cmd.Args, flags...), "work")
 	started, err := testenv.Start(cmd, workerReady)
-	f.must(err)
+	must.OK(f.T, err)
 	p := &process{started, b}
 	f.workers = append(f.workers, p)
 	f.Cleanup(func() {

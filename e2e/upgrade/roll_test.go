@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/worker"
 )
 
@@ -101,13 +102,13 @@ func (f *fleet) prepare() {
 		}
 		text += fmt.Sprintf("%d;%s;%s;%s\n", n, e.Name, e.HiredOn.Format("02/01/2006"), salary)
 	}
-	f.must(os.WriteFile(filepath.Join(f.dir, uploadName), []byte(text), 0o600))
+	must.OK(f.T, os.WriteFile(filepath.Join(f.dir, uploadName), []byte(text), 0o600))
 
 	db, err := openDatabase(f.dir)
-	f.must(err)
+	must.OK(f.T, err)
 	defer db.Close()
 	_, err = db.Exec("CREATE TABLE staff (line TEXT)")
-	f.must(err)
+	must.OK(f.T, err)
 }
 
 // uploaded has days past the twelfth in the first leg only.
@@ -213,10 +214,10 @@ func (f *fleet) checkTable() {
 		}
 	}
 	db, err := openDatabase(f.dir)
-	f.must(err)
+	must.OK(f.T, err)
 	defer db.Close()
 	var got string
-	f.must(db.QueryRow("SELECT group_concat(line, char(10) ORDER BY rowid) FROM staff").Scan(&got))
+	must.OK(f.T, db.QueryRow("SELECT group_concat(line, char(10) ORDER BY rowid) FROM staff").Scan(&got))
 	if got != strings.Join(want, "\n") {
 		f.Errorf("the table holds:\n%s", got)
 	}
@@ -230,12 +231,12 @@ func (f *fleet) checkExport() {
 		}
 	}
 	file, err := os.Open(filepath.Join(f.dir, exportName))
-	f.must(err)
+	must.OK(f.T, err)
 	defer file.Close()
 	unzipped, err := gzip.NewReader(file)
-	f.must(err)
+	must.OK(f.T, err)
 	got, err := io.ReadAll(unzipped)
-	f.must(err)
+	must.OK(f.T, err)
 	// The checkout quotes a leading ID, which Excel would take for another format.
 	if strings.Replace(string(got), `"ID"`, "ID", 1) != want {
 		f.Errorf("the export holds:\n%q\nwant\n%q", got, want)

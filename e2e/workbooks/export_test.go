@@ -18,6 +18,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
@@ -111,14 +112,14 @@ func exportThroughStops(t *testing.T) string {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	client, err := worker.NewClient(server.Client(t))
-	must(t, err)
+	must.OK(t, err)
 	id, err := exportOrders.Enqueue(ctx, client, struct{}{})
-	must(t, err)
+	must.OK(t, err)
 	start := func(slowAt int) *testenv.Process {
 		cmd := exec.Command(os.Args[0], server.URL(), dir, strconv.Itoa(slowAt))
 		cmd.Env = append(os.Environ(), workerVariable+"=1")
 		process, err := testenv.Start(cmd, "working")
-		must(t, err)
+		must.OK(t, err)
 		t.Cleanup(process.Kill)
 		return process
 	}
@@ -164,10 +165,10 @@ func TestAnExportThatWasKilledAndResumedOpensElsewhere(t *testing.T) {
 	t.Run("LibreOffice", func(t *testing.T) {
 		const asShownInUTF8 = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,true"
 		saved, err := os.Open(convert(t, file, asShownInUTF8))
-		must(t, err)
+		must.OK(t, err)
 		defer saved.Close()
 		rows, err := csv.NewReader(saved).ReadAll()
-		must(t, err)
+		must.OK(t, err)
 		wantShown(t, rows)
 	})
 
@@ -188,7 +189,7 @@ func TestAnExportThatWasKilledAndResumedOpensElsewhere(t *testing.T) {
 
 func openWithExcelize(t *testing.T, file string) *excelize.File {
 	book, err := excelize.OpenFile(file)
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { book.Close() })
 	return book
 }
@@ -196,7 +197,7 @@ func openWithExcelize(t *testing.T, file string) *excelize.File {
 func checkWithExcelize(t *testing.T, file string) {
 	book := openWithExcelize(t, file)
 	rows, err := book.GetRows("Sheet1")
-	must(t, err)
+	must.OK(t, err)
 	wantShown(t, rows)
 	checkCells(t, book)
 	// LibreOffice drops any file's frozen panes when it has no window.
@@ -209,9 +210,9 @@ func checkWithExcelize(t *testing.T, file string) {
 func checkCells(t *testing.T, book *excelize.File) {
 	t.Helper()
 	index, err := book.GetCellStyle("Sheet1", "J1")
-	must(t, err)
+	must.OK(t, err)
 	style, err := book.GetStyle(index)
-	must(t, err)
+	must.OK(t, err)
 	if style.Font == nil || !style.Font.Bold {
 		t.Errorf("the header has the font %+v", style.Font)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -29,14 +30,14 @@ func importFile[T any](t *testing.T, file string) (rows []T, problems []string) 
 		return err
 	})
 	id, err := kind.Enqueue(t.Context(), env.Client, struct{}{})
-	must(t, err)
+	must.OK(t, err)
 	env.Interrupt(testutil.AfterUnit(1))
 	env.Drain()
 	if status := env.Status(id); status.State != worker.Completed {
 		t.Fatalf("the job is %s: %s", status.State, status.Error)
 	}
 	rowErrors, err := progress.Errors(t.Context(), env.Client, id, "rows", 0, 100)
-	must(t, err)
+	must.OK(t, err)
 	for _, e := range rowErrors {
 		problems = append(problems, fmt.Sprint("row ", e.Row, " ", e.Column))
 	}
@@ -52,7 +53,7 @@ func TestAWorkbookThatLibreOfficeSavedImports(t *testing.T) {
 		Active bool
 	}
 	typed := filepath.Join(t.TempDir(), "staff.csv")
-	must(t, os.WriteFile(typed, []byte(`Staff list
+	must.OK(t, os.WriteFile(typed, []byte(`Staff list
 
 Number,Name,Salary,Hired,Active
 1,Ada,=0.1+0.2,2024-12-31,=TRUE()

@@ -26,13 +26,6 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // convert has LibreOffice open a file and save it in a format such as "xlsx". It returns the new file.
 func convert(t *testing.T, file, format string) string {
 	t.Helper()

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 )
 
@@ -25,17 +26,10 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func records(r io.Reader) [][]string {
 	reader := csv.NewReader(r)
 	reader.FieldsPerRecord = -1
-	return must(reader.ReadAll())
+	return must.Get(reader.ReadAll())
 }
 
 // exact runs the demo, checks its files against what encoding/csv makes of the input, and returns what it printed.
@@ -55,9 +49,9 @@ func exact(t *testing.T, input io.Reader, args ...string) string {
 		}
 	}
 	read := func(name string) io.Reader {
-		return strings.NewReader(string(must(os.ReadFile(filepath.Join(out, name)))))
+		return strings.NewReader(string(must.Get(os.ReadFile(filepath.Join(out, name)))))
 	}
-	if got := records(must(gzip.NewReader(read(rowsFile)))); !slices.EqualFunc(got, good, slices.Equal) {
+	if got := records(must.Get(gzip.NewReader(read(rowsFile)))); !slices.EqualFunc(got, good, slices.Equal) {
 		t.Errorf("the %d rows differ from the %d good ones", len(got), len(good))
 	}
 	if got := records(read(errorsFile)); !slices.EqualFunc(got, bad, func(line []string, row string) bool { return line[0] == row }) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/testkit/gcstest"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/xlsxread"
 )
@@ -28,13 +29,6 @@ func (b stopping) Stat(ctx context.Context, name string) (checkpoint.Object, err
 	return b.Bucket.Stat(ctx, name)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
 	const rows = 50_000
 	for name, bucket := range map[string]checkpoint.Bucket{"dir": checkpoint.Dir(t.TempDir()), "gcs": gcstest.Start(t).Bucket} {
@@ -47,8 +41,8 @@ func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
 				"-db", filepath.Join(t.TempDir(), "orders.db"), "-rows", strconv.Itoa(rows),
 			}
 			var printed strings.Builder
-			check(t, run(first, args, &printed))
-			check(t, run(t.Context(), args, &printed))
+			must.OK(t, run(first, args, &printed))
+			must.OK(t, run(t.Context(), args, &printed))
 			for _, want := range []string{"stopped after", "resuming job", "wrote 50000 rows"} {
 				if !strings.Contains(printed.String(), want) {
 					t.Errorf("no %q in\n%s", want, &printed)
@@ -59,12 +53,12 @@ func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
 			}
 
 			obj, err := bucket.Stat(t.Context(), "orders.csv.gz")
-			check(t, err)
+			must.OK(t, err)
 			stored, err := bucket.Read(t.Context(), obj, 0)
-			check(t, err)
+			must.OK(t, err)
 			defer stored.Close()
 			content, err := gzip.NewReader(stored)
-			check(t, err)
+			must.OK(t, err)
 			records, err := csv.NewReader(content).ReadAll()
 			if err != nil || len(records) != rows+1 {
 				t.Fatalf("%d records, %v", len(records), err)
@@ -80,20 +74,20 @@ func TestSecondRunFinishesWhatTheFirstBegan(t *testing.T) {
 
 func TestANameThatEndsInXLSXGivesAWorkbook(t *testing.T) {
 	dir := t.TempDir()
-	check(t, run(t.Context(), []string{
+	must.OK(t, run(t.Context(), []string{
 		"-redis", "redis://" + redistest.Mini(t).Options().Addr, "-store", dir, "-db", filepath.Join(dir, "orders.db"), "-rows", "10", "orders.xlsx",
 	}, io.Discard))
 
 	bucket := checkpoint.Dir(dir)
 	obj, err := bucket.Stat(t.Context(), "orders.xlsx")
-	check(t, err)
+	must.OK(t, err)
 	book, err := xlsxread.Open(t.Context(), bucket, obj, xlsxread.Limits{})
-	check(t, err)
+	must.OK(t, err)
 	defer book.Close()
 	rows, err := book.Rows("", 10)
-	check(t, err)
+	must.OK(t, err)
 	last, err := rows.Next()
-	check(t, err)
+	must.OK(t, err)
 	if got := fmt.Sprint(last.Cells); got != "[10 customer 10 79190 gift, wrapped]" {
 		t.Errorf("the last row is %s", got)
 	}

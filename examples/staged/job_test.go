@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -23,25 +24,18 @@ type trial struct {
 
 func newTrial(t *testing.T, content string) *trial {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "delivery.csv"), []byte(content), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(dir, "delivery.csv"), []byte(content), 0o600))
 	pool, err := openDatabase()
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { pool.Close() })
 	tr := &trial{Env: testutil.New(t), t: t}
 	tr.app, err = newApp(t.Context(), pool, checkpoint.Dir(dir))
-	must(t, err)
+	must.OK(t, err)
 	tr.register(tr.Worker)
 	tr.id, err = tr.submit(t.Context(), tr.Client, "delivery.csv")
-	must(t, err)
-	must(t, tr.db.Relay(t.Context(), tr.Client))
+	must.OK(t, err)
+	must.OK(t, tr.db.Relay(t.Context(), tr.Client))
 	return tr
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // delivery returns a file of so many rows, with two of each item.
@@ -60,7 +54,7 @@ func (tr *trial) expect(state worker.State, stock int) {
 	tr.Drain()
 	var gotState string
 	var gotStock, staged int
-	must(tr.t, tr.pool.QueryRow("SELECT state, (SELECT total(quantity) FROM stock), (SELECT count(*) FROM staged_stock) FROM uploads").Scan(&gotState, &gotStock, &staged))
+	must.OK(tr.t, tr.pool.QueryRow("SELECT state, (SELECT total(quantity) FROM stock), (SELECT count(*) FROM staged_stock) FROM uploads").Scan(&gotState, &gotStock, &staged))
 	if gotState != string(state) || gotStock != stock || staged != 0 {
 		tr.t.Fatalf("the upload is %s, with %d in stock and %d rows staged; want %s, %d and none", gotState, gotStock, staged, state, stock)
 	}
@@ -69,7 +63,7 @@ func (tr *trial) expect(state worker.State, stock int) {
 func (tr *trial) outcome() Outcome {
 	tr.t.Helper()
 	outcome, err := worker.ResultOf[Outcome](tr.Status(tr.id))
-	must(tr.t, err)
+	must.OK(tr.t, err)
 	return outcome
 }
 
@@ -107,23 +101,23 @@ func TestBadFileCompletesAndAppliesNothing(t *testing.T) {
 func TestCancelRemovesStagedRows(t *testing.T) {
 	tr := newTrial(t, delivery(1200))
 	tr.Interrupt(testutil.AfterUnit(1))
-	must(t, tr.Client.Cancel(t.Context(), tr.id))
+	must.OK(t, tr.Client.Cancel(t.Context(), tr.id))
 	tr.expect(worker.Cancelled, 0)
 }
 
 func TestHalfOfAFileIsNeverApplied(t *testing.T) {
 	tr := newTrial(t, delivery(1200))
 	tr.Interrupt(testutil.AfterUnit(1))
-	must(t, tr.unstage(t.Context(), tr.id)) // as the finaliser does when a job dies
+	must.OK(t, tr.unstage(t.Context(), tr.id)) // as the finaliser does when a job dies
 	tr.expect(worker.Dead, 0)
-	must(t, tr.Client.Restart(t.Context(), tr.id))
+	must.OK(t, tr.Client.Restart(t.Context(), tr.id))
 	tr.expect(worker.Completed, 2400)
 }
 
 func TestProgramPrintsTheOutcome(t *testing.T) {
 	for file, want := range map[string]string{"delivery.csv": "Applied all 3 rows.", "mistakes.csv": "4,quantity,0,,it must be at least 1"} {
 		var out strings.Builder
-		must(t, run(t.Context(), &out, filepath.Join("testdata", file)))
+		must.OK(t, run(t.Context(), &out, filepath.Join("testdata", file)))
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("for %s it printed:\n%s", file, &out)
 		}

@@ -15,38 +15,32 @@ import (
 	"unicode/utf8"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/xlsxread"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // written returns the workbook that fill makes, once encoding/xml has accepted each of its parts.
 func written(t testing.TB, sheet string, header []string, fill func(*Writer)) *xlsxread.Workbook {
 	t.Helper()
 	var file bytes.Buffer
 	w, err := NewWriter(&file, sheet, header)
-	must(t, err)
+	must.OK(t, err)
 	fill(w)
-	must(t, w.Close())
+	must.OK(t, w.Close())
 
 	archive, err := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
-	must(t, err)
+	must.OK(t, err)
 	for _, part := range archive.File {
 		body, err := part.Open()
-		must(t, err)
-		must(t, xml.NewDecoder(body).Decode(new(struct{})))
+		must.OK(t, err)
+		must.OK(t, xml.NewDecoder(body).Decode(new(struct{})))
 	}
 
 	bucket := checkpoint.Dir(t.TempDir())
 	object, err := bucket.Write(t.Context(), "book.xlsx", &file, checkpoint.WriteOptions{})
-	must(t, err)
+	must.OK(t, err)
 	book, err := xlsxread.Open(t.Context(), bucket, object, xlsxread.Limits{})
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(book.Close)
 	return book
 }
@@ -54,13 +48,13 @@ func written(t testing.TB, sheet string, header []string, fill func(*Writer)) *x
 func rowsOf(t testing.TB, book *xlsxread.Workbook, sheet string, after int64) (all []xlsxread.Row) {
 	t.Helper()
 	rows, err := book.Rows(sheet, after)
-	must(t, err)
+	must.OK(t, err)
 	for {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
 			return all
 		}
-		must(t, err)
+		must.OK(t, err)
 		all = append(all, xlsxread.Row{Number: row.Number, Cells: slices.Clone(row.Cells)})
 	}
 }
@@ -174,8 +168,8 @@ func TestCopiedCellsReadAsTheyDid(t *testing.T) {
 		{Column: 30, Kind: xlsxread.Error, Text: "#REF!"},
 	}
 	book := written(t, "R&D", []string{"a"}, func(w *Writer) {
-		must(t, w.Write(cells))
-		must(t, w.Write([]xlsxread.Cell{{Kind: xlsxread.Uncalculated}}))
+		must.OK(t, w.Write(cells))
+		must.OK(t, w.Write([]xlsxread.Cell{{Kind: xlsxread.Uncalculated}}))
 	})
 	rows := rowsOf(t, book, "R&D", 1)
 	same := func(a, b xlsxread.Cell) bool {
@@ -195,7 +189,7 @@ func TestAFullSheetIsFollowedByAnotherAndTheyReadAsOne(t *testing.T) {
 			book := written(t, "Staff", header, func(w *Writer) {
 				shrink(w.book)
 				for n := range 6 {
-					must(t, w.Write([]xlsxread.Cell{{Kind: xlsxread.Number, Number: float64(len(header) + n + 1)}}))
+					must.OK(t, w.Write([]xlsxread.Cell{{Kind: xlsxread.Number, Number: float64(len(header) + n + 1)}}))
 				}
 			})
 			if got := fmt.Sprint(book.Sheets()); got != "[{Staff false} {Staff (2) false} {Staff (3) false}]" {

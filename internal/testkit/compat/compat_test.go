@@ -24,6 +24,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -129,7 +130,7 @@ func (a *app) visitIDs(ctx context.Context, job *worker.Job[args]) error {
 func (a *app) stage(ctx context.Context) map[string]string {
 	ids, c := map[string]string{}, a.Client
 	add := func(kind *worker.Kind[args], name string, options ...worker.EnqueueOption) string {
-		ids[name] = must(kind.Enqueue(ctx, c, args{Name: name}, options...))
+		ids[name] = must.Get(kind.Enqueue(ctx, c, args{Name: name}, options...))
 		return ids[name]
 	}
 	halfway := func(kind *worker.Kind[args], stops ...int) {
@@ -137,11 +138,11 @@ func (a *app) stage(ctx context.Context) map[string]string {
 		for _, units := range stops {
 			a.Interrupt(testutil.AfterUnit(units))
 		}
-		check(c.Pause(ctx, id))
+		must.Do(c.Pause(ctx, id))
 	}
 	a.broken = true
-	check(c.PauseQueue(ctx, "held"))
-	must(a.bucket.Write(ctx, "in.csv", strings.NewReader("N;Price\n1;1,5\n2;oops\n3;2,5\n4;3,0\n5\n6;4,0\n"), checkpoint.WriteOptions{}))
+	must.Do(c.PauseQueue(ctx, "held"))
+	must.Get(a.bucket.Write(ctx, "in.csv", strings.NewReader("N;Price\n1;1,5\n2;oops\n3;2,5\n4;3,0\n5\n6;4,0\n"), checkpoint.WriteOptions{}))
 	halfway(imports, 3)
 	halfway(exports, 2, 2)
 	halfway(byID, 36)
@@ -156,18 +157,18 @@ func (a *app) stage(ctx context.Context) map[string]string {
 
 	add(plain, "running")
 	stream := store.Of(c).Partitions[0].NewStream("gone", 8*time.Second, []*store.Kind{{Lane: store.Lane{Kind: "plain"}}})
-	must(stream.Exchange(ctx, &store.Request{Want: 1, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 1}}}))
+	must.Get(stream.Exchange(ctx, &store.Request{Want: 1, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 1}}}))
 
 	add(limited, "cancelled")
 	add(limited, "holder")
 	add(limited, "blocked")
-	check(c.Cancel(ctx, ids["cancelled"]))
-	check(c.Pause(ctx, add(plain, "paused")))
+	must.Do(c.Cancel(ctx, ids["cancelled"]))
+	must.Do(c.Pause(ctx, add(plain, "paused")))
 	add(unique, "unique")
 	add(plain, "scheduled", worker.After(time.Hour), worker.IdempotencyKey("once", time.Hour))
 	add(plain, "ready", worker.Priority(5), worker.Header("note", "!"))
-	must(plain.Enqueue(ctx, c, args{"large", strings.Repeat("x", 5000)}))
-	check(recurring.Put(ctx, c, recurring.Task{Key: "nightly", Kind: "plain", Schedule: "every day at noon", TimeZone: "Asia/Tokyo"}))
+	must.Get(plain.Enqueue(ctx, c, args{"large", strings.Repeat("x", 5000)}))
+	must.Do(recurring.Put(ctx, c, recurring.Task{Key: "nightly", Kind: "plain", Schedule: "every day at noon", TimeZone: "Asia/Tokyo"}))
 	return ids
 }
 
@@ -179,9 +180,9 @@ func TestThePresentFormatHasAFixture(t *testing.T) {
 		a := newApp(t, rdb)
 		s := snapshot{Jobs: a.stage(t.Context())}
 		s.take(t.Context(), rdb, a.bucket)
-		file := must(os.OpenFile(fixturePath(store.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
-		must(file.Write(append(must(json.MarshalIndent(s, "", " ")), '\n')))
-		check(file.Close())
+		file := must.Get(os.OpenFile(fixturePath(store.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
+		must.Get(file.Write(append(must.Get(json.MarshalIndent(s, "", " ")), '\n')))
+		must.Do(file.Close())
 	}
 	if _, err := os.Stat(fixturePath(store.Format)); err != nil {
 		t.Fatal(err)
@@ -189,9 +190,9 @@ func TestThePresentFormatHasAFixture(t *testing.T) {
 }
 
 func TestEveryStoredFormatOpensAndFinishes(t *testing.T) {
-	for _, path := range must(filepath.Glob("testdata/format*.json")) {
+	for _, path := range must.Get(filepath.Glob("testdata/format*.json")) {
 		var s snapshot
-		check(json.Unmarshal(must(os.ReadFile(path)), &s))
+		must.Do(json.Unmarshal(must.Get(os.ReadFile(path)), &s))
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 				a := newApp(t, rdb)
@@ -222,17 +223,17 @@ func (a *app) checkStored(t *testing.T, ids map[string]string) {
 	expect(t, "unique key", existing, ids["unique"])
 	existing, _ = plain.Enqueue(ctx, a.Client, args{}, worker.IdempotencyKey("once", time.Hour))
 	expect(t, "idempotency key", existing, ids["scheduled"])
-	expect(t, "task", must(recurring.Get(ctx, a.Client, "nightly")).Next.Format("15:04 MST"), "12:00 JST")
+	expect(t, "task", must.Get(recurring.Get(ctx, a.Client, "nightly")).Next.Format("15:04 MST"), "12:00 JST")
 }
 
 func (a *app) finish(ctx context.Context, ids map[string]string) {
 	for _, name := range []string{"paused", "import", "export", "ids"} {
-		check(a.Client.Resume(ctx, ids[name]))
+		must.Do(a.Client.Resume(ctx, ids[name]))
 	}
-	check(a.Client.Retry(ctx, ids["dead"]))
-	check(a.Client.ResumeQueue(ctx, "held"))
+	must.Do(a.Client.Retry(ctx, ids["dead"]))
+	must.Do(a.Client.ResumeQueue(ctx, "held"))
 	a.Advance(2 * time.Hour)
-	must(store.Of(a.Client).Partitions[0].Heartbeat(ctx, &store.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
+	must.Get(store.Of(a.Client).Partitions[0].Heartbeat(ctx, &store.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
 	a.Drain()
 	a.Drain()
 }
@@ -246,8 +247,8 @@ func (a *app) checkFinished(t *testing.T, ids map[string]string) {
 	errs := a.RowErrors(ids["import"], "rows")
 	expect(t, "row errors", fmt.Sprint(len(errs), errs[0].Row, errs[0].Value, errs[1].Row), "2 3oops6")
 
-	file := must(os.Open(filepath.Join(a.bucket.dir, "out.txt.gz")))
+	file := must.Get(os.Open(filepath.Join(a.bucket.dir, "out.txt.gz")))
 	defer file.Close()
-	expect(t, "export", string(must(io.ReadAll(must(gzip.NewReader(file))))), "line 1\nline 2\nline 3\nline 4\nline 5\nline 6\n")
-	expect(t, "files", len(must(os.ReadDir(a.bucket.dir))), "2")
+	expect(t, "export", string(must.Get(io.ReadAll(must.Get(gzip.NewReader(file))))), "line 1\nline 2\nline 3\nline 4\nline 5\nline 6\n")
+	expect(t, "files", len(must.Get(os.ReadDir(a.bucket.dir))), "2")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/testkit/must"
 )
 
 // A snapshot is all that a release had stored at one moment, in a form that any Redis can load.
@@ -37,45 +38,34 @@ type streamEntry struct {
 	Values map[string]any
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func (s *snapshot) take(ctx context.Context, rdb redis.UniversalClient, b bucket) {
 	s.Taken, s.Keys, s.Files = time.Now().UTC(), map[string]value{}, map[string][]byte{}
-	for _, key := range must(rdb.Keys(ctx, "*").Result()) {
+	for _, key := range must.Get(rdb.Keys(ctx, "*").Result()) {
 		var v value
-		switch must(rdb.Type(ctx, key).Result()) {
+		switch must.Get(rdb.Type(ctx, key).Result()) {
 		case "string":
-			v.String = must(rdb.Get(ctx, key).Result())
+			v.String = must.Get(rdb.Get(ctx, key).Result())
 		case "hash":
-			v.Hash = must(rdb.HGetAll(ctx, key).Result())
+			v.Hash = must.Get(rdb.HGetAll(ctx, key).Result())
 		case "list":
-			v.List = must(rdb.LRange(ctx, key, 0, -1).Result())
+			v.List = must.Get(rdb.LRange(ctx, key, 0, -1).Result())
 		case "set":
-			v.Set = must(rdb.SMembers(ctx, key).Result())
+			v.Set = must.Get(rdb.SMembers(ctx, key).Result())
 		case "zset":
 			v.Sorted = map[string]float64{}
-			for _, z := range must(rdb.ZRangeWithScores(ctx, key, 0, -1).Result()) {
+			for _, z := range must.Get(rdb.ZRangeWithScores(ctx, key, 0, -1).Result()) {
 				v.Sorted[z.Member.(string)] = z.Score
 			}
 		case "stream":
-			for _, message := range must(rdb.XRange(ctx, key, "-", "+").Result()) {
+			for _, message := range must.Get(rdb.XRange(ctx, key, "-", "+").Result()) {
 				v.Stream = append(v.Stream, streamEntry{message.ID, message.Values})
 			}
 		}
 		s.Keys[key] = v
 	}
 	for object, err := range b.List(ctx, "") {
-		check(err)
-		s.Files[object.Name] = must(fs.ReadFile(os.DirFS(b.dir), object.Name))
+		must.Do(err)
+		s.Files[object.Name] = must.Get(fs.ReadFile(os.DirFS(b.dir), object.Name))
 	}
 }
 
@@ -101,9 +91,9 @@ func (s *snapshot) load(ctx context.Context, rdb redis.UniversalClient, b bucket
 			pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: entry.ID, Values: entry.Values})
 		}
 	}
-	must(pipe.Exec(ctx))
+	must.Get(pipe.Exec(ctx))
 	for name, content := range s.Files {
-		must(b.Write(ctx, name, strings.NewReader(string(content)), checkpoint.WriteOptions{}))
+		must.Get(b.Write(ctx, name, strings.NewReader(string(content)), checkpoint.WriteOptions{}))
 	}
 }
 
@@ -124,6 +114,6 @@ func (b bucket) Write(ctx context.Context, name string, content io.Reader, o che
 	if object, err := b.Bucket.Write(ctx, name, content, o); err != nil {
 		return object, err
 	}
-	check(os.Chtimes(filepath.Join(b.dir, name), time.Time{}, time.Unix(1e9, 0)))
+	must.Do(os.Chtimes(filepath.Join(b.dir, name), time.Time{}, time.Unix(1e9, 0)))
 	return b.Stat(ctx, name)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -42,7 +43,7 @@ func (f *fixture[Tx]) changedList() {
 	f.expectSeen(upTo(4))
 
 	keyed = true
-	f.must(f.Client.Retry(f.Context(), id))
+	must.OK(f.T, f.Client.Retry(f.Context(), id))
 	f.Crash(testutil.AfterUnit(2))
 	list = upTo(14)
 	f.Crash(testutil.AfterUnit(1))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/sqlstore"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -104,7 +105,7 @@ func (f *fixture[Tx]) keysetArguments() {
 	}
 	var micros []int64
 	source := iteration.Keyset(f.db, query, func(i *item) []any { return []any{&i.id, &i.made} })
-	f.must(source.Scan(f.Context(), nil, func(row iteration.Item[item, iteration.KeysetCursor]) bool {
+	must.OK(f.T, source.Scan(f.Context(), nil, func(row iteration.Item[item, iteration.KeysetCursor]) bool {
 		micros = append(micros, int64(row.Value.made.Nanosecond()/1000))
 		f.exec("UPDATE items SET note = 'seen'") // would wait for ever on a pool of one
 		return true

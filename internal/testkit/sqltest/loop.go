@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -62,7 +63,7 @@ func (f *fixture[Tx]) expectEnd(id string, n int64, failed ...int64) {
 
 func (f *fixture[Tx]) retry(id string) {
 	f.Helper()
-	f.must(f.Client.Retry(f.Context(), id))
+	must.OK(f.T, f.Client.Retry(f.Context(), id))
 	f.Drain()
 }
 
@@ -113,7 +114,7 @@ func (f *fixture[Tx]) failedUnit() {
 	f.retry(id)
 	f.expectDead(id, "bang")
 	f.expectSeen(upTo(5))
-	f.must(f.Client.SkipUnit(f.Context(), id))
+	must.OK(f.T, f.Client.SkipUnit(f.Context(), id))
 	f.Crash(testutil.AfterUnit(1))
 	f.Drain()
 	f.expectEnd(id, 15, 6, 7, 8, 9, 10, 14)
@@ -135,7 +136,7 @@ func (f *fixture[Tx]) restart() {
 	id := f.each(10, f.insertAll)
 	f.Drain()
 	f.exec("DELETE FROM seen")
-	f.must(f.Client.Restart(f.Context(), id))
+	must.OK(f.T, f.Client.Restart(f.Context(), id))
 	f.Crash(testutil.AfterUnit(2))
 	f.Drain()
 	f.expectEnd(id, 10, 7)
@@ -168,7 +169,7 @@ func (f *fixture[Tx]) missingTables() {
 		f.expectNoTables(err)
 	})
 
-	f.must(f.db.CreateTables(f.Context()))
+	must.OK(f.T, f.db.CreateTables(f.Context()))
 	f.retry(id)
 	f.expectEnd(id, 10, 7)
 }
@@ -179,7 +180,7 @@ func (f *fixture[Tx]) sweep() {
 	f.Drain()
 	paused := f.each(10, func(context.Context, Tx, []int64) error { return nil })
 	f.Interrupt(testutil.AfterUnit(1))
-	f.must(f.Client.Pause(f.Context(), paused))
+	must.OK(f.T, f.Client.Pause(f.Context(), paused))
 
 	// Another application knows neither job, and must leave their rows alone.
 	own := f.Env
@@ -207,10 +208,10 @@ func (f *fixture[Tx]) sweep() {
 	for range 3 {
 		f.Advance(100 * day)
 		f.Drain()
-		f.must(f.tables.Sweep(f.Context(), f.store()))
+		must.OK(f.T, f.tables.Sweep(f.Context(), f.store()))
 	}
 	f.expectRows("baton_loops", 1)
-	f.must(f.Client.Resume(f.Context(), paused))
+	must.OK(f.T, f.Client.Resume(f.Context(), paused))
 	f.Drain()
 	f.Expect(paused, worker.Completed, 10, 0)
 }

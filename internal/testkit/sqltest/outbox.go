@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -48,10 +49,10 @@ func (f *fixture[Tx]) store() *store.Store { return store.Of(f.Client) }
 func (f *fixture[Tx]) transact(commit bool, do func(*worker.Client)) {
 	f.Helper()
 	tx, err := f.faults.Begin(f.Context(), time.Minute)
-	f.must(err)
+	must.OK(f.T, err)
 	do(f.db.Within(tx.Tx, f.Client))
 	if commit {
-		f.must(tx.Commit())
+		must.OK(f.T, tx.Commit())
 	} else {
 		tx.Rollback()
 	}
@@ -62,7 +63,7 @@ func (f *fixture[Tx]) post(commit bool, n int64, options ...worker.EnqueueOption
 	f.transact(commit, func(client *worker.Client) {
 		var err error
 		id, err = numbered.Enqueue(f.Context(), client, number{n}, options...)
-		f.must(err)
+		must.OK(f.T, err)
 	})
 	return id
 }
@@ -70,7 +71,7 @@ func (f *fixture[Tx]) post(commit bool, n int64, options ...worker.EnqueueOption
 // relay empties the outbox, checks that nothing is left over, and runs the jobs.
 func (f *fixture[Tx]) relay() {
 	f.Helper()
-	f.must(f.db.Relay(f.Context(), f.Client))
+	must.OK(f.T, f.db.Relay(f.Context(), f.Client))
 	f.expectRows("baton_outbox WHERE prefix = 'baton'", 0)
 	if keys := f.redis.Keys(f.Context(), "*receipts").Val(); len(keys) > 0 {
 		f.Fatalf("the relay left %q", keys)
@@ -106,7 +107,7 @@ func (f *fixture[Tx]) idIsFollowed() {
 		f.Expect(id, worker.Pending, 0, 0)
 	}
 	f.relay()
-	f.must(f.Client.Delete(f.Context(), deleted))
+	must.OK(f.T, f.Client.Delete(f.Context(), deleted))
 	for _, id := range []string{first, twin} {
 		if status, err := f.Client.Wait(f.Context(), id); err != nil || status.State != worker.Completed || status.ID != first {
 			f.Fatalf("%s leads to %+v, %v", id, status, err)
@@ -139,7 +140,7 @@ func (f *fixture[Tx]) relayHealth() {
 		refusal.Clear()
 	}
 	stop()
-	f.must(<-stopped)
+	must.OK(f.T, <-stopped)
 }
 
 func (f *fixture[Tx]) unitEnqueues() {
@@ -178,7 +179,7 @@ func (f *fixture[Tx]) relayDisturbed() {
 				return nil
 			}
 			if err := f.db.Relay(f.Context(), f.Client); !killed {
-				f.must(err)
+				must.OK(f.T, err)
 			}
 			reached = passed >= point
 			f.Drain() // so that the job has gone when the next relay comes
@@ -209,7 +210,7 @@ func (f *fixture[Tx]) relayKeepsRules() {
 	unique := worker.Define[number]("unique", worker.Unique(worker.UntilEnded, "N"))
 	f.transact(true, func(client *worker.Client) {
 		_, err := unique.EnqueueMany(f.Context(), client, []number{{1}, {1}, {2}})
-		f.must(err)
+		must.OK(f.T, err)
 	})
 	f.relay()
 	f.expectSame("the run", *ran, upTo(1))
@@ -234,9 +235,9 @@ func (f *fixture[Tx]) relayBulk() {
 	}
 	f.transact(true, func(client *worker.Client) {
 		_, err := texts.EnqueueMany(f.Context(), client, args)
-		f.must(err)
+		must.OK(f.T, err)
 	})
-	f.must(f.db.Relay(f.Context(), f.Client))
+	must.OK(f.T, f.db.Relay(f.Context(), f.Client))
 	f.expectRows("baton_outbox", 1)
 	var got []string
 	for _, job := range testutil.Enqueued(f.Env, texts) {
@@ -266,7 +267,7 @@ func (f *fixture[Tx]) relayService() {
 
 	f.transact(true, func(client *worker.Client) {
 		_, err := numbered.Enqueue(ctx, client, number{1})
-		f.must(err)
+		must.OK(f.T, err)
 		go func() { ended <- w.Run(ctx) }()
 		if f.tables.Dialect != sqlstore.SQLite { // which has one writer
 			for n := int64(2); n <= 3; n++ {
@@ -277,5 +278,5 @@ func (f *fixture[Tx]) relayService() {
 	})
 	expect(1)
 	stop()
-	f.must(<-ended)
+	must.OK(f.T, <-ended)
 }

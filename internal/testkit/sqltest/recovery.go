@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/testutil"
 )
 
@@ -56,14 +57,14 @@ func (f *fixture[Tx]) backUpRedis() (restore func()) {
 	ctx := f.Context()
 	backup := f.redis.Keys(ctx, "*").Val()
 	for _, key := range backup {
-		f.must(f.redis.Copy(ctx, key, "backup"+key, 0, false).Err())
+		must.OK(f.T, f.redis.Copy(ctx, key, "backup"+key, 0, false).Err())
 	}
 	return func() {
 		for _, key := range f.redis.Keys(ctx, "{*").Val() {
-			f.must(f.redis.Del(ctx, key).Err())
+			must.OK(f.T, f.redis.Del(ctx, key).Err())
 		}
 		for _, key := range backup {
-			f.must(f.redis.Rename(ctx, "backup"+key, key).Err())
+			must.OK(f.T, f.redis.Rename(ctx, "backup"+key, key).Err())
 		}
 	}
 }
@@ -116,7 +117,7 @@ func (f *fixture[Tx]) staleWorker() {
 	ctx, confirmed := f.Context(), func() error { return nil }
 	r := &run.Run{Record: store.Record{ID: "job"}, Store: f.store(), Partition: f.store().Partitions[0]}
 	stale, _, err := f.tables.Acquire(ctx, r, "loop", confirmed)
-	f.must(err)
+	must.OK(f.T, err)
 
 	// This one freezes just after Redis has confirmed its claim, and has lost it when it wakes.
 	var current *sqlstore.Loop[Tx]
@@ -135,8 +136,8 @@ func (f *fixture[Tx]) staleWorker() {
 	}
 	stale.Rollback()
 	_, err = current.Begin(ctx)
-	f.must(err)
-	f.must(current.Commit(ctx, sqlstore.State{Units: 1}, nil, nil))
+	must.OK(f.T, err)
+	must.OK(f.T, current.Commit(ctx, sqlstore.State{Units: 1}, nil, nil))
 }
 
 func (f *fixture[Tx]) unitEndsTransaction() {

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/sqlstore"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/testutil"
@@ -29,7 +30,7 @@ func Run[Tx any](t *testing.T, open func(*testing.T) *sqldb.DB[Tx]) {
 			f.faults = &faults[Tx]{Driver: f.tables.Driver}
 			f.tables.Driver = f.faults
 			f.Env = f.newEnv()
-			f.must(f.db.CreateTables(t.Context()))
+			must.OK(f.T, f.db.CreateTables(t.Context()))
 			f.exec("CREATE TABLE seen (n bigint NOT NULL CHECK (n >= 0))")
 			test.run(f)
 		})
@@ -61,13 +62,6 @@ func (f *fixture[Tx]) newEnv(options ...worker.ClientOption) *testutil.Env {
 	return testutil.New(f.T, testutil.WithRedis(f.redis), testutil.WithConfig(worker.Config{Logger: slog.New(slog.DiscardHandler)}, options...))
 }
 
-func (f *fixture[Tx]) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
 // submit enqueues a job that has one attempt.
 func (f *fixture[Tx]) submit(handle func(context.Context, *bareJob) error) string {
 	f.Helper()
@@ -75,7 +69,7 @@ func (f *fixture[Tx]) submit(handle func(context.Context, *bareJob) error) strin
 	kind := worker.Define[none](fmt.Sprint("test", f.kinds), worker.MaxAttempts(1))
 	kind.Handle(f.Worker, handle)
 	id, err := kind.Enqueue(f.Context(), f.Client, none{})
-	f.must(err)
+	must.OK(f.T, err)
 	return id
 }
 
@@ -90,7 +84,7 @@ func (f *fixture[Tx]) exec(statements ...string) {
 	f.Helper()
 	for _, statement := range statements {
 		_, err := f.faults.Driver.Exec(f.Context(), statement)
-		f.must(err)
+		must.OK(f.T, err)
 	}
 }
 
@@ -105,7 +99,7 @@ func (f *fixture[Tx]) insert(ctx context.Context, tx Tx, numbers ...int64) error
 
 func (f *fixture[Tx]) numbers(query string) (all []int64) {
 	f.Helper()
-	f.must(f.faults.Driver.Query(f.Context(), query, nil, func(row sqlstore.Row) error {
+	must.OK(f.T, f.faults.Driver.Query(f.Context(), query, nil, func(row sqlstore.Row) error {
 		all = append(all, 0)
 		return row.Scan(&all[len(all)-1])
 	}))

@@ -1,0 +1,26 @@
+// Package must stops a test at an error that it does not expect.
+package must
+
+import "testing"
+
+// OK fails the test if err is not nil.
+func OK(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Get returns a call's result, as in must.Get(os.ReadFile(name)). It panics on an error, because Go
+// has no way to pass a test beside the two results of a call.
+func Get[T any](value T, err error) T {
+	Do(err)
+	return value
+}
+
+// Do panics if err is not nil. It is for code that has no test at hand.
+func Do(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
