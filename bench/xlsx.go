@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 	"github.com/baton/baton/internal/testkit/testenv"
-	"github.com/baton/baton/internal/xlsxread"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
 )

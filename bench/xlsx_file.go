@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/baton/baton/internal/xlsxwrite"
+	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 )
 
 // saveAsExcelDoes writes the workbook to import: every cell has a reference, all text is shared,

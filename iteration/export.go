@@ -14,7 +14,7 @@ import (
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/segment"
 	"github.com/baton/baton/internal/store"
-	"github.com/baton/baton/internal/xlsxwrite"
+	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 	"github.com/baton/baton/worker"
 )
 

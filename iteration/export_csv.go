@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/baton/baton/internal/csvwrite"
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/csv/csvwrite"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 // AsCSV writes rows that are structs, pointers to them, a [Record] or []string. The zero value writes UTF-8

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/internal/column"
-	"github.com/baton/baton/internal/rowwrite"
-	"github.com/baton/baton/internal/xlsxwrite"
+	"github.com/baton/baton/internal/table/column"
+	"github.com/baton/baton/internal/table/rowwrite"
+	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 )
 
 // A Format is how an [Export] writes its rows: [AsCSV], [AsXLSX] or [AsJSONLines].

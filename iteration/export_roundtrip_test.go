@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/locale"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"

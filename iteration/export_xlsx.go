@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/internal/segment"
-	"github.com/baton/baton/internal/xlsxwrite"
+	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 )
 
 // AsXLSX writes an Excel workbook, from the same rows as [AsCSV]. Numbers, booleans, dates and durations

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 	"github.com/baton/baton/internal/testkit/must"
-	"github.com/baton/baton/internal/xlsxread"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/locale"
 	"github.com/baton/baton/internal/table"
+	"github.com/baton/baton/internal/table/locale"
 	"github.com/baton/baton/progress"
 )
 

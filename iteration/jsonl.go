@@ -5,13 +5,13 @@ import (
 	"reflect"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/input"
-	"github.com/baton/baton/internal/jsonlread"
 	"github.com/baton/baton/internal/table"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/jsonl"
 )
 
 // A JSONLinesCursor is a position in one version of a JSON Lines file.
-type JSONLinesCursor jsonlread.Cursor
+type JSONLinesCursor jsonl.Cursor
 
 // JSONLines gives the value on each line of a file, decoded by encoding/json. A line that does not decode
 // goes in the job's report under its number, and the loop carries on. The file is opened as by [CSV].
@@ -22,7 +22,7 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 		if !reflect.DeepEqual(f.fileSettings, fileSettings{options: o}) {
 			return f.failed(input.Refuse("JSONLines takes only the options Encoding and MaxRecordSize"))
 		}
-		lines, err := jsonlread.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, (*jsonlread.Cursor)(after))
+		lines, err := jsonl.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, (*jsonl.Cursor)(after))
 		if err != nil {
 			return f.failed(err)
 		}

@@ -1,6 +1,6 @@
 package iteration
 
-import "github.com/baton/baton/internal/column"
+import "github.com/baton/baton/internal/table/column"
 
 // A Record is a row whose columns are listed at run time. Each value stands under its column's Key, and
 // has the Go type that its [ColumnType] names. An empty cell is nil. A column that the file lacks has no entry.

@@ -6,10 +6,10 @@ import (
 	"reflect"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/csvread"
-	"github.com/baton/baton/internal/input"
 	"github.com/baton/baton/internal/table"
-	"github.com/baton/baton/internal/workbook"
+	"github.com/baton/baton/internal/table/csv/csvread"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/xlsx/workbook"
 	"github.com/baton/baton/progress"
 )
 

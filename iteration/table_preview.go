@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/baton/baton/internal/workbook"
+	"github.com/baton/baton/internal/table/xlsx/workbook"
 	"github.com/baton/baton/progress"
 )
 

@@ -7,8 +7,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/baton/baton/internal/csvwrite"
 	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/worker"
 )
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/internal/xlsxread"
 )
 
 // stopping is a bucket that stops the program when its export begins.

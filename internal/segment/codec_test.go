@@ -5,7 +5,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/baton/baton/internal/xlsxwrite"
+	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 )
 
 // hollow is an archive whose entry's data reads as zeros.

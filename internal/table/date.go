@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 const anyOrder = locale.DayFirst | locale.MonthFirst | locale.YearFirst

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/baton/baton/internal/input"
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 // A writtenDate is three numbers whose order may not be known yet.

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/baton/baton/internal/column"
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/column"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Decoder turns the rows of one file into structs, records or []string.

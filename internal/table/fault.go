@@ -3,7 +3,7 @@ package table
 import (
 	"fmt"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A fault is what is wrong with a cell. Its message follows the cell's value.

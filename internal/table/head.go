@@ -3,7 +3,7 @@ package table
 import (
 	"strings"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Sample gathers the first rows of a file that are not blank.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Match says where a file has the columns of a schema.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // marks is a set of decimal marks.

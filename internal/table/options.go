@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/input"
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 // Options override what would be settled from the file. The zero value suits

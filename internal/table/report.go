@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // reportColumns lead each row in a file of failed rows. They also mark the

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/baton/baton/internal/column"
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/column"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Schema lists the columns that are wanted from a file. A nil one takes all

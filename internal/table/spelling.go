@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/baton/baton/internal/input"
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 // A Spelling is how a column writes its dates or numbers. The sets hold the

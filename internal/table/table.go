@@ -9,8 +9,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/baton/baton/internal/input"
-	"github.com/baton/baton/internal/xlsxread"
+	"github.com/baton/baton/internal/table/input"
+	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 )
 
 // A Reader yields the rows below a file's header. Blank rows are counted and

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/internal/input"
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Title is a row above the header.

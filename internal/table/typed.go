@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/baton/baton/internal/xlsxread"
+	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 )
 
 // isLongNumber recognises a number with more digits than a workbook keeps.

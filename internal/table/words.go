@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/baton/baton/internal/locale"
+	"github.com/baton/baton/internal/table/locale"
 )
 
 // words are those that cells may hold, in lower case.
