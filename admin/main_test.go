@@ -41,7 +41,6 @@ func newFleet(t *testing.T, rdb redis.UniversalClient, options ...worker.ClientO
 	return fleet{env, admin.New(env.Client), t, env.Client}
 }
 
-// must is for calls that a test only relies on.
 func (f fleet) add(kind *worker.Kind[task], n int, options ...worker.EnqueueOption) []string {
 	tasks := make([]task, n)
 	for i := range tasks {

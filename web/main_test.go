@@ -156,5 +156,3 @@ func (s *site) expect(id string, state worker.State) {
 		s.t.Fatalf("the job is %s, want %s", got, state)
 	}
 }
-
-// must is for calls that a test only relies on.

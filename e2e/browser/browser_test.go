@@ -127,5 +127,3 @@ func (b *tab) download(selector string) string {
 	}
 	return string(must.Get(os.ReadFile(filepath.Join(dir, done.GUID))))
 }
-
-// must is for calls that a test only relies on.

@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,9 +21,9 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/cmd/baton/internal/demo"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/web"
 	"github.com/baton/baton/worker"
@@ -30,12 +32,12 @@ import (
 var silent = slog.New(slog.DiscardHandler)
 
 // serve mounts the dashboard under a prefix, and opens a browser for it.
-func serve(t *testing.T, client *worker.Client) (*tab, *httptest.Server) {
+func serve(t *testing.T, client *worker.Client) *tab {
 	mux := http.NewServeMux()
 	mux.Handle("/ops/baton/", must.Get(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent})))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	return newTab(t, server.URL+"/ops/baton/"), server
+	return newTab(t, server.URL+"/ops/baton/")
 }
 
 // start runs a worker of one kind until the test ends.
@@ -44,8 +46,7 @@ func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Contex
 	w := worker.New(client, worker.Config{Logger: silent})
 	kind.Handle(w, handle)
 	run(t, w)
-	b, _ := serve(t, client)
-	return b, client
+	return serve(t, client), client
 }
 
 func run(t *testing.T, w *worker.Worker) {
@@ -155,15 +156,29 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 	}
 }
 
+// startDemo builds the command line and runs baton demo.
+func startDemo(t *testing.T) (url string, stop func()) {
+	program := filepath.Join(t.TempDir(), "baton")
+	if out, err := exec.Command("go", "build", "-C", "../..", "-o", program, "./cmd/baton").CombinedOutput(); err != nil {
+		t.Fatalf("building the command line: %v\n%s", err, out)
+	}
+	address := "127.0.0.1:" + must.Get(testenv.FreePort())
+	cmd := exec.Command(program, "demo", "--listen", address)
+	demo := must.Get(testenv.Start(cmd, "The dashboard is at"))
+	stop = func() {
+		demo.Stop(syscall.SIGTERM)
+		if !cmd.ProcessState.Success() {
+			t.Errorf("the demo ended with %v:\n%s", cmd.ProcessState, demo.Output())
+		}
+	}
+	t.Cleanup(stop)
+	return "http://" + address + "/", stop
+}
+
 func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 	findBrowser(t)
-	fleet := must.Get(demo.Start(t.Context()))
-	t.Cleanup(func() {
-		if err := fleet.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	b, server := serve(t, fleet.Client)
+	url, stop := startDemo(t)
+	b := newTab(t, url)
 	b.do(chromedp.EmulateViewport(360, 740))
 	b.open("")
 	pages := eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
@@ -171,7 +186,8 @@ func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 		t.Fatalf("the navigation has only %q", pages)
 	}
 	for _, page := range pages {
-		if b.open(page); eval[int](b, "document.documentElement.scrollWidth") > 360 {
+		b.open(page)
+		if eval[int](b, "document.documentElement.scrollWidth") > 360 {
 			t.Errorf("%s scrolls sideways", page)
 		}
 	}
@@ -185,6 +201,6 @@ func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 		t.Error("the next page forgot the theme")
 	}
 
-	server.Close()
+	stop()
 	b.await(`!document.querySelector("#stale").hidden`)
 }

@@ -38,7 +38,7 @@ func (b *tab) countSubmits() {
 func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	id := must.Get(mail.Enqueue(t.Context(), client, 1))
-	b, _ := serve(t, client)
+	b := serve(t, client)
 	w := worker.New(client, worker.Config{Logger: silent, Queues: map[string]int{"other": 1}})
 	mail.Handle(w, func(context.Context, *worker.Job[int]) error { return nil })
 	run(t, w)
@@ -107,7 +107,7 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 func TestWithoutScriptsAPageIgnoresClicksForAMomentAfterAnAction(t *testing.T) {
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	must.Get(mail.Enqueue(t.Context(), client, 1))
-	b, _ := serve(t, client)
+	b := serve(t, client)
 	must.Get(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	b.open("queues")
 	b.follow(b.press("#pause-default button", 1))
