@@ -18,9 +18,14 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/checkpoint/gcs"
+	"github.com/baton/baton/internal/testkit/buckettest"
 	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/internal/testkit/must"
 )
+
+func TestCloudStorageIsABucket(t *testing.T) {
+	buckettest.Run(t, func(t *testing.T) checkpoint.Bucket { return gcstest.Start(t).Bucket })
+}
 
 func TestBucketReopensByItsURL(t *testing.T) {
 	server := gcstest.Start(t)

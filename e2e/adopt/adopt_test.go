@@ -67,7 +67,8 @@ func release(t *testing.T) (repository, version string) {
 	return repository, version
 }
 
-func TestFromAModuleZip(t *testing.T) {
+// publish puts a release on a proxy of its own. It returns the setting that makes go look there first.
+func publish(t *testing.T) (version, setting string) {
 	repository, version := release(t)
 	proxy := t.TempDir()
 	base := filepath.Join(proxy, modulePath, "@v", version)
@@ -79,7 +80,43 @@ func TestFromAModuleZip(t *testing.T) {
 	must.OK(t, os.Link(filepath.Join(repository, "go.mod"), base+".mod"))
 	must.OK(t, os.WriteFile(base+".info", fmt.Appendf(nil, `{"Version":%q}`, version), 0o644))
 	must.OK(t, os.WriteFile(filepath.Join(filepath.Dir(base), "list"), []byte(version+"\n"), 0o644))
-	adopt(t, version, "GOPROXY=file://"+proxy+","+shell{t: t}.run("go", "env", "GOPROXY"))
+	return version, "GOPROXY=file://" + proxy + "," + shell{t: t}.run("go", "env", "GOPROXY")
+}
+
+// newUser returns a shell in a new module that requires a release, from where the settings say.
+func newUser(t *testing.T, version string, settings ...string) shell {
+	user := shell{t, t.TempDir(), append(settings, "GONOSUMDB=*", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false")}
+	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(user.run("go", "env", "GOMODCACHE"), modulePath+"@"+version)) })
+	user.run("go", "mod", "init", "example.com/first")
+	user.run("go", "get", modulePath+"@"+version)
+	return user
+}
+
+func TestFromAModuleZip(t *testing.T) {
+	version, proxy := publish(t)
+	adopt(t, version, proxy)
+}
+
+// go mod tidy also records what the tests of a program's imports need, so a test can spoil this.
+func TestNoCloudSDKOrDatabaseReachesAProgramsGoSum(t *testing.T) {
+	version, proxy := publish(t)
+	user := newUser(t, version, proxy)
+	program := "package main\n"
+	for _, name := range strings.Fields("worker iteration admin autoscale checkpoint monitor progress recurring signals sqldb testutil web") {
+		program += fmt.Sprintf("import _ %q\n", modulePath+"/"+name)
+	}
+	must.OK(t, os.WriteFile(filepath.Join(user.dir, "main.go"), []byte(program), 0o644))
+	user.run("go", "mod", "tidy")
+
+	sums := string(must.Get(os.ReadFile(filepath.Join(user.dir, "go.sum"))))
+	if !strings.Contains(sums, "github.com/redis/go-redis") {
+		t.Fatalf("go.sum lacks even the Redis client:\n%s", sums)
+	}
+	for _, heavy := range []string{"cloud.google.com", "google.golang.org", "fake-gcs-server", "sqlite", "prometheus", "opentelemetry"} {
+		if name := regexp.MustCompile(`\S*` + regexp.QuoteMeta(heavy) + `\S*`).FindString(sums); name != "" {
+			t.Errorf("go.sum has %s:\n%s", name, user.run("go", "mod", "why", "-m", name))
+		}
+	}
 }
 
 func TestFromAGitURL(t *testing.T) {
@@ -91,14 +128,11 @@ func TestFromAGitURL(t *testing.T) {
 // adopt runs the README's first program, stops it, and starts it again.
 func adopt(t *testing.T, version string, source ...string) {
 	server, bin := redistest.Real(t), t.TempDir()
-	user := shell{t, t.TempDir(), append(source, "GOBIN="+bin, "REDIS_URL="+server.URL(), "GONOSUMDB=*", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false")}
-	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(user.run("go", "env", "GOMODCACHE"), modulePath+"@"+version)) })
+	user := newUser(t, version, append(source, "GOBIN="+bin, "REDIS_URL="+server.URL())...)
 
 	readme, err := os.ReadFile(filepath.Join(checkout, "README.md"))
 	must.OK(t, err)
 	must.OK(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
-	user.run("go", "mod", "init", "example.com/first")
-	user.run("go", "get", modulePath+"@"+version)
 	user.run("go", "install", ".")
 	user.run("go", "install", modulePath+"/cmd/baton@"+version)
 	if heavy := regexp.MustCompile(`cloud\.google|miniredis|prometheus|opentelemetry|sqlite`).FindString(user.run("go", "list", "-deps", ".")); heavy != "" {

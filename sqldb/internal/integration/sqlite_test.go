@@ -1,4 +1,6 @@
-package sqldb_test
+// Package integration_test runs sqldb on SQLite. It lies apart from that package because go mod tidy
+// would otherwise put SQLite in the go.sum of every program that imports iteration.
+package integration_test
 
 import (
 	"database/sql"

@@ -1,4 +1,4 @@
-package segment_test
+package integration_test
 
 import (
 	"archive/zip"

@@ -1,4 +1,6 @@
-package segment_test
+// Package integration_test writes segments to every store. It lies apart from package segment because
+// go mod tidy would otherwise put the cloud SDK in the go.sum of every program that imports iteration.
+package integration_test
 
 import (
 	"archive/zip"
