@@ -8,33 +8,25 @@ import (
 	"strconv"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
-
-// A verb is how an action is spoken of. One with a Warning destroys something, and asks first.
-type verb struct{ Label, Done, Warning string }
-
-var verbs = map[admin.Action]verb{
-	admin.Pause:   {"Pause", "Paused", ""},
-	admin.Resume:  {"Resume", "Resumed", ""},
-	admin.RunNow:  {"Run now", "Made ready", ""},
-	admin.Retry:   {"Retry", "Retried", ""},
-	admin.Skip:    {"Skip and retry", "Skipped the failed unit and retried", "The unit that failed goes in the report and is never processed. The rest carries on."},
-	admin.Restart: {"Restart", "Restarted", "Progress and row errors are dropped, and work that was already done is done again."},
-	admin.Cancel:  {"Cancel", "Cancelled", "Work stops at the next boundary and cannot be resumed. Children are cancelled too. Reports are kept."},
-	admin.Delete:  {"Delete", "Deleted", "Arguments, progress and reports are removed for good. Work that has not ended is cancelled first."},
-	save:          {"Save", "Saved", ""},
-}
 
 // save is the action of a form that edits something.
 const save admin.Action = "save"
 
-func verbOf(action admin.Action) verb { return verbs[action] }
+// verbOf returns the zero Verb for an action that does not exist.
+func verbOf(action admin.Action) wording.Verb {
+	if action == save {
+		return wording.Verb{Action: save, Button: "Save", Past: "saved"}
+	}
+	return wording.VerbOf(action)
+}
 
 // happened names an event of a timeline.
 func happened(what string) string {
-	names := map[string]string{"skip": "Skipped a unit", "reschedule": "Rescheduled", "dead": "Died", "waiting": "Began to wait for children"}
-	return cmp.Or(names[what], verbs[admin.Action(what)].Done, capital(what))
+	names := map[string]string{"reschedule": "Rescheduled", "dead": "Died", "waiting": "Began to wait for children"}
+	return cmp.Or(names[what], verbOf(admin.Action(what)).Done(), wording.Capital(what))
 }
 
 // An outcome is what came of a form: a question to answer first, or else something done.
@@ -54,7 +46,7 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 	if err := r.http.ParseForm(); err != nil {
 		return badRequest("The form could not be read: %v.", err)
 	}
-	if _, known := verbs[r.action()]; !known {
+	if verbOf(r.action()).Action == "" {
 		return badRequest("There is no action %.40q.", r.action())
 	}
 	actor := "dashboard"
@@ -87,13 +79,13 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 // takeNotice reads what act put in the address. That holds no text, so a link cannot put words in the
 // dashboard's mouth.
 func (r *request) takeNotice() {
-	if v, known := verbs[admin.Action(r.Param("done"))]; known {
-		r.Notice = v.Done + "."
+	if done := verbOf(admin.Action(r.Param("done"))).Done(); done != "" {
+		r.Notice = done + "."
 		if applied, err := strconv.Atoi(r.Param("applied")); err == nil {
-			r.Notice = fmt.Sprintf("%s: %s.", v.Done, plural(applied, "job"))
+			r.Notice = fmt.Sprintf("%s: %s.", done, wording.Plural(applied, "job"))
 		}
 		if refused, _ := strconv.Atoi(r.Param("refused")); refused > 0 {
-			r.Notice += fmt.Sprintf(" It did not apply to %s.", plural(refused, "other"))
+			r.Notice += fmt.Sprintf(" It did not apply to %s.", wording.Plural(refused, "other"))
 		}
 	}
 	for _, name := range []string{"done", "applied", "refused"} {

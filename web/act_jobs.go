@@ -7,20 +7,20 @@ import (
 	"slices"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 )
 
 // A question is about a selection, whose ID comes back with the answer.
 type question struct {
-	verb
+	wording.Verb
 	Heading   string
 	About     [][2]string
-	Action    admin.Action
 	Selection string
 }
 
 func (r *request) ask(s admin.Selection, heading string, about ...[2]string) outcome {
 	about = slices.DeleteFunc(about, func(pair [2]string) bool { return pair[1] == "" })
-	return outcome{ask: &question{verbs[r.action()], heading, about, r.action(), s.ID}}
+	return outcome{ask: &question{verbOf(r.action()), heading, about, s.ID}}
 }
 
 // confirmed returns the ID of the selection that the form agrees to, if it is an answer.
@@ -28,7 +28,7 @@ func (r *request) confirmed() string { return r.field("confirmed") }
 
 func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
 	switch {
-	case verbs[r.action()].Warning == "":
+	case !verbOf(r.action()).Destroys():
 		return o, d.admin.Act(r.ctx, r.action(), r.Param("id"))
 	case r.confirmed() == "":
 		return d.askAboutJob(r)
@@ -49,7 +49,7 @@ func (d *dashboard) askAboutJob(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 	job := s.Sample[0]
-	return r.ask(s, verbs[r.action()].Label+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Arguments", gist(job.Args)},
+	return r.ask(s, verbOf(r.action()).Button+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Arguments", gist(job.Args)},
 		[2]string{"State", string(job.State)}, [2]string{"Failed unit", job.FailedUnit}, [2]string{"ID", job.ID}), nil
 }
 
@@ -62,7 +62,7 @@ func (d *dashboard) actOnJobs(r *request) (outcome, error) {
 	}
 	done, err := d.admin.Confirm(r.ctx, r.action(), r.confirmed())
 	if err != nil && done.Applied > 0 {
-		err = fault{http.StatusServiceUnavailable, fmt.Sprintf("It stopped after %s: %v. Reload this page to carry on.", plural(done.Applied, "job"), err)}
+		err = fault{http.StatusServiceUnavailable, fmt.Sprintf("It stopped after %s: %v. Reload this page to carry on.", wording.Plural(done.Applied, "job"), err)}
 	}
 	return outcome{bulk: &done}, err
 }
@@ -76,7 +76,7 @@ func (d *dashboard) askAboutJobs(r *request) (outcome, error) {
 	if s.Jobs == 0 {
 		return outcome{}, fault{http.StatusConflict, "That applies to no job in this list."}
 	}
-	heading := fmt.Sprintf("%s %s?", verbs[r.action()].Label, plural(s.Jobs, string(f.State)+" job"))
+	heading := fmt.Sprintf("%s %s?", verbOf(r.action()).Button, wording.Plural(s.Jobs, string(f.State)+" job"))
 	return r.ask(s, heading, [2]string{"Queue", cmp.Or(f.Queue, "all")}, [2]string{"Kind", cmp.Or(f.Kind, "all")},
 		[2]string{"Tag", f.Tag}, [2]string{"Search", f.Search},
 		someJobs("Descendants", s.Descendants, "in this list, reached through them"),
@@ -87,5 +87,5 @@ func someJobs(name string, n int, which string) [2]string {
 	if n == 0 {
 		return [2]string{}
 	}
-	return [2]string{name, plural(n, "job") + " " + which}
+	return [2]string{name, wording.Plural(n, "job") + " " + which}
 }

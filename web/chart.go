@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 )
 
 // A chart is drawn in a square of 100 by 100, which the page stretches.
@@ -47,9 +48,9 @@ type scale struct {
 }
 
 var (
-	amounts = scale{func(v float64) string { return count(v) }, []float64{1}}
+	amounts = scale{wording.Count[float64], []float64{1}}
 	seconds = scale{
-		func(v float64) string { return span(time.Duration(math.Round(v * 1e9))) },
+		func(v float64) string { return wording.Span(time.Duration(math.Round(v * 1e9))) },
 		[]float64{.001, .002, .005, .01, .02, .05, .1, .2, .5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 86400},
 	}
 )
@@ -182,8 +183,8 @@ func activity(periods []admin.Stats, total admin.Stats, w window) []chart {
 	}
 	return []chart{
 		newChart("Jobs per "+w.per, bars, amounts, times, w,
-			series{"Completed", "accent", count(total.Completed) + " in all", completed}, series{"Failed", "problem", count(total.Failed), failed}),
+			series{"Completed", "accent", wording.Count(total.Completed) + " in all", completed}, series{"Failed", "problem", wording.Count(total.Failed), failed}),
 		newChart("Time, 95th percentile", lines, seconds, times, w,
-			series{"Wait", "accent", span(total.Wait.P95), wait}, series{"Run", "teal", span(total.Run.P95), run}),
+			series{"Wait", "accent", wording.Span(total.Wait.P95), wait}, series{"Run", "teal", wording.Span(total.Run.P95), run}),
 	}
 }

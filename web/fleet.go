@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/recurring"
 )
 
@@ -116,7 +117,7 @@ func poolCharts(pool admin.Pool, w window, now time.Time) []chart {
 		times[i] = now.Add(-w.length + time.Duration(i)*step)
 	}
 	peaks := func(name, colour string, value func(admin.Scaling) int) series {
-		s := series{name, colour, count(value(pool.Latest)), slices.Repeat([]float64{math.NaN()}, steps)}
+		s := series{name, colour, wording.Count(value(pool.Latest)), slices.Repeat([]float64{math.NaN()}, steps)}
 		for j, decision := range history {
 			until := decision.At.Add(recent) // a decision stands until the next, unless the controller stopped
 			if j+1 < len(history) && history[j+1].At.Before(until) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 )
 
 var statuses = []admin.IncidentStatus{admin.Open, admin.InProgress, admin.Closed}
@@ -86,12 +87,12 @@ func (d *dashboard) alerts(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := verdict{Level: admin.OK, Heading: "No alert is firing", Summary: fmt.Sprintf("Checked %s.", when(alerts.Checked))}
+	v := verdict{Level: admin.OK, Heading: "No alert is firing", Summary: fmt.Sprintf("Checked %s.", wording.When(alerts.Checked))}
 	switch {
 	case unwatched(alerts):
-		v.Level, v.Heading, v.Summary = admin.Warning, "No monitor is running", fmt.Sprintf("The last check was %s, and what follows is as old.", when(alerts.Checked))
+		v.Level, v.Heading, v.Summary = admin.Warning, "No monitor is running", fmt.Sprintf("The last check was %s, and what follows is as old.", wording.When(alerts.Checked))
 	case len(alerts.Firing) > 0:
-		v.Level, v.Heading = admin.Problem, plural(len(alerts.Firing), "alert")+" firing"
+		v.Level, v.Heading = admin.Problem, wording.Plural(len(alerts.Firing), "alert")+" firing"
 	}
 	return alertsPage{alerts, v}, nil
 }
@@ -102,12 +103,12 @@ func (v *verdict) judgeAlerts(alerts *admin.Alerts) {
 	switch n := len(alerts.Firing); {
 	case alerts.Checked.IsZero():
 	case unwatched(alerts):
-		v.add(admin.Warning, "alerts", "Alerts", "were last checked %s", when(alerts.Checked))
+		v.add(admin.Warning, "alerts", "Alerts", "were last checked %s", wording.When(alerts.Checked))
 	case n > 0:
 		var rules []string
 		for _, alert := range alerts.Firing {
 			rules = append(rules, alert.Rule)
 		}
-		v.add(admin.Problem, "alerts", plural(n, "alert"), "firing: %s", strings.Join(choices(rules), ", "))
+		v.add(admin.Problem, "alerts", wording.Plural(n, "alert"), "firing: %s", strings.Join(choices(rules), ", "))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+
+	"github.com/baton/baton/internal/wording"
 )
 
 // pageSize is the length of every list.
@@ -70,7 +72,7 @@ func (r *request) offset() (int, error) {
 
 func (r *request) offsetPager(offset, size, total int) (p pager) {
 	if offset < total {
-		p.Label = fmt.Sprintf("%s–%s of %s", count(offset+1), count(min(offset+size, total)), count(total))
+		p.Label = fmt.Sprintf("%s–%s of %s", wording.Count(offset+1), wording.Count(min(offset+size, total)), wording.Count(total))
 	}
 	if offset > 0 {
 		p.Previous = r.With("offset", max(min(offset, total)-size, 0))

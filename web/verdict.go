@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
 
@@ -60,7 +61,7 @@ func health(o *admin.Overview, totals admin.Totals, alerts *admin.Alerts, runs [
 	}
 	v.judgeStuck(runs)
 	all := totals.Of(admin.Lane{})
-	v.Summary = fmt.Sprintf("%s completed in the last %d minutes, and %s of runs failed.", plural(all.Completed, "job"), recent/time.Minute, percent(all.FailureRate()))
+	v.Summary = fmt.Sprintf("%s completed in the last %d minutes, and %s of runs failed.", wording.Plural(all.Completed, "job"), recent/time.Minute, wording.Percent(all.FailureRate()))
 	if o.Workers == 0 {
 		v.add(admin.Warning, "workers", "No worker", "is running")
 	}
@@ -71,7 +72,7 @@ func health(o *admin.Overview, totals admin.Totals, alerts *admin.Alerts, runs [
 func (v *verdict) judgeQueue(q admin.Queue) {
 	to := link("queue", "name", q.Name)
 	if q.Paused {
-		v.add(admin.Warning, to, q.Name, "is paused, with %s ready", plural(q.Jobs[worker.Ready], "job"))
+		v.add(admin.Warning, to, q.Name, "is paused, with %s ready", wording.Plural(q.Jobs[worker.Ready], "job"))
 		return
 	}
 	var unserved int64
@@ -81,9 +82,9 @@ func (v *verdict) judgeQueue(q admin.Queue) {
 		}
 	}
 	if unserved > 0 {
-		v.add(admin.Problem, to, q.Name, "has %s that no worker handles", plural(unserved, "ready job"))
+		v.add(admin.Problem, to, q.Name, "has %s that no worker handles", wording.Plural(unserved, "ready job"))
 	} else if q.Oldest > longWait {
-		v.add(admin.Warning, to, q.Name, "has kept a job waiting for %s", span(q.Oldest))
+		v.add(admin.Warning, to, q.Name, "has kept a job waiting for %s", wording.Span(q.Oldest))
 	}
 }
 
@@ -91,14 +92,14 @@ func (v *verdict) judgeLane(lane admin.Lane, s admin.Stats) {
 	to := link("queue", "name", lane.Queue, "kind", lane.Kind)
 	switch rate := s.FailureRate(); {
 	case s.Failed >= 10 && rate >= 0.5:
-		v.add(admin.Problem, to, lane.Kind, "is failing in %s of runs", percent(rate))
+		v.add(admin.Problem, to, lane.Kind, "is failing in %s of runs", wording.Percent(rate))
 	case s.Dead > 0:
 		dead := link("jobs", "state", worker.Dead, "queue", lane.Queue, "kind", lane.Kind)
-		v.add(admin.Warning, dead, lane.Kind, "gave up on %s", plural(s.Dead, "job"))
+		v.add(admin.Warning, dead, lane.Kind, "gave up on %s", wording.Plural(s.Dead, "job"))
 	case s.Failed >= 3 && rate >= manyFailing:
-		v.add(admin.Warning, to, lane.Kind, "is failing in %s of runs", percent(rate))
+		v.add(admin.Warning, to, lane.Kind, "is failing in %s of runs", wording.Percent(rate))
 	case s.Crashed > 0:
-		v.add(admin.Warning, to, lane.Kind, "lost %s to a crash", plural(s.Crashed, "run"))
+		v.add(admin.Warning, to, lane.Kind, "lost %s to a crash", wording.Plural(s.Crashed, "run"))
 	}
 }
 
@@ -159,20 +160,20 @@ func deploy(runs []run, workers []admin.Worker) (v verdict) {
 	counts := map[risk]int{}
 	for _, r := range runs {
 		if counts[r.Risk]++; r.Risk == unsaved {
-			v.add(admin.Warning, link("job", "id", r.ID), r.Kind, "would repeat %s of work since its last checkpoint or start", span(r.Unsaved))
+			v.add(admin.Warning, link("job", "id", r.ID), r.Kind, "would repeat %s of work since its last checkpoint or start", wording.Span(r.Unsaved))
 		}
 	}
 	if n := counts[checkpointing]; n > 0 {
-		v.add(admin.OK, link("jobs", "state", worker.Running), plural(n, "job"), "with a fresh checkpoint will carry on from there")
+		v.add(admin.OK, link("jobs", "state", worker.Running), wording.Plural(n, "job"), "with a fresh checkpoint will carry on from there")
 	}
 	if n := counts[brief]; n > 0 {
-		v.add(admin.OK, link("jobs", "state", worker.Running), plural(n, "job"), "begun under %s ago will finish or start again", span(longUnsaved))
+		v.add(admin.OK, link("jobs", "state", worker.Running), wording.Plural(n, "job"), "begun under %s ago will finish or start again", wording.Span(longUnsaved))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(workers), func(w admin.Worker) bool { return !w.Stopping })); n > 0 {
-		v.add(admin.OK, "workers", plural(n, "worker"), "already stopping")
+		v.add(admin.OK, "workers", wording.Plural(n, "worker"), "already stopping")
 	}
 	if v.Summary = "Nothing is running."; len(runs) > 0 {
-		v.Summary = fmt.Sprintf("If you stopped %s now:", plural(len(workers), "worker"))
+		v.Summary = fmt.Sprintf("If you stopped %s now:", wording.Plural(len(workers), "worker"))
 	}
 	v.settle(map[admin.Verdict]string{admin.OK: "Safe to deploy", admin.Warning: "A deploy would repeat work", admin.Problem: "A deploy would kill a stuck job"})
 	return v

@@ -2,6 +2,7 @@ package web
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,11 +73,16 @@ func TestAChartsGridIsRoundAndHoldsItsPeak(t *testing.T) {
 	}
 }
 
-func TestFiguresAreShortAndNeverMislead(t *testing.T) {
+func TestEveryStateHasATab(t *testing.T) {
+	for _, state := range admin.States() {
+		if !slices.Contains(tabs, state) {
+			t.Errorf("tabs lacks %s", state)
+		}
+	}
+}
+
+func TestArgumentsFitOnOneLine(t *testing.T) {
 	for _, c := range [][2]string{
-		{percent(0), "0%"}, {percent(0.00001), "<0.1%"}, {percent(0.017), "1.7%"}, {percent(0.9999), "99%"}, {percent(1), "100%"},
-		{span(1500 * time.Millisecond), "1.5s"}, {span(90 * time.Second), "1m 30s"}, {span(49 * time.Hour), "2d 1h"},
-		{count(int64(1234567)), "1,234,567"}, {plural(1, "crash"), "1 crash"}, {plural(2, "crash"), "2 crashes"},
 		{gist([]byte(`{"b":"x","a":[1],"c":null}`)), "b: x · a: [1] · c: null"}, {gist([]byte(`7`)), "7"},
 	} {
 		if c[0] != c[1] {

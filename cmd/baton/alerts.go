@@ -5,10 +5,10 @@ import (
 	"net/url"
 	"os"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/monitor"
 	"github.com/baton/baton/worker"
 )
@@ -40,7 +40,7 @@ func alertsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return show(cmd, rules, func(t *table) { t.row(args[0] + ": " + english.Plural(len(rules), "rule", "")) })
+			return show(cmd, rules, func(t *table) { t.row(args[0] + ": " + wording.Plural(len(rules), "rule")) })
 		},
 	})
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
 
@@ -174,7 +175,7 @@ func limitsCommand() *cobra.Command {
 			for _, l := range limits {
 				most := fmt.Sprint(l.Max)
 				if l.Per > 0 {
-					most += " per " + brief(l.Per)
+					most += " per " + wording.Span(l.Per)
 				}
 				t.row(l.Owner, l.Key, most, l.Held, l.Waiting, l.Holders)
 			}
@@ -201,7 +202,7 @@ func doctorCommand() *cobra.Command {
 			})
 			problems := slices.DeleteFunc(findings, func(f admin.Finding) bool { return f.Verdict != admin.Problem })
 			if len(problems) > 0 {
-				return fmt.Errorf("found %s", english.Plural(len(problems), "problem", ""))
+				return fmt.Errorf("found %s", wording.Plural(len(problems), "problem"))
 			}
 			return err
 		}),

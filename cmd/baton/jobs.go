@@ -8,14 +8,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/progress"
 )
 
 func jobsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "jobs", Short: "List, follow and act on jobs"}
 	cmd.AddCommand(jobsListCommand(), jobsShowCommand(), jobsWatchCommand(), jobsErrorsCommand())
-	for _, v := range verbs {
-		cmd.AddCommand(v.command())
+	for _, v := range wording.Verbs {
+		cmd.AddCommand(verb{v}.command())
 	}
 	return cmd
 }
@@ -62,20 +63,11 @@ func jobsListCommand() *cobra.Command {
 		return show(cmd, list, func(t *table) {
 			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "ARGS", "ERROR")
 			for _, job := range list.Jobs {
-				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due), clip(string(job.Args), 40), clip(job.Error, 60))
+				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due), wording.ClipLine(string(job.Args), 40), wording.ClipLine(job.Error, 60))
 			}
 		})
 	})
 	return cmd
-}
-
-// clip keeps the start of a text's first line.
-func clip(text string, width int) string {
-	line, _, _ := strings.Cut(text, "\n")
-	if short := fmt.Sprintf("%.*s", width, line); short != text {
-		return short + "…"
-	}
-	return text
 }
 
 func requested(job admin.Job) string {
@@ -99,13 +91,13 @@ func jobsShowCommand() *cobra.Command {
 		return show(cmd, job, func(t *table) {
 			factRows(t, job.Job)
 			section(t, job.Progress.Steps, []any{"STEP", "PROGRESS", "DONE", "FAILED", "ELAPSED", "LEFT"}, func(s progress.Step) []any {
-				return []any{s.Name, percent(s), s.Done, s.Failed, s.Elapsed, s.TimeLeft}
+				return []any{s.Name, wording.PercentDone(s), s.Done, s.Failed, s.Elapsed, s.TimeLeft}
 			})
 			section(t, job.Children, []any{"CHILD", "STATE", "ERROR"}, func(c admin.Child) []any {
-				return []any{c.ID, c.State, clip(c.Error, 80)}
+				return []any{c.ID, c.State, wording.ClipLine(c.Error, 80)}
 			})
 			section(t, job.Timeline, []any{"WHEN", "WHAT", "BY", "RAN", "DETAIL"}, func(e admin.Event) []any {
-				return []any{stamp(e.At), e.What, e.By, e.Ran, clip(e.Detail, 80)}
+				return []any{stamp(e.At), e.What, e.By, e.Ran, wording.ClipLine(e.Detail, 80)}
 			})
 		})
 	})
@@ -194,7 +186,7 @@ func jobsErrorsCommand() *cobra.Command {
 		return show(cmd, errs, func(t *table) {
 			t.row("STEP", "ROW", "COLUMN", "VALUE", "CODE", "MESSAGE")
 			for _, e := range errs {
-				t.row(e.Step, e.Row, e.Column, clip(e.Value, 40), e.Code, e.Message)
+				t.row(e.Step, e.Row, e.Column, wording.ClipLine(e.Value, 40), e.Code, e.Message)
 			}
 		})
 	})

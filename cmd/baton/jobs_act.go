@@ -6,52 +6,37 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 )
 
 // A verb is the command for one action.
-type verb struct {
-	action      admin.Action
-	past, short string
-	destroys    bool // work, so that a whole filter needs confirming
-}
-
-var verbs = []verb{
-	{admin.Pause, "paused", "Hold jobs; a running one stops at its next boundary", false},
-	{admin.Resume, "resumed", "Let paused jobs carry on", false},
-	{admin.RunNow, "brought forward", "Run scheduled or retrying jobs now", false},
-	{admin.Retry, "retried", "Run dead or retrying jobs now, from where they stopped", false},
-	{admin.Skip, "skipped a unit of", "Retry jobs without the unit that they failed on", true},
-	{admin.Restart, "restarted", "Drop jobs' progress and run them from the start", true},
-	{admin.Cancel, "cancelled", "End jobs for good, and keep their reports", true},
-	{admin.Delete, "deleted", "Cancel jobs and remove all trace of them", true},
-}
+type verb struct{ wording.Verb }
 
 func (v verb) command() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: string(v.action) + " [ID...]", Short: v.short, ValidArgsFunction: completing(someJobs),
-		Long: v.short + ".\n\nName the jobs by ID, choose them with a filter as for 'baton jobs list', or give --all.",
+		Use: string(v.Action) + " [ID...]", Short: v.Help, ValidArgsFunction: completing(someJobs),
+		Long: v.Help + ".\n\nName the jobs by ID, choose them with a filter as for 'baton jobs list', or give --all.",
 	}
 	filter := addFilterFlags(cmd)
 	all := cmd.Flags().Bool("all", false, "every job that the action applies to")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
 	var unit string
-	if v.action == admin.Skip {
+	if v.Action == admin.Skip {
 		cmd.Flags().StringVar(&unit, "unit", "", "skip only if this is the failed `unit`, as 'baton jobs show' names it")
 	}
 	cmd.Args = func(cmd *cobra.Command, ids []string) error { return checkChoice(cmd, ids, *all) }
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, ids []string) error {
-		ask := v.destroys && !*yes
+		ask := v.Destroys() && !*yes
 		switch {
 		case len(ids) == 0:
 			return v.applyToAll(cmd, a, *filter, ask)
-		case unit != "" || ask && v.action == admin.Skip && isTerminal(cmd.InOrStdin()):
+		case unit != "" || ask && v.Action == admin.Skip && isTerminal(cmd.InOrStdin()):
 			return v.applyToEach(cmd, ids, func(id string) error { return skipUnit(cmd, a, id, unit) })
 		}
-		return v.applyToEach(cmd, ids, func(id string) error { return a.Act(cmd.Context(), v.action, id) })
+		return v.applyToEach(cmd, ids, func(id string) error { return a.Act(cmd.Context(), v.Action, id) })
 	})
 	return cmd
 }
@@ -93,7 +78,7 @@ func (v verb) applyToEach(cmd *cobra.Command, ids []string, apply func(id string
 }
 
 func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter, ask bool) error {
-	selection, err := a.Select(cmd.Context(), v.action, filter)
+	selection, err := a.Select(cmd.Context(), v.Action, filter)
 	if err != nil {
 		return err
 	}
@@ -104,11 +89,11 @@ func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter
 		}
 	}
 	if selection.Jobs > 0 {
-		outcome, err = a.Confirm(cmd.Context(), v.action, selection.ID)
+		outcome, err = a.Confirm(cmd.Context(), v.Action, selection.ID)
 	}
 	if err == nil && outcome.Refused > 0 {
 		err = fmt.Errorf("%s did not apply to %s, which had changed, would be duplicates or do not allow it",
-			v.action, english.Plural(outcome.Refused, "job", ""))
+			v.Action, wording.Plural(outcome.Refused, "job"))
 	}
 	return v.report(cmd, outcome, err)
 }
@@ -117,5 +102,5 @@ func (v verb) report(cmd *cobra.Command, outcome admin.Outcome, err error) error
 	if err != nil && outcome.Applied == 0 {
 		return err
 	}
-	return errors.Join(err, show(cmd, outcome, func(t *table) { t.row(v.past + " " + english.Plural(outcome.Applied, "job", "")) }))
+	return errors.Join(err, show(cmd, outcome, func(t *table) { t.row(v.Past + " " + wording.Plural(outcome.Applied, "job")) }))
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 )
 
 // askAbout returns nil if someone at the terminal agrees to act on a selection.
 func (v verb) askAbout(cmd *cobra.Command, s admin.Selection) error {
 	matches := english.Plural(s.Jobs, "job matches", "jobs match")
 	if s.Descendants > 0 {
-		matches += ", with " + english.Plural(s.Descendants, "descendant", "")
+		matches += ", with " + wording.Plural(s.Descendants, "descendant")
 	}
 	switch {
 	case !isTerminal(cmd.InOrStdin()):
-		return usagef("%s, and this cannot be undone: add --yes to %s", matches, v.action)
+		return usagef("%s, and this cannot be undone: add --yes to %s", matches, v.Action)
 	case s.Jobs == 0:
 		return nil
 	}
@@ -30,13 +31,13 @@ func (v verb) askAbout(cmd *cobra.Command, s admin.Selection) error {
 	if rest := s.Jobs - len(s.Sample); rest > 0 {
 		cmd.PrintErrln("and", rest, "more")
 	}
-	return askToGoAhead(cmd, fmt.Sprintf("%s, and this cannot be undone. Go ahead and %s?", matches, v.action))
+	return askToGoAhead(cmd, fmt.Sprintf("%s, and this cannot be undone. Go ahead and %s?", matches, v.Action))
 }
 
 func describe(cmd *cobra.Command, job admin.Job) {
 	line := fmt.Sprintf("%s  %s  %s", job.ID, job.Kind, job.State)
 	if job.FailedUnit != "" {
-		line += "  failed at " + clip(job.FailedUnit, 200)
+		line += "  failed at " + wording.ClipLine(job.FailedUnit, 200)
 	}
 	cmd.PrintErrln(plain(line))
 }

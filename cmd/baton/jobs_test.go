@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"text/tabwriter"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -216,5 +218,17 @@ func TestDoctorJudgesTheServersSettings(t *testing.T) {
 		"allkeys-lru":  {exitFailure, "problem eviction"},
 	} {
 		says(t, "doctor --redis "+redistest.Real(t, "--maxmemory-policy", policy).URL(), want.code, want.text)
+	}
+}
+
+func TestQueuesCountEveryStateButCompletedAndCancelled(t *testing.T) {
+	for _, state := range admin.States() {
+		var out strings.Builder
+		rows := &table{tabwriter.NewWriter(&out, 0, 0, 1, ' ', 0)}
+		queueRows(rows, []admin.Queue{{Load: admin.Load{Jobs: map[worker.State]int64{state: 42}}}}, false)
+		must.OK(t, rows.out.Flush())
+		if want := state != worker.Completed && state != worker.Cancelled; strings.Contains(out.String(), "42") != want {
+			t.Errorf("42 %s jobs show as:\n%s", state, &out)
+		}
 	}
 }

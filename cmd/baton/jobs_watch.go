@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -69,7 +69,7 @@ func ending(cmd *cobra.Command, a *admin.Admin, id string, state worker.State) e
 		return nil
 	}
 	if job, err := a.Job(cmd.Context(), id); err == nil && state == worker.Dead {
-		return fmt.Errorf("job %s is dead: %s", id, clip(job.Error, 500))
+		return fmt.Errorf("job %s is dead: %s", id, wording.ClipLine(job.Error, 500))
 	}
 	return fmt.Errorf("job %s is %s", id, state)
 }
@@ -81,24 +81,17 @@ func progressLine(report *progress.Report) string {
 	if step.Name == "" {
 		return parts[0]
 	}
-	parts = append(parts, plain(clip(step.Name, 20)))
-	if step.Finished || step.Total > 0 {
+	parts = append(parts, plain(wording.ClipLine(step.Name, 20)))
+	if percent := wording.PercentDone(step); percent != "" {
 		filled := int(step.Fraction() * width)
-		parts = append(parts, "["+strings.Repeat("#", filled)+strings.Repeat("-", width-filled)+"] "+percent(step))
+		parts = append(parts, "["+strings.Repeat("#", filled)+strings.Repeat("-", width-filled)+"] "+percent)
 	}
-	parts = append(parts, humanize.Comma(report.Done)+" done")
+	parts = append(parts, wording.Count(report.Done)+" done")
 	if report.Failed > 0 {
-		parts = append(parts, humanize.Comma(report.Failed)+" failed")
+		parts = append(parts, wording.Count(report.Failed)+" failed")
 	}
-	if left := step.TimeLeft.Round(time.Second); left > 0 && (report.State == worker.Running || report.State == worker.Waiting) {
-		parts = append(parts, left.String()+" left")
+	if left := wording.TimeLeft(report.State, step); left != "" {
+		parts = append(parts, left+" left")
 	}
 	return strings.Join(parts, "  ")
-}
-
-func percent(step progress.Step) string {
-	if !step.Finished && step.Total == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d%%", int(100*step.Fraction()))
 }

@@ -14,9 +14,10 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/internal/wording"
 )
 
 // show prints value as JSON under --json, and otherwise the table that fill makes.
@@ -72,25 +73,16 @@ func spell(cell any) string {
 		if cell.IsZero() {
 			return ""
 		}
-		return humanize.Time(cell)
+		return wording.When(cell)
 	case time.Duration:
-		return brief(cell)
+		if cell == 0 {
+			return ""
+		}
+		return wording.Span(cell)
 	case []string:
 		return strings.Join(cell, ", ")
 	}
 	return fmt.Sprint(cell)
-}
-
-// brief keeps about three digits of a duration.
-func brief(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	unit := time.Microsecond
-	for unit < time.Second && d >= 1000*unit {
-		unit *= 10
-	}
-	return d.Round(unit).String()
 }
 
 // plain spells out what a terminal would obey rather than show, line ends included.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -84,7 +84,7 @@ func recurringCheckCommand() *cobra.Command {
 				return err
 			}
 			return show(cmd, map[string]int{"tasks": len(tasks)}, func(t *table) {
-				t.row(args[0] + ": ok, " + english.Plural(len(tasks), "task", ""))
+				t.row(args[0] + ": ok, " + wording.Plural(len(tasks), "task"))
 			})
 		},
 	}
