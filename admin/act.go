@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
@@ -24,31 +25,38 @@ const (
 	Delete  Action = "delete"
 )
 
-// appliesTo mirrors the scripts, which have the last word.
-func (action Action) appliesTo(state worker.State) bool {
-	switch action {
-	case Pause:
-		return !state.Ended() && state != worker.Paused
-	case Resume:
-		return state == worker.Paused
-	case RunNow:
-		return state == worker.Scheduled || state == worker.Retrying
-	case Retry, Skip:
-		return state == worker.Dead || state == worker.Retrying
-	case Restart:
-		return state.Ended() || state == worker.Retrying || state == worker.Paused
-	case Cancel:
-		return state != worker.Completed && state != worker.Cancelled
+// stored returns the action as the table of states has it.
+func (action Action) stored() job.Action {
+	if action == RunNow {
+		return job.Reschedule // to no time
 	}
-	return action == Delete
+	return job.Action(action)
 }
 
-var actions = []Action{Pause, Resume, RunNow, Retry, Skip, Restart, Cancel, Delete}
+func offered(stored []job.Action) []Action {
+	actions := make([]Action, len(stored))
+	for i, action := range stored {
+		actions[i] = Action(action)
+		if action == RunNow.stored() {
+			actions[i] = RunNow
+		}
+	}
+	return actions
+}
+
+func (action Action) appliesTo(state worker.State) bool {
+	return job.State(state).Allows(action.stored())
+}
+
+func (action Action) check() error {
+	if all := offered(job.Actions()); !slices.Contains(all, action) {
+		return invalid("there is no action %q: the actions are %v", action, all)
+	}
+	return nil
+}
 
 // ActionsFor returns the actions that apply to jobs in a state.
-func ActionsFor(state worker.State) []Action {
-	return slices.DeleteFunc(slices.Clone(actions), func(action Action) bool { return !action.appliesTo(state) })
-}
+func ActionsFor(state worker.State) []Action { return offered(job.State(state).Rule().Actions) }
 
 // Actions returns the actions that apply to the job as it is.
 func (j Job) Actions() []Action {
@@ -56,42 +64,25 @@ func (j Job) Actions() []Action {
 		return nil // it has no record: it is still in an outbox, or completed and was not kept
 	}
 	list := ActionsFor(j.State)
-	if j.Requested == Pause {
-		list[0] = Resume
+	if j.Requested == Pause && j.State == worker.Running {
+		list[slices.Index(list, Pause)] = Resume
 	}
 	return slices.DeleteFunc(list, j.refuses)
 }
 
 // refuses reports whether an action that the job's state allows does not apply to it.
+// Only the script can tell whether another job has taken its unique key.
 func (j Job) refuses(action Action) bool {
-	switch action {
-	case Retry:
-		return j.Damaged
-	case Skip:
-		return j.Damaged || j.FailedUnit == ""
-	case Restart:
-		return j.Damaged || j.NoRestart
-	}
-	return false
-}
-
-func (action Action) command() (store.Command, error) {
-	switch {
-	case action == RunNow:
-		return store.Command{Action: store.Reschedule}, nil
-	case slices.Contains(actions, action):
-		return store.Command{Action: store.Action(action)}, nil
-	}
-	return store.Command{}, invalid("there is no action %q: the actions are %v", action, actions)
+	stands := map[job.Obstacle]bool{job.Damaged: j.Damaged, job.NoUnit: j.FailedUnit == "", job.NoRestart: j.NoRestart}
+	return slices.ContainsFunc(job.Obstacles[action.stored()], func(o job.Obstacle) bool { return stands[o] })
 }
 
 // Act applies an action to one job. The error may wrap worker.ErrNotFound or worker.ErrWrongState.
 func (a *Admin) Act(ctx context.Context, action Action, id string) error {
-	command, err := action.command()
-	if err != nil {
+	if err := action.check(); err != nil {
 		return err
 	}
-	return a.store.Act(ctx, id, command)
+	return a.store.Act(ctx, id, queue.Command{Action: action.stored()})
 }
 
 // An Outcome counts the jobs of [Admin.ActOnAll] or [Admin.Confirm].

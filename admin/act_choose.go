@@ -5,10 +5,11 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/selection"
 	"github.com/baton/baton/worker"
 )
 
@@ -19,7 +20,7 @@ const sampleSize = 5
 type chooser struct {
 	*matcher
 	action    Action
-	selector  *store.Selector
+	selector  *selection.Selector
 	selection Selection
 
 	// The keys are hashes of IDs, which keeps a million jobs to about 40 MB.
@@ -33,11 +34,10 @@ type decision struct {
 }
 
 func newChooser(m *matcher, action Action) (*chooser, error) {
-	command, err := action.command()
-	if err != nil {
+	if err := action.check(); err != nil {
 		return nil, err
 	}
-	selector := m.store.NewSelector(command.Action)
+	selector := selection.NewSelector(m.store, action.stored())
 	return &chooser{matcher: m, action: action, selector: selector, decisions: map[uint64]decision{}, seed: maphash.MakeSeed()}, nil
 }
 
@@ -74,7 +74,7 @@ func (c *chooser) consider(ctx context.Context, ids []string, areAncestors bool)
 	if err != nil {
 		return err
 	}
-	var jobs []store.Job
+	var jobs []queue.Job
 	matches, ancestors := map[string]Job{}, map[string]bool{}
 	for _, id := range ids {
 		job, exists := stored[id]
@@ -102,21 +102,20 @@ func (c *chooser) consider(ctx context.Context, ids []string, areAncestors bool)
 }
 
 // ancestorsOf looks past the parent, which may be gone, unless the action needs it to pass the word on.
-func (c *chooser) ancestorsOf(job *store.Job) []string {
+func (c *chooser) ancestorsOf(job *queue.Job) []string {
 	ids := []string{job.Parent}
 	if cut := strings.LastIndexByte(job.ID, '-'); cut > 0 && c.action == Restart {
 		ids = append(ids, job.ID[:cut]) // a finaliser's job, which will have a new one
 	}
 	if c.action != Pause {
-		for _, ancestor := range job.Line {
-			id, _, _ := strings.Cut(ancestor, ".")
-			ids = append(ids, id)
+		for _, ancestor := range job.Ancestors() {
+			ids = append(ids, ancestor.ID)
 		}
 	}
 	return slices.DeleteFunc(ids, func(id string) bool { return id == "" || id == job.ID })
 }
 
-func (c *chooser) match(ctx context.Context, stored store.Job) (job Job, found bool, err error) {
+func (c *chooser) match(ctx context.Context, stored queue.Job) (job Job, found bool, err error) {
 	if !c.admits(&stored) || !c.action.appliesTo(stored.State) {
 		return job, false, nil
 	}
@@ -124,7 +123,7 @@ func (c *chooser) match(ctx context.Context, stored store.Job) (job Job, found b
 	return job, c.finds(&job), err
 }
 
-func (c *chooser) decide(ctx context.Context, jobs []store.Job, matches map[string]Job) error {
+func (c *chooser) decide(ctx context.Context, jobs []queue.Job, matches map[string]Job) error {
 	depths, err := c.inheritedDepths(ctx, jobs)
 	if err != nil {
 		return err
@@ -153,19 +152,17 @@ func (c *chooser) decide(ctx context.Context, jobs []store.Job, matches map[stri
 }
 
 // isReplaced reports whether an ancestor has been restarted since, and so has started another in the job's place.
-func (c *chooser) isReplaced(job *store.Job) bool {
-	return slices.ContainsFunc(job.Line, func(ancestor string) bool {
-		id, digits, _ := strings.Cut(ancestor, ".")
-		generation, err := strconv.Atoi(digits)
-		return err == nil && int(c.decisions[c.key(id)].generation) > generation
+func (c *chooser) isReplaced(j *queue.Job) bool {
+	return slices.ContainsFunc(j.Ancestors(), func(ancestor job.Ancestor) bool {
+		return ancestor.ID != j.ID && int(c.decisions[c.key(ancestor.ID)].generation) > ancestor.Generation
 	})
 }
 
 // inheritedDepths returns how many chosen jobs the action comes down from to each job. A pause comes down
 // only where cascades go, while a restart replaces every descendant.
-func (c *chooser) inheritedDepths(ctx context.Context, jobs []store.Job) ([]int, error) {
+func (c *chooser) inheritedDepths(ctx context.Context, jobs []queue.Job) ([]int, error) {
 	depths := make([]int, len(jobs))
-	var descendants []store.Job
+	var descendants []queue.Job
 	for i, job := range jobs {
 		for _, ancestor := range c.ancestorsOf(&job) {
 			depths[i] = max(depths[i], int(c.decisions[c.key(ancestor)].depth))
@@ -177,7 +174,7 @@ func (c *chooser) inheritedDepths(ctx context.Context, jobs []store.Job) ([]int,
 	if c.action != Pause {
 		return depths, nil
 	}
-	reached, err := c.store.Reached(ctx, descendants)
+	reached, err := selection.Reached(ctx, c.store, descendants)
 	for i, job := range jobs {
 		if !reached[job.ID] {
 			depths[i] = 0
@@ -186,7 +183,7 @@ func (c *chooser) inheritedDepths(ctx context.Context, jobs []store.Job) ([]int,
 	return depths, err
 }
 
-func (c *chooser) choose(ctx context.Context, stored *store.Job, shown Job, depth int) error {
+func (c *chooser) choose(ctx context.Context, stored *queue.Job, shown Job, depth int) error {
 	c.selection.Jobs++
 	if len(c.selection.Sample) < sampleSize {
 		c.selection.Sample = append(c.selection.Sample, shown)

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/selection"
 	"github.com/baton/baton/worker"
 )
 
 // ErrExpired is wrapped by the error for a [Selection] that is no longer stored. One lasts 15 minutes from
 // its last use. Of those with over a thousand jobs, only the latest ten wait to be confirmed.
-var ErrExpired = store.ErrExpired
+var ErrExpired = selection.ErrExpired
 
 // A Selection is the jobs that an action would apply to, as they were at one time. Show it to someone, and
 // pass its ID to [Admin.Confirm] if they agree.
@@ -81,11 +81,10 @@ func (a *Admin) SelectJob(ctx context.Context, action Action, id string) (Select
 // It may be called any number of times, at once and from any process: the action applies once, and each
 // call returns the whole outcome. It works in slices, between which Redis serves everyone else. After an
 // error, or the end of ctx, the outcome says how far it got, and calling it again carries on.
-func (a *Admin) Confirm(ctx context.Context, action Action, selection string) (Outcome, error) {
-	command, err := action.command()
-	if err != nil {
+func (a *Admin) Confirm(ctx context.Context, action Action, selectionID string) (Outcome, error) {
+	if err := action.check(); err != nil {
 		return Outcome{}, err
 	}
-	totals, err := a.store.Confirm(ctx, command.Action, selection)
+	totals, err := selection.Confirm(ctx, a.store, action.stored(), selectionID)
 	return Outcome(totals), err
 }

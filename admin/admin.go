@@ -16,28 +16,31 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
 // An Admin is a view of one fleet. It keeps no state, and is safe for concurrent use.
 type Admin struct {
 	client *worker.Client
-	store  *store.Store
+	store  *queue.Store
 }
 
 // New returns the Admin of a client's fleet.
-func New(client *worker.Client) *Admin { return &Admin{client, store.Of(client)} }
+func New(client *worker.Client) *Admin { return &Admin{client, queue.Of(client)} }
 
 // Client returns the client that the Admin was made with, which enqueues jobs and pauses queues.
 func (a *Admin) Client() *worker.Client { return a.client }
 
 // States returns every state, in the order of a job's life.
-func States() []worker.State {
-	return []worker.State{
-		worker.Scheduled, worker.Retrying, worker.Blocked, worker.Throttled, worker.Ready, worker.Running,
-		worker.Waiting, worker.Paused, worker.Dead, worker.Completed, worker.Cancelled,
+func States() (states []worker.State) {
+	for _, state := range job.States() {
+		if state != job.Pending { // no list has such a job
+			states = append(states, worker.State(state))
+		}
 	}
+	return states
 }
 
 // A Load is how many jobs there are somewhere, and who serves them.
@@ -48,7 +51,7 @@ type Load struct {
 	Workers int                    `json:"workers"` // those that take all such jobs, whatever their version, and are not stopping
 }
 
-func (l *Load) add(count store.LaneCount) {
+func (l *Load) add(count queue.LaneCount) {
 	l.Oldest = max(l.Oldest, count.Oldest)
 	for state, n := range count.Jobs {
 		l.Jobs[state] += n
@@ -83,25 +86,25 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	}
 	newLoad := func() Load { return Load{Jobs: map[worker.State]int64{}} }
 	queues := map[string]*Queue{}
-	queue := func(name string) *Queue {
+	named := func(name string) *Queue {
 		if queues[name] == nil {
 			queues[name] = &Queue{Name: name, Load: newLoad(), Kinds: []QueueKind{}}
 		}
 		return queues[name]
 	}
-	serving := slices.DeleteFunc(slices.Clone(census.Workers), func(w store.WorkerInfo) bool { return w.Stopping })
+	serving := slices.DeleteFunc(slices.Clone(census.Workers), func(w queue.WorkerInfo) bool { return w.Stopping })
 	o := &Overview{Load: newLoad(), Queues: []Queue{}}
 	o.Workers = len(serving)
 	for _, w := range serving {
 		for _, name := range w.Queues {
-			queue(name).Workers++
+			named(name).Workers++
 		}
 	}
 	for _, name := range census.Paused {
-		queue(name).Paused = true
+		named(name).Paused = true
 	}
 	for _, lane := range census.Lanes {
-		q, kind := queue(lane.Queue), QueueKind{lane.Kind, newLoad()}
+		q, kind := named(lane.Queue), QueueKind{lane.Kind, newLoad()}
 		kind.Workers = census.Serving(lane)
 		o.add(lane)
 		q.add(lane)
@@ -145,8 +148,8 @@ func (a *Admin) Workers(ctx context.Context) ([]Worker, error) {
 		return nil, err
 	}
 	now := time.Now()
-	slices.SortStableFunc(running, func(a, b store.RunningJob) int { return cmp.Or(a.Began, now).Compare(cmp.Or(b.Began, now)) })
-	held := map[string][]store.RunningJob{}
+	slices.SortStableFunc(running, func(a, b queue.RunningJob) int { return cmp.Or(a.Began, now).Compare(cmp.Or(b.Began, now)) })
+	held := map[string][]queue.RunningJob{}
 	for _, job := range running {
 		held[job.Worker()] = append(held[job.Worker()], job)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/baton/baton/internal/alerts"
 	"github.com/baton/baton/monitor"
 )
 
@@ -18,22 +19,22 @@ type Alerts struct {
 
 // Alerts returns what the monitors of package monitor have found.
 func (a *Admin) Alerts(ctx context.Context) (*Alerts, error) {
-	monitors, err := a.store.Monitors(ctx)
+	monitors, err := alerts.In(a.store.Keyspace).Monitors(ctx)
 	if err != nil {
 		return nil, err
 	}
-	alerts := &Alerts{Firing: []monitor.Alert{}, History: []monitor.Alert{}}
+	list := &Alerts{Firing: []monitor.Alert{}, History: []monitor.Alert{}}
 	for _, m := range monitors {
-		if checked := m.Checked.Time(); checked.After(alerts.Checked) {
-			alerts.Checked = checked
+		if checked := m.Checked.Time(); checked.After(list.Checked) {
+			list.Checked = checked
 		}
 		for _, alert := range m.Firing {
-			alerts.Firing = append(alerts.Firing, monitor.Alert(alert))
+			list.Firing = append(list.Firing, monitor.Alert(alert))
 		}
 	}
-	history, err := a.store.AlertHistory(ctx)
+	history, err := alerts.In(a.store.Keyspace).History(ctx)
 	for _, alert := range history {
-		alerts.History = append(alerts.History, monitor.Alert(alert))
+		list.History = append(list.History, monitor.Alert(alert))
 	}
-	return alerts, err
+	return list, err
 }

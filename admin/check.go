@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/worker"
 )
 
@@ -63,7 +63,7 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	return f, nil
 }
 
-func (f *findings) server(s store.Server) {
+func (f *findings) server(s script.Server) {
 	if s.Policy == "" {
 		f.add(Warning, "redis", "%s does not report its settings: check that maxmemory-policy is noeviction and appendonly is yes", s.Addr)
 		return

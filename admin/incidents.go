@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/stats"
 )
 
 // ErrNoIncident means that there is no incident with an ID.
@@ -49,7 +50,7 @@ func (a *Admin) Incidents(ctx context.Context, statuses ...IncidentStatus) ([]In
 			return nil, err
 		}
 	}
-	stored, err := a.store.Incidents(ctx)
+	stored, err := stats.In(a.store.Keyspace).Incidents(ctx)
 	incidents := []Incident{}
 	for _, i := range stored {
 		if status := IncidentStatus(i.Status); len(statuses) == 0 || slices.Contains(statuses, status) {
@@ -77,7 +78,7 @@ func (a *Admin) SetIncidentStatus(ctx context.Context, id string, status Inciden
 // AssignIncident names who is dealing with an incident. An empty name is nobody.
 func (a *Admin) AssignIncident(ctx context.Context, id, assignee string) error {
 	if assignee = strings.TrimSpace(assignee); assignee != "" {
-		if err := store.CheckName("the assignee", assignee); err != nil {
+		if err := job.CheckName("the assignee", assignee); err != nil {
 			return fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
 	}
@@ -85,7 +86,7 @@ func (a *Admin) AssignIncident(ctx context.Context, id, assignee string) error {
 }
 
 func (a *Admin) editIncident(ctx context.Context, id, field, value string) error {
-	found, err := a.store.EditIncident(ctx, id, field, value)
+	found, err := stats.In(a.store.Keyspace).EditIncident(ctx, id, field, value)
 	if err == nil && !found {
 		err = fmt.Errorf("incident %q: %w", id, ErrNoIncident)
 	}

@@ -8,13 +8,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
 
 // Redacted stands for a secret value.
-const Redacted = store.Redacted
+const Redacted = job.Redacted
 
 // A Job is a job as an operator sees it. In a list it has no Result, and may lack Args of over 2 KiB.
 type Job struct {
@@ -35,8 +37,8 @@ type Job struct {
 
 // A viewer is the only way from a stored job to a shown one, so that none skips its redaction.
 type viewer struct {
-	store   *store.Store
-	catalog store.Catalog
+	store   *queue.Store
+	catalog job.Catalog
 }
 
 func (a *Admin) newViewer(ctx context.Context) (viewer, error) {
@@ -46,7 +48,7 @@ func (a *Admin) newViewer(ctx context.Context) (viewer, error) {
 
 // summary shows a job that was read without its large payload. It fetches that if the arguments are
 // wanted, or if they hold secrets that other texts may repeat.
-func (v viewer) summary(ctx context.Context, stored store.Job, wantArgs bool) (Job, error) {
+func (v viewer) summary(ctx context.Context, stored queue.Job, wantArgs bool) (Job, error) {
 	hasText := stored.Error != "" || stored.Tags != nil || stored.Unit != nil
 	if stored.Large && (wantArgs || hasText && len(v.catalog.SecretFields(stored.Meta)) > 0) {
 		whole, err := v.store.Job(ctx, stored.ID)
@@ -60,22 +62,22 @@ func (v viewer) summary(ctx context.Context, stored store.Job, wantArgs bool) (J
 	return v.view(stored, v.catalog.Secrets(&stored.Record)), nil
 }
 
-func (v viewer) view(stored store.Job, secrets *store.Secrets) Job {
-	job := Job{
+func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
+	j := Job{
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
 		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: max(stored.Done, stored.ChildDone), Failed: stored.Failed + stored.ChildFailed,
 	}
 	kind := v.catalog.Kinds[stored.Kind]
-	job.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart
-	if job.Damaged = stored.Damaged; job.Damaged {
-		job.Args = nil // it may no longer say which are secret
+	j.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart
+	if j.Damaged = stored.Damaged; j.Damaged {
+		j.Args = nil // it may no longer say which are secret
 	}
 	if stored.Progressed {
-		job.Saved = stored.Advanced.Time()
+		j.Saved = stored.Advanced.Time()
 	}
-	s := &job.Status
+	s := &j.Status
 	s.ID, s.Kind, s.Queue, s.Priority, s.Parent, s.State = stored.ID, stored.Kind, stored.Queue, stored.Priority, stored.Parent, stored.State
-	s.Enqueued, s.Due, s.Ended = store.CreatedAt(stored.ID), stored.Due.Time(), stored.Ended.Time()
+	s.Enqueued, s.Due, s.Ended = job.CreatedAt(stored.ID), stored.Due.Time(), stored.Ended.Time()
 	s.Attempts, s.Errors, s.Interruptions, s.Crashes = stored.Attempts, stored.Errors, stored.Interruptions, stored.Crashes
 	s.Error, s.Result = secrets.Text(stored.Error), secrets.JSON(stored.Result)
 	if stored.Unit != nil {
@@ -83,11 +85,11 @@ func (v viewer) view(stored store.Job, secrets *store.Secrets) Job {
 	}
 	for _, tag := range stored.Tags {
 		if slices.Contains(stored.Hidden, tag) {
-			tag = store.Redacted
+			tag = job.Redacted
 		}
 		s.Tags = append(s.Tags, secrets.Text(tag))
 	}
-	return job
+	return j
 }
 
 // A Detail is all that is shown of one job.
@@ -120,7 +122,7 @@ const childSample = 50
 
 // Job returns a job's detail, or an error that wraps worker.ErrNotFound.
 func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
-	stored, steps, err := a.store.Progress(ctx, id)
+	stored, steps, err := saved.Read(ctx, a.store, id)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +153,7 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 	return d, nil
 }
 
-func (v viewer) children(ctx context.Context, stored store.Progress, report *progress.Report) ([]Child, error) {
+func (v viewer) children(ctx context.Context, stored saved.Progress, report *progress.Report) ([]Child, error) {
 	ids, err := stored.SomeChildren(ctx, childSample)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // A Limit is one key of worker.LimitPer that is in use, or of worker.RatePer that has jobs waiting.
@@ -39,7 +40,7 @@ func (a *Admin) Limits(ctx context.Context, offset, limit int) (limits []Limit, 
 	if err != nil {
 		return nil, 0, err
 	}
-	slices.SortFunc(kinds, func(a, b *store.Kind) int { return strings.Compare(a.Kind, b.Kind) })
+	slices.SortFunc(kinds, func(a, b *job.Kind) int { return strings.Compare(a.Kind, b.Kind) })
 	gates, count, err := a.store.Gates(ctx, int64(offset), int64(limit))
 	if err != nil {
 		return nil, 0, err
@@ -61,7 +62,7 @@ func (a *Admin) Limits(ctx context.Context, offset, limit int) (limits []Limit, 
 	return limits, int(count), err
 }
 
-func limitOf(gate store.Gate, kinds []*store.Kind, secret []string) Limit {
+func limitOf(gate queue.Gate, kinds []*job.Kind, secret []string) Limit {
 	l := Limit{Owner: gate.Owner, Held: gate.Held, Waiting: gate.Waiting, Holders: gate.Holders, Waiters: gate.Waiters}
 	var fields []string
 	values := slices.Clone(gate.Values)

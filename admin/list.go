@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
@@ -72,8 +73,8 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 // A walk goes through the lists that may hold a filter's jobs, in order.
 type walk struct {
 	*matcher
-	lists []store.List // those not yet finished
-	at    store.Position
+	lists []queue.List // those not yet finished
+	at    queue.Position
 }
 
 func (w *walk) cursor() string {
@@ -86,8 +87,8 @@ func (w *walk) cursor() string {
 func (w *walk) seek(cursor string) (err error) {
 	state, rest, _ := strings.Cut(cursor, ".")
 	score, id, _ := strings.Cut(rest, ".")
-	i := slices.IndexFunc(w.lists, func(l store.List) bool { return string(l.State) == state })
-	if w.at.Score, err = strconv.ParseInt(score, 10, 64); err != nil || i < 0 || len(id) > store.MaxName {
+	i := slices.IndexFunc(w.lists, func(l queue.List) bool { return string(l.State) == state })
+	if w.at.Score, err = strconv.ParseInt(score, 10, 64); err != nil || i < 0 || len(id) > job.MaxName {
 		return invalid("the cursor %.100q is not from a page of this list: start again without one", cursor)
 	}
 	w.lists, w.at.ID = w.lists[i:], id
@@ -133,7 +134,7 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 			w.at = position
 		}
 		if len(positions) < batch {
-			w.lists, w.at = w.lists[1:], store.Position{}
+			w.lists, w.at = w.lists[1:], queue.Position{}
 		} else {
 			batch = max(min(budget, MaxPage), 1)
 		}
@@ -141,11 +142,11 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 	return jobs, nil
 }
 
-func (w *walk) read(ctx context.Context, count int) ([]store.Position, map[string]store.Job, error) {
+func (w *walk) read(ctx context.Context, count int) ([]queue.Position, map[string]queue.Job, error) {
 	positions, err := w.store.Page(ctx, w.lists[0], w.at, count)
 	if err != nil {
 		return nil, nil, err
 	}
-	jobs, err := w.store.Jobs(ctx, store.IDsAt(positions))
+	jobs, err := w.store.Jobs(ctx, queue.IDsAt(positions))
 	return positions, jobs, err
 }

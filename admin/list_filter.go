@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
@@ -38,7 +39,7 @@ type matcher struct {
 	viewer
 	filter  Filter
 	needles []string   // the search in lower case, as it is and as JSON spells it
-	byID    *store.Job // the job that the search names
+	byID    *queue.Job // the job that the search names
 }
 
 func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
@@ -68,27 +69,27 @@ func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
 }
 
 // listsOf returns the lists to look in. The states are for a filter that names none.
-func (m *matcher) listsOf(states []worker.State) (lists []store.List) {
+func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 	f := m.filter
 	switch {
 	case m.byID != nil:
 		return nil
 	case f.Tag != "":
-		return []store.List{{Tag: f.Tag}}
+		return []queue.List{{Tag: f.Tag}}
 	case f.State != "":
 		states = []worker.State{f.State}
 	}
 	for _, state := range states {
-		lists = append(lists, store.List{State: state, Lanes: store.LaneName{Queue: f.Queue, Kind: f.Kind}})
+		lists = append(lists, queue.List{State: state, Lanes: job.LaneName{Queue: f.Queue, Kind: f.Kind}})
 	}
 	return lists
 }
 
 // admits judges all of the filter but text to search for.
-func (m *matcher) admits(job *store.Job) bool {
+func (m *matcher) admits(j *queue.Job) bool {
 	f := m.filter
-	return (m.byID == nil || m.byID.ID == job.ID) && (f.State == "" || f.State == job.State) &&
-		(f.Tag == "" || slices.Contains(job.Tags, f.Tag)) && store.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(job.Name())
+	return (m.byID == nil || m.byID.ID == j.ID) && (f.State == "" || f.State == j.State) &&
+		(f.Tag == "" || slices.Contains(j.Tags, f.Tag)) && job.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(j.Name())
 }
 
 // finds searches what is shown rather than what is stored, or a secret could be guessed letter by letter.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/recurring"
 )
 
@@ -20,7 +20,7 @@ func (a *Admin) Recurring(ctx context.Context, after string, limit int) (recurri
 		task := &page.Tasks[i]
 		args, _ := task.Args.(json.RawMessage)
 		if kind := catalog.Kinds[task.Kind]; kind != nil {
-			secrets := store.NewSecrets(string(args), kind.Secret)
+			secrets := job.NewSecrets(string(args), kind.Secret)
 			task.Args, task.Error = secrets.JSON(string(args)), secrets.Text(task.Error)
 		} else if len(args) > 0 && string(args) != "{}" {
 			task.Args = json.RawMessage(`"` + Redacted + `"`)

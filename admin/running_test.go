@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
@@ -15,9 +16,9 @@ func TestOtherKindsRunningJobsDoNotEmptyTheFirstPage(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t))
 	f.add(worker.Define[task]("busy"), 1500)
 	f.add(worker.Define[task]("wanted"), 1)
-	stream := store.Of(f.client).Partitions[0].NewStream("w", time.Minute, []*store.Kind{{Lane: store.Lane{Kind: "busy"}}})
+	stream := queue.Of(f.client).Partitions[0].NewStream("w", time.Minute, []*job.Kind{{Lane: job.Lane{Kind: "busy"}}})
 	for range 3 {
-		must.Get(stream.Exchange(t.Context(), &store.Request{Want: 500, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 500}}}))
+		must.Get(stream.Exchange(t.Context(), &queue.Request{Want: 500, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: 500}}}))
 	}
 	if page := must.Get(f.Jobs(t.Context(), admin.Filter{Kind: "wanted"}, "", 10)); len(page.Jobs) != 1 {
 		t.Fatalf("the first page has %d jobs", len(page.Jobs))

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/scaling"
 )
 
 // A Pool is a group of workers that an autoscaler sizes.
@@ -22,13 +22,13 @@ type Scaling struct {
 
 // Pools returns the pools that have had a decision in the last two days, by name.
 func (a *Admin) Pools(ctx context.Context) ([]Pool, error) {
-	stored, err := a.store.ScalingPools(ctx)
+	stored, err := scaling.In(a.store.Keyspace).Pools(ctx)
 	if err != nil {
 		return nil, err
 	}
 	pools := make([]Pool, len(stored))
 	for i, pool := range stored {
-		history, err := a.store.ScalingHistory(ctx, pool.Name)
+		history, err := scaling.In(a.store.Keyspace).History(ctx, pool.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (a *Admin) Pools(ctx context.Context) ([]Pool, error) {
 	return pools, nil
 }
 
-func scalingOf(d store.ScalingDecision) Scaling {
+func scalingOf(d scaling.Decision) Scaling {
 	return Scaling{Error: d.Error, Decision: autoscale.Decision{
 		At: d.At.Time(), From: d.From, Replicas: d.Replicas, Needed: d.Needed,
 		Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,

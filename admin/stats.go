@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/stats"
 )
 
 // Stats sum up the runs that started or ended in a stretch of time. They lag by a heartbeat or a few, and
@@ -42,8 +43,8 @@ type Timing struct {
 	P99   time.Duration `json:"p99"`
 }
 
-func statsOf(t *store.Tally, from, to time.Time) Stats {
-	timing := func(h *store.Histogram) Timing {
+func statsOf(t *stats.Tally, from, to time.Time) Stats {
+	timing := func(h *stats.Histogram) Timing {
 		return Timing{h.Count, h.Mean(), h.Quantile(0.5), h.Quantile(0.95), h.Quantile(0.99)}
 	}
 	return Stats{from, to, t.Completed, t.Failed, t.Dead, t.Interrupted, t.Crashed, timing(&t.Wait), timing(&t.Run)}
@@ -56,19 +57,19 @@ type Lane struct {
 }
 
 // Totals are the statistics of every lane over one stretch of time.
-type Totals struct{ totals store.Totals }
+type Totals struct{ totals stats.Totals }
 
 // Totals adds up the last window, of at most 31 days. Its start is rounded down to the minute, or to the
 // hour if the window is over six hours long.
 func (a *Admin) Totals(ctx context.Context, window time.Duration) (Totals, error) {
-	totals, err := a.store.Totals(ctx, window)
+	totals, err := stats.In(a.store.Keyspace).Totals(ctx, window)
 	return Totals{totals}, err
 }
 
 // Lanes returns those that had any runs, by queue and kind.
 func (t Totals) Lanes() []Lane {
 	var lanes []Lane
-	for _, name := range slices.SortedFunc(maps.Keys(t.totals.Lanes), store.LaneName.Compare) {
+	for _, name := range slices.SortedFunc(maps.Keys(t.totals.Lanes), job.LaneName.Compare) {
 		lanes = append(lanes, Lane(name))
 	}
 	return lanes
@@ -76,9 +77,9 @@ func (t Totals) Lanes() []Lane {
 
 // Of returns the statistics of a lane, a queue, a kind or, for the zero Lane, the fleet.
 func (t Totals) Of(lane Lane) Stats {
-	var sum store.Tally
+	var sum stats.Tally
 	for name, tally := range t.totals.Lanes {
-		if store.LaneName(lane).Covers(name) {
+		if job.LaneName(lane).Covers(name) {
 			sum.Add(tally)
 		}
 	}
@@ -88,7 +89,7 @@ func (t Totals) Of(lane Lane) Stats {
 // Series returns the last window in steps, oldest first, for a chart. The last step is still under way.
 // Steps of a minute or ten reach back a day, and steps of an hour or a day 31 days.
 func (a *Admin) Series(ctx context.Context, lane Lane, window, step time.Duration) ([]Stats, error) {
-	periods, err := a.store.Series(ctx, store.LaneName(lane), window, step)
+	periods, err := stats.In(a.store.Keyspace).Series(ctx, job.LaneName(lane), window, step)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/scaling"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/worker"
 )
 
@@ -29,7 +32,7 @@ var ErrBusy = errors.New("another controller of this pool is deciding")
 // pool: one acts at a time, on a memory that they share in Redis. It is safe
 // for concurrent use.
 type Controller struct {
-	store  *store.Store
+	store  *queue.Store
 	target Target
 	config Config
 
@@ -44,13 +47,13 @@ type Controller struct {
 func New(client *worker.Client, target Target, config Config) (*Controller, error) {
 	config = config.withDefaults()
 	config.Queues = maps.Clone(config.Queues)
-	if err := errors.Join(config.validate(), store.CheckName("the pool's name", config.Pool)); err != nil {
+	if err := errors.Join(config.validate(), job.CheckName("the pool's name", config.Pool)); err != nil {
 		return nil, fmt.Errorf("autoscale: %w", err)
 	}
 	if client == nil {
 		return nil, errors.New("autoscale: the client is nil")
 	}
-	return &Controller{store: store.Of(client), target: target, config: config}, nil
+	return &Controller{store: queue.Of(client), target: target, config: config}, nil
 }
 
 // Run decides every Config.Interval until ctx ends, and then returns nil. It
@@ -106,7 +109,7 @@ func (c *Controller) Once(ctx context.Context) (d Decision, err error) {
 
 func (c *Controller) dryRun(ctx context.Context) (Decision, error) {
 	if c.rehearse == nil {
-		pool, err := c.store.ScalingPool(ctx, c.config.Pool)
+		pool, err := scaling.In(c.store.Keyspace).Pool(ctx, c.config.Pool)
 		if err != nil {
 			return Decision{}, err
 		}
@@ -120,19 +123,19 @@ func (c *Controller) dryRun(ctx context.Context) (Decision, error) {
 }
 
 func (c *Controller) takeTurn(ctx context.Context) (d Decision, err error) {
-	c.token = cmp.Or(c.token, store.NewStreamID())
-	ours, err := c.store.TakeScalingTurn(ctx, c.config.Pool, c.token, turnLength)
+	c.token = cmp.Or(c.token, script.NewToken())
+	ours, err := scaling.In(c.store.Keyspace).TakeTurn(ctx, c.config.Pool, c.token, turnLength)
 	if err == nil && !ours {
 		return d, ErrBusy
 	}
 	// After an error the turn may be ours all the same, if only the reply was lost.
-	outcome, notable := store.ScalingPool{Name: c.config.Pool}, false
+	outcome, notable := scaling.Pool{Name: c.config.Pool}, false
 	if err == nil {
 		d, notable, err = c.act(ctx, &outcome)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	if unrecorded := c.store.EndScalingTurn(ctx, outcome, c.token, notable); unrecorded == nil {
+	if unrecorded := scaling.In(c.store.Keyspace).EndTurn(ctx, outcome, c.token, notable); unrecorded == nil {
 		c.token = ""
 	} else if err == nil {
 		err = fmt.Errorf("recording the decision for %d replicas: %w", d.Replicas, unrecorded)
@@ -141,8 +144,8 @@ func (c *Controller) takeTurn(ctx context.Context) (d Decision, err error) {
 }
 
 // act decides, calls the target, and fills in what is to be stored.
-func (c *Controller) act(ctx context.Context, outcome *store.ScalingPool) (d Decision, notable bool, err error) {
-	pool, err := c.store.ScalingPool(ctx, c.config.Pool)
+func (c *Controller) act(ctx context.Context, outcome *scaling.Pool) (d Decision, notable bool, err error) {
+	pool, err := scaling.In(c.store.Keyspace).Pool(ctx, c.config.Pool)
 	if err != nil {
 		return d, false, err
 	}
@@ -173,7 +176,7 @@ func (c *Controller) act(ctx context.Context, outcome *store.ScalingPool) (d Dec
 
 // checkName refuses a name under which controllers are deciding for wholly other queues, since each pool
 // would be given the other's count.
-func (c *Controller) checkName(pool store.ScalingPool, now time.Time) error {
+func (c *Controller) checkName(pool scaling.Pool, now time.Time) error {
 	theirs := slices.Sorted(maps.Keys(recall(pool).Flows))
 	ours := func(queue string) bool { return len(c.config.Queues) == 0 || c.config.Queues[queue] > 0 }
 	if len(theirs) == 0 || slices.ContainsFunc(theirs, ours) || now.Sub(pool.Latest.At.Time()) > c.staleAfter() {
@@ -209,16 +212,16 @@ func (c *Controller) decide(ctx context.Context, past state) (Decision, state, e
 }
 
 // recall starts afresh if the memory cannot be read, which only delays a scale-in.
-func recall(pool store.ScalingPool) (s state) {
+func recall(pool scaling.Pool) (s state) {
 	if json.Unmarshal([]byte(pool.Memory), &s) != nil {
 		return state{}
 	}
 	return s
 }
 
-func (d Decision) record() store.ScalingDecision {
-	return store.ScalingDecision{
-		At: store.MillisAt(d.At), From: d.From, Replicas: d.Replicas, Needed: d.Needed,
+func (d Decision) record() scaling.Decision {
+	return scaling.Decision{
+		At: job.MillisAt(d.At), From: d.From, Replicas: d.Replicas, Needed: d.Needed,
 		Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/scaling"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
@@ -31,7 +32,7 @@ func TestScalesUpAtOnceAndDownAfterTheWindowAcrossSeparateRuns(t *testing.T) {
 		f.store.Advance(time.Minute)
 		f.expect(f.config(), 1, "the minimum is 1")
 
-		history, err := f.store.ScalingHistory(t.Context(), "default")
+		history, err := scaling.In(f.store.Keyspace).History(t.Context(), "default")
 		if err != nil || len(history) != 2 || history[0].Waiting != 1000 || history[1].From != 45 || history[1].Replicas != 1 {
 			t.Errorf("the history is %+v (%v), want the two changes", history, err)
 		}
@@ -128,7 +129,7 @@ func TestAFailedTargetIsRecordedAndTriedAgain(t *testing.T) {
 		if _, err := c.Once(t.Context()); !errors.Is(err, quota) {
 			t.Fatalf("got %v", err)
 		}
-		pool, err := f.store.ScalingPool(t.Context(), "default")
+		pool, err := scaling.In(f.store.Keyspace).Pool(t.Context(), "default")
 		if err != nil || pool.Latest.Replicas != 0 || !strings.Contains(pool.Latest.Error, "over quota") {
 			t.Errorf("recorded %+v (%v)", pool, err)
 		}

@@ -19,7 +19,7 @@ func (r *replay) after(d time.Duration, waiting, busy int) Decision {
 	r.now = r.now.Add(d)
 	k := Kind{Waiting: waiting, Running: running(busy, 0), Mean: time.Second}
 	var decision Decision
-	decision, r.memory = r.Decide(r.memory, r.now, Demand{Queues: queue(DefaultWithin, k), Slots: 10, Live: r.live})
+	decision, r.memory = r.Decide(r.memory, r.now, Demand{Queues: oneQueue(DefaultWithin, k), Slots: 10, Live: r.live})
 	return decision
 }
 
@@ -69,7 +69,7 @@ func TestASwingingBacklogCausesNoScaleIn(t *testing.T) {
 		var d Decision
 		for at := time.Duration(0); at < time.Hour; at += interval {
 			k := Kind{Waiting: int(at/(10*time.Second)) % 2 * 1000, Mean: 5 * time.Second}
-			d, m = Config{}.Decide(m, time.Unix(0, 0).Add(at), Demand{Queues: queue(DefaultWithin, k), Live: d.Replicas})
+			d, m = Config{}.Decide(m, time.Unix(0, 0).Add(at), Demand{Queues: oneQueue(DefaultWithin, k), Live: d.Replicas})
 			if d.Replicas < d.From {
 				t.Fatalf("deciding every %v, at %v: %v", interval, at, d)
 			}
@@ -114,7 +114,7 @@ func TestDecideChangesNeitherItsMemoryNorItsDemand(t *testing.T) {
 		for waiting := 90000; waiting > 0; waiting -= 10000 {
 			r.after(5*time.Second, waiting, 10)
 		}
-		return r.memory, Demand{Queues: queue(time.Minute, Kind{Waiting: 5, Mean: time.Second})}
+		return r.memory, Demand{Queues: oneQueue(time.Minute, Kind{Waiting: 5, Mean: time.Second})}
 	}
 	m, d := build()
 	Config{}.Decide(m, time.Time{}.Add(time.Minute), d)

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/scaling"
 )
 
 // ErrUnknownQueue means that Config.Queues names a queue that no job, worker or kind has used.
@@ -23,9 +25,9 @@ const assumedSlots = 10
 // slots, and not with the backlog.
 type survey struct {
 	Config
-	store.Census
+	queue.Census
 	now   time.Time
-	kinds []*store.Kind
+	kinds []*job.Kind
 	means *means
 
 	partitions int
@@ -33,7 +35,7 @@ type survey struct {
 
 func (c *Controller) survey(ctx context.Context) (s survey, err error) {
 	s = survey{Config: c.config, means: &means{Config: c.config, store: c.store}, partitions: len(c.store.Partitions)}
-	if s.now, err = c.store.ScalingTime(ctx); err != nil {
+	if s.now, err = scaling.In(c.store.Keyspace).Now(ctx); err != nil {
 		return s, err
 	}
 	if s.Census, err = c.store.Census(ctx, s.Boot+s.Interval); err != nil {
@@ -76,7 +78,7 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 	if err != nil {
 		return d, 0, err
 	}
-	live := slices.DeleteFunc(slices.Clone(s.Workers), func(w store.WorkerInfo) bool {
+	live := slices.DeleteFunc(slices.Clone(s.Workers), func(w queue.WorkerInfo) bool {
 		return w.Stopping || !slices.ContainsFunc(w.Queues, func(queue string) bool { return targets[queue] > 0 })
 	})
 	var slots int
@@ -97,7 +99,7 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 			case slices.Contains(s.Paused, name):
 				k.Waiting = 0
 			case len(live) > 0 && !handles(live, lane.LaneName):
-				unhandled += lane.Jobs[store.Ready]
+				unhandled += lane.Jobs[job.Ready]
 			default:
 				waiting, oldest := s.startable(lane, q.Within)
 				k.Waiting, q.Oldest = k.Waiting+waiting, max(q.Oldest, oldest)
@@ -115,19 +117,19 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 	return d, unhandled, nil
 }
 
-func handles(workers []store.WorkerInfo, lane store.LaneName) bool {
-	return slices.ContainsFunc(workers, func(w store.WorkerInfo) bool {
+func handles(workers []queue.WorkerInfo, lane job.LaneName) bool {
+	return slices.ContainsFunc(workers, func(w queue.WorkerInfo) bool {
 		return slices.Contains(w.Queues, lane.Queue) && slices.Contains(w.Kinds, lane.Kind)
 	})
 }
 
 // runningJobs counts a job on a stopping worker as waiting, which it is about to be.
-func (s survey) runningJobs() map[store.LaneName]Kind {
+func (s survey) runningJobs() map[job.LaneName]Kind {
 	stopping := map[string]bool{}
 	for _, w := range s.Workers {
 		stopping[w.ID] = w.Stopping
 	}
-	kinds := map[store.LaneName]Kind{}
+	kinds := map[job.LaneName]Kind{}
 	for _, job := range s.Running {
 		k := kinds[job.Name()]
 		switch {
@@ -145,16 +147,16 @@ func (s survey) runningJobs() map[store.LaneName]Kind {
 
 // startable returns how many of a lane's jobs more slots would start, and how
 // long the oldest has waited for one.
-func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time.Duration) {
-	ready, due := int(lane.Jobs[store.Ready]), int(lane.Due)
-	i := slices.IndexFunc(s.kinds, func(k *store.Kind) bool { return k.Kind == lane.Kind })
+func (s survey) startable(lane queue.LaneCount, within time.Duration) (int, time.Duration) {
+	ready, due := int(lane.Jobs[job.Ready]), int(lane.Due)
+	i := slices.IndexFunc(s.kinds, func(k *job.Kind) bool { return k.Kind == lane.Kind })
 	if i < 0 || s.kinds[i].Limit == 0 && s.kinds[i].Rate == 0 {
 		return ready + due, lane.Oldest
 	}
 	// A job meets its limit only when it comes due, and its rate only when it is claimed.
 	kind := s.kinds[i]
 	if kind.Limit > 0 && len(kind.LimitBy) == 0 {
-		due = min(due, max(int(kind.Limit)-ready-int(lane.Jobs[store.Running]), 0))
+		due = min(due, max(int(kind.Limit)-ready-int(lane.Jobs[job.Running]), 0))
 	}
 	waiting := ready + due
 	if kind.Rate > 0 && len(kind.RateBy) == 0 {
@@ -162,7 +164,7 @@ func (s survey) startable(lane store.LaneCount, within time.Duration) (int, time
 		periods := 1 + math.Floor(float64(within.Milliseconds())/float64(kind.Per))
 		waiting = int(min(float64(waiting), float64(kind.Rate)*float64(s.partitions)*periods))
 	}
-	if lane.Jobs[store.Throttled] > 0 {
+	if lane.Jobs[job.Throttled] > 0 {
 		waiting = max(waiting, 1) // only a worker can let them through, so the pool cannot be empty
 	}
 	// The age of such a job includes its time behind the limit, which was no lack of slots.

@@ -9,7 +9,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/worker"
@@ -95,9 +96,9 @@ func TestRunTimesComeFromOutsideThenTheHourThenTheDay(t *testing.T) {
 		finish := func(ago time.Duration, jobs int, each time.Duration) {
 			f.store.Advance(-ago)
 			defer f.store.Advance(ago)
-			r := f.store.NewRecorder()
+			r := stats.In(f.store.Keyspace).NewRecorder()
 			for range jobs {
-				r.Ended(&store.Meta{Lane: store.Lane{Kind: "plain", Queue: "elsewhere"}}, store.EndCompleted, each)
+				r.Ended(&job.Meta{Lane: job.Lane{Kind: "plain", Queue: "elsewhere"}}, job.EndCompleted, each)
 			}
 			must.OK(t, r.Flush(t.Context()))
 		}

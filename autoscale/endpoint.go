@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/baton/baton/internal/scaling"
 )
 
 // Pool returns the name of the controller's pool.
@@ -24,11 +26,11 @@ func (c *Controller) Desired(ctx context.Context) (Decision, error) {
 }
 
 func (c *Controller) latest(ctx context.Context) (Decision, error) {
-	pool, err := c.store.ScalingPool(ctx, c.config.Pool)
+	pool, err := scaling.In(c.store.Keyspace).Pool(ctx, c.config.Pool)
 	if err != nil {
 		return Decision{}, err
 	}
-	now, err := c.store.ScalingTime(ctx)
+	now, err := scaling.In(c.store.Keyspace).Now(ctx)
 	d := pool.Latest
 	switch age := now.Sub(d.At.Time()); {
 	case err != nil:

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
@@ -28,7 +28,7 @@ var plain = worker.Define[task]("plain", worker.Queue("work"))
 type fleet struct {
 	t      *testing.T
 	client *worker.Client
-	store  *store.Store
+	store  *queue.Store
 	scaled []int
 }
 
@@ -37,7 +37,7 @@ func each(t *testing.T, test func(*testing.T, *fleet)) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		client, err := worker.NewClient(rdb)
 		must.OK(t, err)
-		test(t, &fleet{t: t, client: client, store: store.Of(client)})
+		test(t, &fleet{t: t, client: client, store: queue.Of(client)})
 	})
 }
 

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/stats"
 )
 
 // enoughRuns is how many jobs make the last hour's mean more telling than the last day's.
@@ -15,8 +16,8 @@ const enoughRuns = 20
 // means finds run times for one decision, and reads no statistics that it does not need.
 type means struct {
 	Config
-	store *store.Store
-	read  map[time.Duration]map[string]*store.Tally // by window, then kind
+	store *queue.Store
+	read  map[time.Duration]map[string]*stats.Tally // by window, then kind
 }
 
 func (m *means) of(ctx context.Context, kind string, running []time.Duration) (time.Duration, error) {
@@ -48,15 +49,15 @@ func (m *means) of(ctx context.Context, kind string, running []time.Duration) (t
 	return m.Assume, nil
 }
 
-func (m *means) tallies(ctx context.Context, window time.Duration) (map[string]*store.Tally, error) {
+func (m *means) tallies(ctx context.Context, window time.Duration) (map[string]*stats.Tally, error) {
 	if tallies, ok := m.read[window]; ok {
 		return tallies, nil
 	}
-	totals, err := m.store.Totals(ctx, window)
+	totals, err := stats.In(m.store.Keyspace).Totals(ctx, window)
 	if err != nil {
 		return nil, err
 	}
-	tallies := map[string]*store.Tally{}
+	tallies := map[string]*stats.Tally{}
 	for lane, t := range totals.Lanes {
 		if other := tallies[lane.Kind]; other != nil {
 			t.Add(other)
@@ -64,7 +65,7 @@ func (m *means) tallies(ctx context.Context, window time.Duration) (map[string]*
 		tallies[lane.Kind] = t
 	}
 	if m.read == nil {
-		m.read = map[time.Duration]map[string]*store.Tally{}
+		m.read = map[time.Duration]map[string]*stats.Tally{}
 	}
 	m.read[window] = tallies
 	return tallies, nil

@@ -14,7 +14,10 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/worker"
 )
 
@@ -102,21 +105,21 @@ func newBusyFleet(t *trial) (*busyFleet, error) {
 
 // recordADay fills every period that a chart or a total reads, with times spread from 1 ms to 10 s.
 func recordADay(ctx context.Context, t *trial, addr string, kinds int) error {
-	s, err := store.New(t.dial(addr), store.Options{})
+	s, err := queue.New(t.dial(addr), script.Options{})
 	if err != nil {
 		return err
 	}
-	r := s.NewRecorder()
+	r := stats.In(s.Keyspace).NewRecorder()
 	for minute := 0; minute < 24*60 && err == nil; minute++ {
 		for i := range kinds {
 			if i > 0 && minute > 60 && minute%60 > 0 {
 				break
 			}
-			meta := &store.Meta{Lane: store.Lane{Kind: fmt.Sprint("kind-", i), Queue: fmt.Sprint("queue-", i%10)}, ReadySince: 1}
+			meta := &job.Meta{Lane: job.Lane{Kind: fmt.Sprint("kind-", i), Queue: fmt.Sprint("queue-", i%10)}, ReadySince: 1}
 			for range 100 {
 				d := rand.N(time.Millisecond<<rand.N(14)) + time.Millisecond
-				r.Started([]store.Record{{Meta: meta}}, meta.ReadySince.Time().Add(d))
-				r.Ended(meta, store.EndCompleted, d)
+				r.Started([]job.Record{{Meta: meta}}, meta.ReadySince.Time().Add(d))
+				r.Ended(meta, job.EndCompleted, d)
 			}
 		}
 		err = r.Flush(ctx)
@@ -193,14 +196,14 @@ func statsCost(t *trial) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	s, err := store.New(rdb, store.Options{})
+	s, err := queue.New(rdb, script.Options{})
 	if err != nil {
 		return 0, err
 	}
-	r, meta := s.NewRecorder(), &store.Meta{Lane: store.Lane{Kind: plainJob.Name(), Queue: worker.DefaultQueue}}
-	jobs := make([]store.Record, concurrency)
+	r, meta := stats.In(s.Keyspace).NewRecorder(), &job.Meta{Lane: job.Lane{Kind: plainJob.Name(), Queue: worker.DefaultQueue}}
+	jobs := make([]job.Record, concurrency)
 	for i := range jobs {
-		jobs[i] = store.Record{ID: s.Partitions[0].NewID(), Meta: meta}
+		jobs[i] = job.Record{ID: job.NewID(0), Meta: meta}
 	}
 	var recording, flushing time.Duration
 	for range flushes {
@@ -208,7 +211,7 @@ func statsCost(t *trial) (float64, error) {
 		for i := range batches {
 			r.Started(jobs, began)
 			for range jobs {
-				r.Ended(meta, store.EndCompleted, time.Duration(i)*time.Microsecond)
+				r.Ended(meta, job.EndCompleted, time.Duration(i)*time.Microsecond)
 			}
 		}
 		recorded := time.Now()
@@ -218,7 +221,7 @@ func statsCost(t *trial) (float64, error) {
 		recording, flushing = recording+recorded.Sub(began), flushing+time.Since(recorded)
 	}
 	const n = concurrency * batches * flushes
-	if totals, err := s.Totals(t.ctx, time.Hour); err != nil || totals.Lanes[meta.Name()].Completed != n {
+	if totals, err := stats.In(s.Keyspace).Totals(t.ctx, time.Hour); err != nil || totals.Lanes[meta.Name()].Completed != n {
 		return 0, errors.Join(errors.New("Redis did not count every job"), err) //nolint:staticcheck // a proper name
 	}
 	each, flush := recording.Seconds()/n, flushing.Seconds()/flushes // a worker flushes once a second

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -39,9 +40,9 @@ func endLargeJobs(r rig) error {
 	if err := fill(r, kind, 2*n, func(int) string { return megabyte }); err != nil {
 		return err
 	}
-	p := store.Of(r.client).Partitions[0]
-	leaseless := p.NewStream("gone", time.Hour, []*store.Kind{{Lane: store.Lane{Kind: kind.Name()}}})
-	if _, err := leaseless.Exchange(r.ctx, &store.Request{Quick: true, Want: n, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: n}}}); err != nil {
+	p := queue.Of(r.client).Partitions[0]
+	leaseless := p.NewStream("gone", time.Hour, []*job.Kind{{Lane: job.Lane{Kind: kind.Name()}}})
+	if _, err := leaseless.Exchange(r.ctx, &queue.Request{Quick: true, Want: n, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: n}}}); err != nil {
 		return err
 	}
 	outcome, err := admin.New(r.client).ActOnAll(r.ctx, admin.Cancel, admin.Filter{Kind: kind.Name()})

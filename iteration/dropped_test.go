@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
@@ -73,7 +73,7 @@ func TestDroppedErrorFailsTheJobAndStopsLaterSteps(t *testing.T) {
 	for name, body := range bodies {
 		t.Run(name, func(t *testing.T) {
 			env := testutil.New(t)
-			var verdict store.Ending
+			var verdict job.Ending
 			id := submit(t, env, func(ctx context.Context, job *bareJob) error {
 				_ = body(ctx, job)
 				_ = iteration.Do(ctx, job, "announce", func(context.Context) error { t.Error("a later step ran"); return nil })
@@ -83,7 +83,7 @@ func TestDroppedErrorFailsTheJobAndStopsLaterSteps(t *testing.T) {
 			leaf.Handle(env.Worker, func(context.Context, *worker.Job[int]) error { return nil })
 			env.Drain()
 			wantError(t, env, id, worker.Retrying, "boom")
-			if verdict != store.EndFailed {
+			if verdict != job.EndFailed {
 				t.Errorf("a middleware is told that the job %s", verdict)
 			}
 		})
@@ -107,7 +107,7 @@ func TestSnoozeHoldsWhetherDroppedOrGivenForAnError(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			env := testutil.New(t)
-			var verdict store.Ending
+			var verdict job.Ending
 			id := submit(t, env, func(ctx context.Context, job *bareJob) error {
 				_ = everyLoop(t, failAt(2, c.unit))["each"](ctx, job)
 				verdict = run.Of(job).Verdict(c.handler)
@@ -115,7 +115,7 @@ func TestSnoozeHoldsWhetherDroppedOrGivenForAnError(t *testing.T) {
 			})
 			env.Drain()
 			env.Expect(id, worker.Scheduled, 1, 0)
-			if verdict != store.EndSnoozed {
+			if verdict != job.EndSnoozed {
 				t.Errorf("a middleware is told that the job %s", verdict)
 			}
 		})
@@ -222,11 +222,11 @@ func TestTypedNilErrorFailsOnlyItsJob(t *testing.T) {
 		for name, body := range bodies {
 			t.Run(name, func(t *testing.T) {
 				env := testutil.New(t)
-				id := submit(t, env, func(ctx context.Context, job *bareJob) error {
-					if r := run.Of(job); r.Verdict(bad) != store.EndFailed || r.Describe(bad) == "" || run.IsPermanent(bad) {
+				id := submit(t, env, func(ctx context.Context, j *bareJob) error {
+					if r := run.Of(j); r.Verdict(bad) != job.EndFailed || r.Describe(bad) == "" || run.IsPermanent(bad) {
 						t.Error("it is not taken for an ordinary failure")
 					}
-					return body(ctx, job)
+					return body(ctx, j)
 				})
 				env.Drain()
 				wantError(t, env, id, worker.Retrying, "panics when it is read")

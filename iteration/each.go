@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
 
@@ -84,7 +84,7 @@ func storedResult[R any](step *run.Step) (result R, err error) {
 
 func storeResult[R any](step *run.Step, result R) error {
 	encoded, err := codec.Save(result)
-	if err == nil && len(encoded) > store.MaxArgs {
+	if err == nil && len(encoded) > job.MaxArgs {
 		err = fmt.Errorf("it is %d bytes, and the limit is 1 MiB", len(encoded))
 	}
 	if err != nil {

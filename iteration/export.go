@@ -12,8 +12,8 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/segment"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
 	"github.com/baton/baton/worker"
 )
@@ -60,7 +60,7 @@ func Export[T, C, R any](ctx context.Context, job worker.AnyJob, name string, so
 	defer x.close(ctx)
 	buffers := sync.Pool{New: func() any { return &unitRows[R]{encode: x.encoder.encode} }}
 	l := loop[T, C, *unitRows[R]]{
-		sort: store.SortExport, source: source, extension: x,
+		sort: saved.SortExport, source: source, extension: x,
 		work: func(ctx context.Context, item *Item[T, C]) (*unitRows[R], error) {
 			rows := buffers.Get().(*unitRows[R])
 			out := rows.begin()

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/segment"
-	"github.com/baton/baton/internal/store"
 )
 
 const (
@@ -45,9 +46,9 @@ func sweepIfStale(ctx context.Context, r *run.Run, f segment.File) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	job, err := r.Store.Job(ctx, r.ID)
-	if errors.Is(err, store.ErrNotFound) ||
-		err == nil && (job.Generation > r.Generation || job.State == store.Completed || job.State == store.Cancelled) {
+	j, err := r.Store.Job(ctx, r.ID)
+	if errors.Is(err, queue.ErrNotFound) ||
+		err == nil && (j.Generation > r.Generation || j.State == job.Completed || j.State == job.Cancelled) {
 		_ = segment.Clear(ctx, f.Bucket, f.Prefix) // there is nobody left to tell
 	}
 }

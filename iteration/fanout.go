@@ -6,8 +6,9 @@ import (
 	"errors"
 	"math"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -26,12 +27,12 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 	describe func(ctx context.Context, item T) (worker.Child, error), options ...Option,
 ) (progress.Joined, error) {
 	f, spawner := new(fanOut), run.NewSpawner(job)
-	l := loop[T, C, store.Spec]{
-		sort: store.SortFanOut, source: source, extension: f, apply: f.add,
-		work: func(ctx context.Context, item *Item[T, C]) (store.Spec, error) {
+	l := loop[T, C, childSpec]{
+		sort: saved.SortFanOut, source: source, extension: f, apply: f.add,
+		work: func(ctx context.Context, item *Item[T, C]) (childSpec, error) {
 			child, err := describe(ctx, item.Value)
 			if err != nil && !errors.Is(run.Safe(err), Break) {
-				return store.Spec{}, err
+				return childSpec{}, err
 			}
 			spec, refusal := spawner.Spec(ctx, child)
 			return spec, cmp.Or(refusal, err)
@@ -42,9 +43,15 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 	if err != nil {
 		return progress.Joined{}, err
 	}
-	counts, err := f.run.Progress().Joined(ctx, name)
+	return f.joined(ctx)
+}
+
+type childSpec = job.Spec
+
+func (f *fanOut) joined(ctx context.Context) (progress.Joined, error) {
+	counts, err := f.run.Progress().Joined(ctx, f.step.Name)
 	return progress.Joined{
-		Started: f.step.Spawned, Completed: counts[store.Completed], Dead: counts[store.Dead], Cancelled: counts[store.Cancelled],
+		Started: f.step.Spawned, Completed: counts[job.Completed], Dead: counts[job.Dead], Cancelled: counts[job.Cancelled],
 	}, err
 }
 
@@ -60,7 +67,7 @@ func MaxOutstanding(n int) Option {
 type fanOut struct {
 	run     *run.Run
 	step    *run.Step
-	unsaved []store.Spec
+	unsaved []childSpec
 	room    int // children that may start before Redis must be asked again
 }
 
@@ -69,12 +76,12 @@ func (f *fanOut) restore(_ context.Context, r *run.Run, step *run.Step) error {
 	return nil
 }
 
-func (f *fanOut) add(child store.Spec) {
+func (f *fanOut) add(child childSpec) {
 	if child.ID != "" {
 		f.unsaved = append(f.unsaved, child)
 		f.step.Spawned++
 		f.room--
-		f.run.Weigh(childWeight + (len(child.Meta)+len(child.Payload))/store.BytesPerWeight)
+		f.run.Weigh(childWeight + (len(child.Meta)+len(child.Payload))/saved.BytesPerWeight)
 	}
 }
 

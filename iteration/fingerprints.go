@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
 )
 
 // A fingerprint tells whether a list, a page or a range is the one that a position was taken in.
@@ -64,7 +64,7 @@ func (s *scope) find(ctx context.Context, v visit, fits func(fingerprint) bool) 
 	if err := f.load(ctx); err != nil {
 		return nil, nil, err
 	}
-	fresh := &entry{list: list, id: store.NewStreamID(), fingerprint: fingerprint{Since: f.begun.Load()}}
+	fresh := &entry{list: list, id: script.NewToken(), fingerprint: fingerprint{Since: f.begun.Load()}}
 	earlier := f.earlier[list]
 	if !v.midway && (len(earlier) == 0 || !holds(s.cursor, v.cursor, 6)) {
 		return fresh, nil, nil

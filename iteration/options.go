@@ -10,7 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -39,7 +39,7 @@ func newSettings(sort string, options []Option) (settings, error) {
 		}
 	}
 	if s.maxOutstanding != 0 {
-		s.require(sort == store.SortFanOut, "MaxOutstanding applies only to FanOut: to bound the units that run at once, use Parallel")
+		s.require(sort == saved.SortFanOut, "MaxOutstanding applies only to FanOut: to bound the units that run at once, use Parallel")
 		s.require(s.parallel == 1 || s.maxOutstanding == math.MaxInt, "MaxOutstanding cannot be used with Parallel")
 	}
 	s.require(s.parallel == 1 || sort != sortSQL, "EachTx cannot be Parallel, since its transactions commit in order: use FanOut")
@@ -94,7 +94,7 @@ func Throttle(busy func(ctx context.Context) (bool, error), backoff time.Duratio
 // is 100, and a report has room for 9,998, however large n is.
 func MaxRowErrors(n int) Option {
 	return func(s *settings) {
-		s.report.MaxRowErrors = min(n, store.MaxRowErrors-2)
+		s.report.MaxRowErrors = min(n, saved.MaxRowErrors-2)
 		s.require(n >= 1, "MaxRowErrors is %d: it must be at least 1", n)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/progress"
 )
 
@@ -18,7 +18,7 @@ const (
 // A provenance is what a loop's source says of the files that it reads. It outlives the cursor.
 type provenance struct {
 	step      *run.Step
-	omissions store.Omissions
+	omissions saved.Omissions
 	bytes     int
 	unsaved   bool
 }
@@ -39,11 +39,11 @@ func recordFile(ctx context.Context, version string, omissions ...progress.Omiss
 	for _, omission := range omissions {
 		omission.File = run.Clip(omission.File, maxOmissionText)
 		omission.Text = run.Clip(omission.Text, maxOmissionText)
-		p.add(store.Omission(omission))
+		p.add(saved.Omission(omission))
 	}
 }
 
-func (p *provenance) add(omission store.Omission) {
+func (p *provenance) add(omission saved.Omission) {
 	if p.omissions.Truncated || slices.Contains(p.omissions.List, omission) {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/progress"
 )
 
@@ -67,8 +67,8 @@ func (l *loop[T, C, R]) report(item *Item[T, C], ofUnit []progress.RowError) (er
 }
 
 // rowsOf gives the number and errors of each row of the next unit.
-func (l *loop[T, C, R]) rowsOf(item *Item[T, C], ofUnit []progress.RowError) iter.Seq2[int64, []store.RowError] {
-	return func(yield func(int64, []store.RowError) bool) {
+func (l *loop[T, C, R]) rowsOf(item *Item[T, C], ofUnit []progress.RowError) iter.Seq2[int64, []saved.RowError] {
+	return func(yield func(int64, []saved.RowError) bool) {
 		members, first := item.members, l.step.Done+l.step.Failed+1
 		if members == nil {
 			members = []member{{row: item.Row}}
@@ -78,9 +78,9 @@ func (l *loop[T, C, R]) rowsOf(item *Item[T, C], ofUnit []progress.RowError) ite
 			if len(problems) == 0 {
 				problems = slices.Concat(m.rejected, ofUnit)
 			}
-			var errs []store.RowError
+			var errs []saved.RowError
 			for _, problem := range problems {
-				errs = append(errs, store.RowError(problem))
+				errs = append(errs, saved.RowError(problem))
 			}
 			if !yield(cmp.Or(m.row, first+int64(i)), errs) {
 				return

@@ -7,8 +7,8 @@ import (
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/sqlstore"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
@@ -111,7 +111,7 @@ func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.Row
 		Cursor: cursor, Units: l.step.Units + 1, Done: l.step.Done, Failed: l.step.Failed,
 		Position: u.item.Position, Size: u.item.Size, Ended: u.last,
 	}
-	var lines []store.RowError
+	var lines []saved.RowError
 	var growth int64
 	for row, errs := range l.rowsOf(&u.item, problems) {
 		if errs == nil {
@@ -163,8 +163,8 @@ func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) err
 		}
 	}
 	var size int64
-	err := l.row.RowErrors(ctx, known, state.Units, func(errs []store.RowError) error {
-		lines := make([]store.Line, len(errs))
+	err := l.row.RowErrors(ctx, known, state.Units, func(errs []saved.RowError) error {
+		lines := make([]saved.Line, len(errs))
 		for i, e := range errs {
 			lines[i] = e.Line()
 			size += lines[i].Size()

@@ -11,7 +11,8 @@ import (
 	"strings"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -66,18 +67,18 @@ func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client 
 	return out.Close()
 }
 
-func findStep(ctx context.Context, client *worker.Client, id, loop string) (store.Progress, store.Step, error) {
-	_, stored, err := store.Of(client).Progress(ctx, id)
+func findStep(ctx context.Context, client *worker.Client, id, loop string) (saved.Progress, saved.Step, error) {
+	_, stored, err := saved.Read(ctx, queue.Of(client), id)
 	if err != nil {
-		return stored, store.Step{}, err
+		return stored, saved.Step{}, err
 	}
 	steps, err := stored.Steps(ctx)
 	if err != nil {
-		return stored, store.Step{}, err
+		return stored, saved.Step{}, err
 	}
-	at := slices.IndexFunc(steps, func(s store.Step) bool { return s.Name == loop })
+	at := slices.IndexFunc(steps, func(s saved.Step) bool { return s.Name == loop })
 	if at < 0 {
-		return stored, store.Step{}, fmt.Errorf("job %s has not begun a loop named %q", id, loop)
+		return stored, saved.Step{}, fmt.Errorf("job %s has not begun a loop named %q", id, loop)
 	}
 	return stored, steps[at], nil
 }
@@ -109,7 +110,7 @@ type failedRow struct {
 }
 
 // failedRows groups a step's errors by row, a page at a time.
-func failedRows(ctx context.Context, stored store.Progress, step store.Step) iter.Seq2[failedRow, error] {
+func failedRows(ctx context.Context, stored saved.Progress, step saved.Step) iter.Seq2[failedRow, error] {
 	return func(yield func(failedRow, error) bool) {
 		var current failedRow
 		for offset := int64(0); offset < step.Errors; offset += progress.MaxPage {

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -231,7 +231,7 @@ func (l *loop[T, C, R]) failed(u *unit[T, C, R], err error) error {
 		return err
 	}
 	label := l.label(&u.item)
-	l.run.FailedUnit = &store.Unit{Step: l.step.Name, Number: l.step.Units + 1, Key: l.keyOf(u), Label: label}
+	l.run.FailedUnit = &job.Unit{Step: l.step.Name, Number: l.step.Units + 1, Key: l.keyOf(u), Label: label}
 	return fmt.Errorf("%s: %w", label, err)
 }
 

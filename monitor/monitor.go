@@ -10,7 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/worker"
 )
 
@@ -70,7 +73,7 @@ func (m Monitor) Watch(ctx context.Context, client *worker.Client) error {
 	defer func() {
 		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
 		defer cancel()
-		_ = store.Of(client).EndMonitorTurn(leaving, w.Name, w.token) // or else it lapses
+		_ = alerts.In(queue.Of(client).Keyspace).EndTurn(leaving, w.Name, w.token) // or else it lapses
 	}()
 	for tick := time.Tick(w.Every); ctx.Err() == nil; {
 		if err := w.round(ctx); err != nil && ctx.Err() == nil {
@@ -99,7 +102,7 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 	if m.Rules = slices.Clone(m.Rules); len(m.Rules) == 0 {
 		m.Rules = DefaultRules()
 	}
-	errs := []error{store.CheckName("Name", m.Name)}
+	errs := []error{job.CheckName("Name", m.Name)}
 	if m.Every < 0 {
 		errs = append(errs, errors.New("the time between checks, Every, is negative"))
 	}
@@ -110,7 +113,7 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 		}
 		m.Rules[i], errs = rule, append(errs, err)
 	}
-	return &watcher{Monitor: m, client: client, token: store.NewStreamID()}, errors.Join(errs...)
+	return &watcher{Monitor: m, client: client, token: script.NewToken()}, errors.Join(errs...)
 }
 
 // round stores what has changed before it tells anyone, so that a change is found once, and is still told
@@ -118,9 +121,9 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 func (w *watcher) round(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, spareTurn)
 	defer cancel()
-	fleet := store.Of(w.client)
-	ours, err := fleet.TakeMonitorTurn(ctx, w.Name, w.token, w.Every+spareTurn)
-	var state store.MonitorState
+	fleet := queue.Of(w.client)
+	ours, err := alerts.In(fleet.Keyspace).TakeTurn(ctx, w.Name, w.token, w.Every+spareTurn)
+	var state alerts.MonitorState
 	if ours {
 		state, ours, err = w.check(ctx)
 	}
@@ -129,25 +132,25 @@ func (w *watcher) round(ctx context.Context) error {
 		// Even if ctx has ended, or the next process would tell it all again.
 		saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		_, err = fleet.SaveMonitor(saving, state, w.token, nil)
+		_, err = alerts.In(fleet.Keyspace).Save(saving, state, w.token, nil)
 	}
 	return err
 }
 
-func (w *watcher) check(ctx context.Context) (state store.MonitorState, saved bool, err error) {
-	fleet := store.Of(w.client)
-	states, err := fleet.Monitors(ctx)
+func (w *watcher) check(ctx context.Context) (state alerts.MonitorState, saved bool, err error) {
+	fleet := queue.Of(w.client)
+	states, err := alerts.In(fleet.Keyspace).Monitors(ctx)
 	if err != nil {
 		return state, false, err
 	}
-	if i := slices.IndexFunc(states, func(s store.MonitorState) bool { return s.Name == w.Name }); i >= 0 {
+	if i := slices.IndexFunc(states, func(s alerts.MonitorState) bool { return s.Name == w.Name }); i >= 0 {
 		state = states[i]
 	}
 	s, err := newSurvey(ctx, w.client, state.Firing)
 	if err != nil {
 		return state, false, err
 	}
-	var firing []store.Alert
+	var firing []alerts.Alert
 	for _, rule := range w.Rules {
 		breaches, err := conditions[rule.When].check(s, rule)
 		if err != nil {
@@ -156,19 +159,19 @@ func (w *watcher) check(ctx context.Context) (state store.MonitorState, saved bo
 		firing = append(firing, alertsFor(rule, breaches, state.Firing, s.now)...)
 	}
 	events := changes(state.Firing, firing, s.now)
-	unsent := make([][]store.Alert, len(w.Notifiers))
+	unsent := make([][]alerts.Alert, len(w.Notifiers))
 	copy(unsent, state.Unsent)
 	for i := range unsent {
 		unsent[i] = append(unsent[i], events...)
 	}
-	state = store.MonitorState{Name: w.Name, Checked: store.MillisAt(s.now), Firing: firing, Unsent: unsent}
-	saved, err = fleet.SaveMonitor(ctx, state, w.token, events)
+	state = alerts.MonitorState{Name: w.Name, Checked: job.MillisAt(s.now), Firing: firing, Unsent: unsent}
+	saved, err = alerts.In(fleet.Keyspace).Save(ctx, state, w.token, events)
 	return state, saved, err
 }
 
 // alertsFor gives a breach that was firing before the same alert, and a place ahead of new ones.
-func alertsFor(rule Rule, breaches []breach, before []store.Alert, now time.Time) (alerts []store.Alert) {
-	known := map[string]store.Alert{}
+func alertsFor(rule Rule, breaches []breach, before []alerts.Alert, now time.Time) (list []alerts.Alert) {
+	known := map[string]alerts.Alert{}
 	for _, alert := range before {
 		if alert.Rule == rule.Name {
 			known[alert.Subject] = alert
@@ -184,17 +187,17 @@ func alertsFor(rule Rule, breaches []breach, before []store.Alert, now time.Time
 	for _, b := range breaches {
 		alert, ok := known[b.subject]
 		if !ok {
-			alert = store.Alert{ID: store.NewStreamID(), Rule: rule.Name, Subject: b.subject, Job: b.job, Fired: now}
+			alert = alerts.Alert{ID: script.NewToken(), Rule: rule.Name, Subject: b.subject, Job: b.job, Fired: now}
 		}
 		alert.Message = b.message
-		alerts = append(alerts, alert)
+		list = append(list, alert)
 	}
-	return alerts
+	return list
 }
 
-func changes(before, after []store.Alert, now time.Time) (events []store.Alert) {
-	among := func(alerts []store.Alert, a store.Alert) bool {
-		return slices.ContainsFunc(alerts, func(b store.Alert) bool { return a.ID == b.ID })
+func changes(before, after []alerts.Alert, now time.Time) (events []alerts.Alert) {
+	among := func(list []alerts.Alert, a alerts.Alert) bool {
+		return slices.ContainsFunc(list, func(b alerts.Alert) bool { return a.ID == b.ID })
 	}
 	for _, alert := range before {
 		if !among(after, alert) {

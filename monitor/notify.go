@@ -8,8 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/alerts"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
 )
 
 const (
@@ -44,7 +45,7 @@ func Log(logger *slog.Logger) Notifier {
 }
 
 // notify takes from each notifier's queue what it accepts, and reports whether any queue got shorter.
-func (w *watcher) notify(ctx context.Context, unsent [][]store.Alert, now time.Time) bool {
+func (w *watcher) notify(ctx context.Context, unsent [][]alerts.Alert, now time.Time) bool {
 	var shortened atomic.Bool
 	var notifiers sync.WaitGroup
 	for i := range unsent {
@@ -81,8 +82,8 @@ func tell(ctx context.Context, n Notifier, alert Alert) (err error) {
 type outage struct {
 	ours   bool
 	failed int
-	alert  store.Alert
-	unsent [][]store.Alert
+	alert  alerts.Alert
+	unsent [][]alerts.Alert
 }
 
 func (w *watcher) watchRedis(ctx context.Context, ours bool, err error) {
@@ -93,10 +94,10 @@ func (w *watcher) watchRedis(ctx context.Context, ours bool, err error) {
 		o.ours, o.failed = ours, 0
 	} else if o.failed++; o.ours && o.failed == outageChecks {
 		changed = true
-		o.alert = store.Alert{ID: store.NewStreamID(), Rule: "redis", Subject: "Redis", Message: "Redis does not answer, so no rule is being checked", Fired: now}
+		o.alert = alerts.Alert{ID: script.NewToken(), Rule: "redis", Subject: "Redis", Message: "Redis does not answer, so no rule is being checked", Fired: now}
 	}
 	if o.unsent == nil {
-		o.unsent = make([][]store.Alert, len(w.Notifiers))
+		o.unsent = make([][]alerts.Alert, len(w.Notifiers))
 	}
 	for i := 0; changed && i < len(o.unsent); i++ {
 		o.unsent[i] = append(o.unsent[i], o.alert)

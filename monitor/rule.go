@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/stats"
 )
 
 // A Condition is what a rule looks for.
@@ -96,7 +97,7 @@ func (r Rule) complete() (Rule, error) {
 		fault = "queue and kind do not apply to memory"
 	case r.LongerThan == 0 && d.LongerThan == required:
 		fault = string(r.When) + " needs longer_than"
-	case r.LongerThan < 0 || r.AtLeast < 0 || r.Window < 0 || r.Window > store.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):
+	case r.LongerThan < 0 || r.AtLeast < 0 || r.Window < 0 || r.Window > stats.MaxWindow || !(r.Percent >= 0 && r.Percent < 100):
 		fault = "no number may be negative, percent must be under 100, and window at most 31 days"
 	}
 	if fault != "" {
@@ -104,9 +105,9 @@ func (r Rule) complete() (Rule, error) {
 	}
 	r.Percent, r.LongerThan = cmp.Or(r.Percent, d.Percent), cmp.Or(r.LongerThan, d.LongerThan)
 	r.AtLeast, r.Window = cmp.Or(r.AtLeast, d.AtLeast), cmp.Or(r.Window, d.Window)
-	return r, store.CheckName("the name of a rule", r.Name)
+	return r, job.CheckName("the name of a rule", r.Name)
 }
 
-func (r Rule) covers(lane store.LaneName) bool {
-	return store.LaneName{Queue: r.Queue, Kind: r.Kind}.Covers(lane)
+func (r Rule) covers(lane job.LaneName) bool {
+	return job.LaneName{Queue: r.Queue, Kind: r.Kind}.Covers(lane)
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -20,15 +23,15 @@ type survey struct {
 	ctx    context.Context
 	client *worker.Client
 	now    time.Time
-	census store.Census
+	census queue.Census
 	// watched are the jobs that have alerts, and are between runs.
-	watched []store.Job
+	watched []queue.Job
 }
 
-func newSurvey(ctx context.Context, client *worker.Client, firing []store.Alert) (*survey, error) {
-	s, fleet := &survey{ctx: ctx, client: client}, store.Of(client)
+func newSurvey(ctx context.Context, client *worker.Client, firing []alerts.Alert) (*survey, error) {
+	s, fleet := &survey{ctx: ctx, client: client}, queue.Of(client)
 	var err error
-	if s.now, err = fleet.AlertTime(ctx); err != nil {
+	if s.now, err = alerts.In(fleet.Keyspace).Now(ctx); err != nil {
 		return nil, err
 	}
 	if s.census, err = fleet.Census(ctx, 0); err != nil {
@@ -38,18 +41,18 @@ func newSurvey(ctx context.Context, client *worker.Client, firing []store.Alert)
 		if alert.Job == "" {
 			continue
 		}
-		if job, err := fleet.Job(ctx, alert.Job); err == nil && job.State != store.Running {
-			s.watched = append(s.watched, job)
-		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+		if j, err := fleet.Job(ctx, alert.Job); err == nil && j.State != job.Running {
+			s.watched = append(s.watched, j)
+		} else if err != nil && !errors.Is(err, queue.ErrNotFound) {
 			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func laneSubject(lane store.LaneName) string { return lane.Kind + " in queue " + lane.Queue }
+func laneSubject(lane job.LaneName) string { return lane.Kind + " in queue " + lane.Queue }
 
-func jobBreach(job *store.Record, format string, args ...any) breach {
+func jobBreach(job *job.Record, format string, args ...any) breach {
 	subject := fmt.Sprintf("job %s (%s)", job.ID, job.Kind)
 	return breach{subject, subject + " " + fmt.Sprintf(format, args...), job.ID}
 }
@@ -66,7 +69,7 @@ func brief(d time.Duration) time.Duration {
 }
 
 func (s *survey) failureRate(r Rule) (found []breach, err error) {
-	totals, err := store.Of(s.client).Totals(s.ctx, r.Window)
+	totals, err := stats.In(queue.Of(s.client).Keyspace).Totals(s.ctx, r.Window)
 	for lane, t := range totals.Lanes {
 		runs := t.Failed + t.Completed
 		if r.covers(lane) && t.Failed >= r.AtLeast && 100*float64(t.Failed) > r.Percent*float64(runs) {
@@ -77,8 +80,8 @@ func (s *survey) failureRate(r Rule) (found []breach, err error) {
 }
 
 func (s *survey) runTime(r Rule) (found []breach, err error) {
-	totals, err := store.Of(s.client).Totals(s.ctx, r.Window)
-	slowest := map[store.LaneName]time.Duration{}
+	totals, err := stats.In(queue.Of(s.client).Keyspace).Totals(s.ctx, r.Window)
+	slowest := map[job.LaneName]time.Duration{}
 	for lane, t := range totals.Lanes {
 		slowest[lane] = t.Run.Quantile(0.95)
 	}
@@ -96,8 +99,8 @@ func (s *survey) runTime(r Rule) (found []breach, err error) {
 }
 
 // waiting returns the lanes in which a job has been kept waiting too long, and not on purpose.
-func (s *survey) waiting(r Rule) []store.LaneCount {
-	return slices.DeleteFunc(slices.Clone(s.census.Lanes), func(lane store.LaneCount) bool {
+func (s *survey) waiting(r Rule) []queue.LaneCount {
+	return slices.DeleteFunc(slices.Clone(s.census.Lanes), func(lane queue.LaneCount) bool {
 		return !r.covers(lane.LaneName) || lane.Oldest <= r.LongerThan || slices.Contains(s.census.Paused, lane.Queue)
 	})
 }
@@ -116,14 +119,14 @@ func (s *survey) queueWait(r Rule) (found []breach, _ error) {
 func (s *survey) noWorker(r Rule) (found []breach, _ error) {
 	for _, lane := range s.waiting(r) {
 		if s.census.Serving(lane) == 0 {
-			found = append(found, breachOf(laneSubject(lane.LaneName), "has no worker, with %d ready", lane.Jobs[store.Ready]))
+			found = append(found, breachOf(laneSubject(lane.LaneName), "has no worker, with %d ready", lane.Jobs[job.Ready]))
 		}
 	}
 	return found, nil
 }
 
 func (s *survey) memory(r Rule) (found []breach, _ error) {
-	for _, server := range store.Of(s.client).Servers(s.ctx) {
+	for _, server := range queue.Of(s.client).Servers(s.ctx) {
 		if used := 100 * float64(server.UsedMemory) / float64(server.MaxMemory); server.MaxMemory > 0 && used > r.Percent {
 			found = append(found, breachOf("Redis at "+server.Addr, "uses %.0f%% of its maxmemory, and refuses enqueues when that is full", used))
 		}
@@ -133,7 +136,7 @@ func (s *survey) memory(r Rule) (found []breach, _ error) {
 
 func (s *survey) deadJobs(r Rule) (found []breach, _ error) {
 	for _, lane := range s.census.Lanes {
-		if dead := lane.Jobs[store.Dead]; r.covers(lane.LaneName) && dead >= r.AtLeast {
+		if dead := lane.Jobs[job.Dead]; r.covers(lane.LaneName) && dead >= r.AtLeast {
 			found = append(found, breachOf(laneSubject(lane.LaneName), "has %d dead", dead))
 		}
 	}

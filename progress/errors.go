@@ -7,7 +7,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/worker"
 )
@@ -46,11 +47,11 @@ func Errors(ctx context.Context, client *worker.Client, id, step string, offset,
 	return errs, err
 }
 
-func page(ctx context.Context, client *worker.Client, id string, offset, limit int) (store.Progress, error) {
+func page(ctx context.Context, client *worker.Client, id string, offset, limit int) (saved.Progress, error) {
 	if offset < 0 || limit < 1 || limit > MaxPage {
-		return store.Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
+		return saved.Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
 	}
-	_, stored, err := store.Of(client).Progress(ctx, id)
+	_, stored, err := saved.Read(ctx, queue.Of(client), id)
 	return stored, err
 }
 
@@ -85,7 +86,7 @@ func (t Translation) WriteReport(ctx context.Context, w io.Writer, client *worke
 }
 
 func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Client, id string, start []byte) error {
-	_, stored, err := store.Of(client).Progress(ctx, id)
+	_, stored, err := saved.Read(ctx, queue.Of(client), id)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -25,7 +26,7 @@ type IDSet[T ID] struct {
 	mu sync.Mutex
 	// recent holds what Redis may not have yet: first the commits on their way, last what is unsaved.
 	recent []*batch[T]
-	packer store.IntPacker
+	packer saved.IntPacker
 }
 
 type batch[T ID] struct {
@@ -37,13 +38,15 @@ type batch[T ID] struct {
 // IDs returns the job's set of a name. A job may have several.
 func IDs[T ID](job worker.AnyJob, name string) *IDSet[T] {
 	r := run.Of(job)
-	if err := store.CheckName("the name of an ID set", name); err != nil {
+	if err := checkSetName(name); err != nil {
 		r.Fail(worker.Permanent(err))
 	}
 	return run.Shared(r, "ids:"+name, func() idsPart[T] {
 		return idsPart[T]{&IDSet[T]{run: r, name: name, recent: []*batch[T]{{}}}}
 	}).IDSet
 }
+
+func checkSetName(name string) error { return job.CheckName("the name of an ID set", name) }
 
 // Add records IDs as processed, once the unit that ctx belongs to has finished.
 func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
@@ -63,8 +66,8 @@ func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
 func weightOfLast[T ID](ids []T) int {
 	switch last := len(ids) - 1; {
 	case isText[T]():
-		return 2 + len(text(ids[last]))/store.BytesPerWeight
-	case last > 0 && store.SameBlock(integer(ids[last-1]), integer(ids[last])):
+		return 2 + len(text(ids[last]))/saved.BytesPerWeight
+	case last > 0 && saved.SameBlock(integer(ids[last-1]), integer(ids[last])):
 		return 1
 	}
 	return 5

@@ -3,7 +3,7 @@ package progress
 import (
 	"context"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 )
 
 // An Omission is a part of a file that a loop did not read, or looked for and did not find. It is no
@@ -22,7 +22,7 @@ const (
 	TitleRow      = "title_row"      // it stands above the header
 )
 
-func (s *Step) readOmissions(ctx context.Context, stored store.Progress) error {
+func (s *Step) readOmissions(ctx context.Context, stored saved.Progress) error {
 	omissions, err := stored.Omissions(ctx, s.Name)
 	for _, omission := range omissions.List {
 		s.Omissions = append(s.Omissions, Omission(omission))

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -67,7 +69,7 @@ func (r *Report) Current() (current Step) {
 
 // Read returns a job's progress.
 func Read(ctx context.Context, client *worker.Client, id string) (*Report, error) {
-	job, stored, err := store.Of(client).Progress(ctx, id)
+	job, stored, err := saved.Read(ctx, queue.Of(client), id)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +77,14 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	done, failed := store.CountRows(slices.Values(steps))
+	done, failed := saved.CountRows(slices.Values(steps))
 	report := &Report{State: job.State, Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
 	for _, s := range steps {
 		step := Step{
 			Name: s.Name, Finished: s.Finished, Done: s.Done, Failed: s.Failed, Errors: s.Errors,
 			Position: s.Position, Total: s.Size, Elapsed: s.Elapsed.Duration(), Updated: s.Saved.Time(),
 		}
-		if s.Sort == store.SortFanOut {
+		if s.Sort == saved.SortFanOut {
 			if err := step.countChildren(ctx, stored, s, job.State); err != nil {
 				return nil, err
 			}
@@ -99,9 +101,9 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 }
 
 // countChildren measures a fan-out by its children's ends, over time that includes the parent's wait.
-func (s *Step) countChildren(ctx context.Context, stored store.Progress, record store.Step, state worker.State) error {
+func (s *Step) countChildren(ctx context.Context, stored saved.Progress, record saved.Step, state worker.State) error {
 	counts, err := stored.Joined(ctx, s.Name)
-	s.Children = &Joined{record.Spawned, counts[store.Completed], counts[store.Dead], counts[store.Cancelled]}
+	s.Children = &Joined{record.Spawned, counts[job.Completed], counts[job.Dead], counts[job.Cancelled]}
 	s.Done = s.Children.Completed + s.Children.Dead + s.Children.Cancelled
 	s.Position, s.Total = s.Done, record.Spawned
 	if record.Position > 0 && record.Size > record.Position { // more are to come

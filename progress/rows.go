@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -77,6 +77,6 @@ func (c *Counter) Done(ctx context.Context, rows int64) {
 // earlier run counts once.
 func (c *Counter) Fail(ctx context.Context, row int64, errs ...RowError) {
 	if c.step != nil {
-		c.step.CountFailed(ctx, row, convert(errs, func(e RowError) store.RowError { return store.RowError(e) }))
+		c.step.CountFailed(ctx, row, convert(errs, func(e RowError) saved.RowError { return saved.RowError(e) }))
 	}
 }

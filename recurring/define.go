@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/tasks"
 )
 
 // A draft is a task on its way to Redis, where it is stored with the version of its kind that its arguments
@@ -20,9 +22,9 @@ type draft struct {
 }
 
 // consult checks the arguments against the published kind, if there is one.
-func (d *draft) consult(ctx context.Context, s *store.Store) error {
+func (d *draft) consult(ctx context.Context, s *queue.Store) error {
 	kind, err := s.Kind(ctx, d.Kind)
-	if errors.Is(err, store.ErrUnknownKind) {
+	if errors.Is(err, queue.ErrUnknownKind) {
 		return nil
 	}
 	if err == nil {
@@ -33,12 +35,12 @@ func (d *draft) consult(ctx context.Context, s *store.Store) error {
 
 // keepIfStored accepts arguments that are stored already, and have only been overtaken by their kind: by a new
 // version, or a new field.
-func (d *draft) keepIfStored(ctx context.Context, s *store.Store) error {
+func (d *draft) keepIfStored(ctx context.Context, s *queue.Store) error {
 	if d.misfit == nil && d.version <= 1 {
 		return nil
 	}
-	page, err := s.Task(ctx, d.Key)
-	if errors.Is(err, store.ErrNoTask) {
+	page, err := tasks.In(s.Keyspace).Task(ctx, d.Key)
+	if errors.Is(err, tasks.ErrNoTask) {
 		return nil
 	} else if err != nil {
 		return err
@@ -51,7 +53,7 @@ func (d *draft) keepIfStored(ctx context.Context, s *store.Store) error {
 	if stored.version == 0 && page.Tasks[0].Last == 0 && d.misfit != nil { // they never did suit it
 		return nil
 	}
-	if stored.version < d.version || errors.Is(d.misfit, store.ErrMissingField) {
+	if stored.version < d.version || errors.Is(d.misfit, job.ErrMissingField) {
 		d.version, d.misfit = stored.version, nil
 	}
 	return nil
@@ -69,18 +71,18 @@ type definition struct {
 
 func (d *draft) definition() string {
 	t := definition{d.Task, d.version == 0}
-	t.Kind, t.Args = store.StoredKind(t.Kind, d.version), d.args
+	t.Kind, t.Args = job.StoredKind(t.Kind, d.version), d.args
 	text, _ := json.Marshal(t) // check has encoded the arguments, and the rest is text and numbers
 	return string(text)
 }
 
-func decode(stored store.Task) (Task, *Schedule, error) {
+func decode(stored tasks.Task) (Task, *Schedule, error) {
 	var args json.RawMessage
 	read := definition{Task: Task{Key: stored.Key, Args: &args}}
 	err := json.Unmarshal([]byte(stored.Definition), &read)
 	task := read.Task
 	task.Args = args
-	task.Kind, task.version = store.SplitKind(task.Kind)
+	task.Kind, task.version = job.SplitKind(task.Kind)
 	if read.Unchecked {
 		task.version = 0
 	}

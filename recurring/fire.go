@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
 
@@ -38,19 +40,19 @@ const (
 	markerLife = 5 * time.Minute
 )
 
-func (r *runner) fire(ctx context.Context, due store.DueTasks) error {
+func (r *runner) fire(ctx context.Context, due tasks.Due) error {
 	type versionOf struct {
 		kind    string
 		version int
 	}
-	kinds := map[versionOf]*store.Kind{} // nil for one that no worker has published
-	firings := make([]store.Firing, len(due.Tasks))
+	kinds := map[versionOf]*job.Kind{} // nil for one that no worker has published
+	firings := make([]tasks.Firing, len(due.Tasks))
 	for i, stored := range due.Tasks {
 		task, schedule, fault := decode(stored)
 		name := versionOf{task.Kind, task.version}
 		if _, known := kinds[name]; !known {
 			kind, err := r.store.KindOfTask(ctx, task.Kind, task.version)
-			if err != nil && !errors.Is(err, store.ErrUnknownKind) {
+			if err != nil && !errors.Is(err, queue.ErrUnknownKind) {
 				return err
 			}
 			kinds[name] = kind
@@ -63,29 +65,29 @@ func (r *runner) fire(ctx context.Context, due store.DueTasks) error {
 		}
 		firings[i].Key, firings[i].Revision = stored.Key, stored.Revision
 	}
-	return r.store.Fire(ctx, firings)
+	return tasks.In(r.store.Keyspace).Fire(ctx, firings)
 }
 
 // plan makes the jobs that a task owes, or as many as one script should.
-func (r *runner) plan(task Task, schedule *Schedule, kind *store.Kind, stored store.Task, due store.DueTasks) (store.Firing, error) {
+func (r *runner) plan(task Task, schedule *Schedule, kind *job.Kind, stored tasks.Task, due tasks.Due) (tasks.Firing, error) {
 	through := stored.Through.Time()
 	missedUntil := time.UnixMilli(max(due.Watched.UnixMilli(), int64(stored.Failed), due.Now.Add(-maxLateness).UnixMilli()))
-	var f store.Firing
+	var f tasks.Firing
 	for _, at := range task.owed(schedule, through, missedUntil, due.Now) {
 		spec, err := r.spec(task, kind, at, stored.Last != 0)
 		if err != nil {
 			return f, err
 		}
 		if f.Add(at, spec); f.Full() {
-			f.Through, f.Next = store.MillisAt(at), store.MillisAt(schedule.Next(at))
+			f.Through, f.Next = job.MillisAt(at), job.MillisAt(schedule.Next(at))
 			return f, nil
 		}
 	}
 	if first := schedule.Next(through); !first.After(missedUntil) {
 		r.log.Info("a recurring task missed its time", "task", task.Key, "since", first, "policy", cmp.Or(task.Missed, RunLatest))
 	}
-	f.Through = max(stored.Through, store.MillisAt(due.Now))
-	f.Next = store.MillisAt(schedule.Next(f.Through.Time()))
+	f.Through = max(stored.Through, job.MillisAt(due.Now))
+	f.Next = job.MillisAt(schedule.Next(f.Through.Time()))
 	return f, nil
 }
 
@@ -106,12 +108,12 @@ func (t Task) owed(s *Schedule, through, missedUntil, now time.Time) []time.Time
 	return append(times, s.between(through, now)...)
 }
 
-func (r *runner) spec(task Task, kind *store.Kind, at time.Time, hasFired bool) (store.Spec, error) {
+func (r *runner) spec(task Task, kind *job.Kind, at time.Time, hasFired bool) (job.Spec, error) {
 	kind, args, err := r.arguments(task, kind, hasFired)
 	if err != nil {
-		return store.Spec{}, err
+		return job.Spec{}, err
 	}
-	o := store.EnqueueOptions{Queue: task.Queue, Headers: map[string]string{keyHeader: task.Key, timeHeader: at.Format(time.RFC3339)}}
+	o := job.EnqueueOptions{Queue: task.Queue, Headers: map[string]string{keyHeader: task.Key, timeHeader: at.Format(time.RFC3339)}}
 	switch {
 	case task.NoOverlap: // an idempotency key is held until its job ends
 		o.Once, o.OnceFor = "recurring\t"+task.Key, time.Millisecond
@@ -124,13 +126,13 @@ func (r *runner) spec(task Task, kind *store.Kind, at time.Time, hasFired bool) 
 }
 
 // arguments returns those of a task's job, and the version of its kind that they suit.
-func (r *runner) arguments(task Task, kind *store.Kind, hasFired bool) (*store.Kind, []byte, error) {
+func (r *runner) arguments(task Task, kind *job.Kind, hasFired bool) (*job.Kind, []byte, error) {
 	if kind == nil {
-		return nil, nil, fmt.Errorf("kind %q: %w", task.Kind, store.ErrUnknownKind)
+		return nil, nil, fmt.Errorf("kind %q: %w", task.Kind, queue.ErrUnknownKind)
 	}
 	args := []byte(task.Args.(json.RawMessage))
 	err := kind.CheckJSON(args)
-	fieldIsNewer := errors.Is(err, store.ErrMissingField) && (task.version > 0 || hasFired)
+	fieldIsNewer := errors.Is(err, job.ErrMissingField) && (task.version > 0 || hasFired)
 	if err != nil && !fieldIsNewer {
 		return nil, nil, err
 	}
@@ -148,7 +150,7 @@ func (r *runner) arguments(task Task, kind *store.Kind, hasFired bool) (*store.K
 
 // postpone keeps the times of a task that cannot make its job, since a deploy may be about to mend that.
 // The longer it has been failing, the longer it waits.
-func (r *runner) postpone(stored store.Task, fault error, now time.Time) store.Firing {
+func (r *runner) postpone(stored tasks.Task, fault error, now time.Time) tasks.Firing {
 	wait := time.Second
 	if stored.Error != "" {
 		wait = min(2*max(stored.Next-stored.Failed, 500).Duration(), time.Minute)
@@ -156,5 +158,5 @@ func (r *runner) postpone(stored store.Task, fault error, now time.Time) store.F
 	if stored.Error != fault.Error() {
 		r.log.Error("a recurring task cannot make its job", "task", stored.Key, "error", fault)
 	}
-	return store.Firing{Through: stored.Through, Next: store.MillisAt(now.Add(wait)), Error: fault.Error()}
+	return tasks.Firing{Through: stored.Through, Next: job.MillisAt(now.Add(wait)), Error: fault.Error()}
 }

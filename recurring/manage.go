@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
 
 // ErrNotFound is wrapped by the error for a key that no task has.
-var ErrNotFound = store.ErrNoTask
+var ErrNotFound = tasks.ErrNoTask
 
 // Put adds a task, or replaces the one with its key. A paused task stays paused, and putting the same
 // task again changes nothing. If a worker has published the kind, the arguments are checked as by
@@ -18,7 +19,7 @@ var ErrNotFound = store.ErrNoTask
 //
 // A change to a declared task lasts until its declaration next changes.
 func Put(ctx context.Context, c *worker.Client, task Task) error {
-	s, d := store.Of(c), draft{Task: task}
+	s, d := queue.Of(c), draft{Task: task}
 	var err error
 	if d.args, err = task.check(); err == nil {
 		err = d.consult(ctx, s)
@@ -30,27 +31,27 @@ func Put(ctx context.Context, c *worker.Client, task Task) error {
 		err = d.misfit
 	}
 	if err == nil {
-		err = s.PutTask(ctx, task.Key, d.definition())
+		err = tasks.In(s.Keyspace).Put(ctx, task.Key, d.definition())
 	}
 	return task.fault(err)
 }
 
 // Pause stops a task from making jobs until [Resume], whatever is deployed meanwhile.
 func Pause(ctx context.Context, c *worker.Client, key string) error {
-	return Task{Key: key}.fault(store.Of(c).PauseTask(ctx, key))
+	return Task{Key: key}.fault(tasks.In(queue.Of(c).Keyspace).Pause(ctx, key))
 }
 
 // Resume lets a paused task carry on from now. The times that it was paused for get no jobs.
 func Resume(ctx context.Context, c *worker.Client, key string) error {
-	return Task{Key: key}.fault(store.Of(c).ResumeTask(ctx, key))
+	return Task{Key: key}.fault(tasks.In(queue.Of(c).Keyspace).Resume(ctx, key))
 }
 
 // Remove removes a task, but not the jobs that it has made. A declared task comes back when its
 // declaration next changes, if it is still in it.
 func Remove(ctx context.Context, c *worker.Client, key string) error {
-	_, err := store.Of(c).Task(ctx, key)
+	_, err := tasks.In(queue.Of(c).Keyspace).Task(ctx, key)
 	if err == nil {
-		err = store.Of(c).RemoveTask(ctx, key)
+		err = tasks.In(queue.Of(c).Keyspace).Remove(ctx, key)
 	}
 	return Task{Key: key}.fault(err)
 }
@@ -70,7 +71,7 @@ type Status struct {
 
 // Get returns one task.
 func Get(ctx context.Context, c *worker.Client, key string) (Status, error) {
-	page, err := store.Of(c).Task(ctx, key)
+	page, err := tasks.In(queue.Of(c).Keyspace).Task(ctx, key)
 	if err != nil {
 		return Status{}, Task{Key: key}.fault(err)
 	}
@@ -91,7 +92,7 @@ func List(ctx context.Context, c *worker.Client, after string, limit int) (Page,
 	if limit < 1 || limit > maxPage {
 		return Page{}, fmt.Errorf("listing recurring tasks: the limit is %d, and must be from 1 to %d", limit, maxPage)
 	}
-	stored, err := store.Of(c).Tasks(ctx, after, limit+1)
+	stored, err := tasks.In(queue.Of(c).Keyspace).Tasks(ctx, after, limit+1)
 	if err != nil {
 		return Page{}, fmt.Errorf("listing recurring tasks: %w", err)
 	}
@@ -105,7 +106,7 @@ func List(ctx context.Context, c *worker.Client, after string, limit int) (Page,
 	return page, nil
 }
 
-func statusOf(stored store.Task, now time.Time) Status {
+func statusOf(stored tasks.Task, now time.Time) Status {
 	status := Status{
 		DeclaredBy: stored.Owner, Paused: stored.Paused,
 		LastJob: stored.LastJob, Skipped: stored.Skipped, Error: stored.Error,

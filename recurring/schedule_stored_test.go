@@ -5,13 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/internal/testkit/must"
 )
 
 func TestStoredLinesFromAWSFireRightOrSayWhyNot(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		for key, line := range map[string]string{"noon": "0 12 * * ? *", "numbered": "0 12 ? * 2 *"} {
-			must.OK(t, f.store.PutTask(t.Context(), key, `{"kind":"plain","args":{},"schedule":"`+line+`"}`))
+			must.OK(t, tasks.In(f.store.Keyspace).Put(t.Context(), key, `{"kind":"plain","args":{},"schedule":"`+line+`"}`))
 		}
 		r := f.process("")
 		for range 13 {

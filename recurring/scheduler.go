@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
 
@@ -57,21 +59,21 @@ func (s Scheduler) Run(ctx context.Context, w *worker.Worker) error {
 // A runner is one call of Run.
 type runner struct {
 	Scheduler
-	store       *store.Store
+	store       *queue.Store
 	known       *run.KnownKinds
 	log         *slog.Logger
 	drafts      []draft
-	declaration *store.Declaration // made of the drafts
+	declaration *tasks.Declaration // made of the drafts
 	held        time.Time          // when Redis last heard of the declaration
 	outranked   bool
 }
 
 func (s Scheduler) start(w *worker.Worker) (*runner, error) {
-	r := &runner{Scheduler: s, store: store.Of(w.Client()), known: run.KindsOf(w), log: w.Logger()}
+	r := &runner{Scheduler: s, store: queue.Of(w.Client()), known: run.KindsOf(w), log: w.Logger()}
 	if s.Name == "" && len(s.Tasks) == 0 {
 		return r, nil
 	}
-	faults := []error{store.CheckName("recurring.Scheduler.Name", s.Name)}
+	faults := []error{job.CheckName("recurring.Scheduler.Name", s.Name)}
 	keys := make(map[string]bool, len(s.Tasks))
 	for _, task := range s.Tasks {
 		d := draft{Task: task}
@@ -82,7 +84,7 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 		if err == nil {
 			d.version, d.misfit = r.known.Check(task.Kind, d.args)
 		}
-		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, store.ErrMissingField) { // nothing stored can excuse it
+		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, job.ErrMissingField) { // nothing stored can excuse it
 			err = d.unsuited()
 		}
 		if err != nil && len(faults) <= maxFaults {
@@ -107,12 +109,12 @@ func (r *runner) declare(ctx context.Context) error {
 			return err
 		}
 		// Another program's kind may be about to gain a field. Until it has, the task says why it cannot fire.
-		if d.misfit != nil && (handled || errors.Is(d.misfit, store.ErrMissingField)) {
+		if d.misfit != nil && (handled || errors.Is(d.misfit, job.ErrMissingField)) {
 			return mistake{d.fault(d.unsuited())}
 		}
 		definitions[d.Key] = d.definition()
 	}
-	declaration := r.store.Declare(r.Name, definitions)
+	declaration := tasks.In(r.store.Keyspace).Declare(r.Name, definitions)
 	key, owner, err := declaration.Conflict(ctx)
 	if err != nil {
 		return err
@@ -131,7 +133,7 @@ func (r *runner) round(ctx context.Context) (time.Duration, error) {
 			return pollInterval, err
 		}
 	}
-	due, err := r.store.DueTasks(ctx)
+	due, err := tasks.In(r.store.Keyspace).Due(ctx)
 	if err == nil && len(due.Tasks) > 0 {
 		err = r.fire(ctx, due)
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
@@ -38,7 +39,7 @@ type fleet struct {
 	*testutil.Env
 	t     *testing.T
 	rdb   redis.UniversalClient
-	store *store.Store
+	store *queue.Store
 	began time.Time
 	ticks []Tick
 	ids   []string
@@ -54,7 +55,7 @@ func eachFleet(t *testing.T, test func(t *testing.T, f *fleet)) {
 
 func newFleet(t *testing.T, rdb redis.UniversalClient, partitions int) *fleet {
 	env := testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(quiet, worker.Partitions(partitions)))
-	f := &fleet{Env: env, t: t, rdb: rdb, store: store.Of(env.Client)}
+	f := &fleet{Env: env, t: t, rdb: rdb, store: queue.Of(env.Client)}
 	for _, kind := range []*worker.Kind[company]{plain, limited} {
 		kind.Handle(f.Worker, f.note)
 	}
@@ -145,13 +146,13 @@ func TestFiveProcessesWithSkewedClocksMakeOneJobPerTick(t *testing.T) {
 			// Each sees even Redis's clock 2 s apart, which is worse than its own being wrong.
 			c, err := worker.NewClient(f.rdb, worker.Partitions(len(f.store.Partitions)))
 			must.OK(t, err)
-			store.Of(c).Advance(time.Until(f.began) + time.Duration(2*i+1)*time.Second)
+			queue.Of(c).Advance(time.Until(f.began) + time.Duration(2*i+1)*time.Second)
 			r, err := Scheduler{"app", []Task{task}}.start(worker.New(c, quiet))
 			must.OK(t, err)
 			f.settle(r)
 			runners = append(runners, r)
 		}
-		repeated := redistest.Repeat(f.rdb, redistest.Always, redistest.Containing(`"ticks"`))
+		repeated := redistest.Repeat(f.rdb, redistest.Always, redistest.Containing(`{"k":`)) // a job's record
 		var hours []int
 		for hour := 1; hour <= 60; hour++ {
 			var group sync.WaitGroup
@@ -228,7 +229,7 @@ func TestAFrozenSchedulerChangesNothing(t *testing.T) {
 		r := f.process("app", hourly("a"))
 		freeze := func() (thaw func()) {
 			f.Advance(time.Hour)
-			due, err := f.store.DueTasks(t.Context())
+			due, err := tasks.In(f.store.Keyspace).Due(t.Context())
 			if must.OK(t, err); len(due.Tasks) != 1 {
 				t.Fatalf("%d tasks are due", len(due.Tasks))
 			}

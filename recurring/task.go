@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // A Task enqueues a job at each time of a schedule.
@@ -102,7 +102,7 @@ func checkName(field, name string) error {
 	if name == "" {
 		return fieldErrorf(field, "%s is missing", field)
 	}
-	if err := store.CheckName(field, name); err != nil {
+	if err := job.CheckName(field, name); err != nil {
 		return fieldError{field, err}
 	}
 	return nil
@@ -120,8 +120,8 @@ func (t Task) encodeArgs() (json.RawMessage, error) {
 	if string(args) == "null" {
 		return json.RawMessage("{}"), nil
 	}
-	if len(args) > store.MaxArgs {
-		return nil, fmt.Errorf("args are %d bytes of JSON: the limit is %d", len(args), store.MaxArgs)
+	if len(args) > job.MaxArgs {
+		return nil, fmt.Errorf("args are %d bytes of JSON: the limit is %d", len(args), job.MaxArgs)
 	}
 	return args, nil
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/worker"
 )
@@ -137,7 +137,7 @@ func TestAStoredTaskKeepsItsKeysAndSecretsWhenTheirFieldsAreRenamed(t *testing.T
 			t.Errorf("its job was not dropped for its twin: %+v", status)
 		}
 		catalog, err := f.store.Catalog(t.Context())
-		if secret := catalog.SecretFields(&store.Meta{Lane: store.Lane{Kind: "sync"}}); !slices.Contains(secret, "Password") {
+		if secret := catalog.SecretFields(&job.Meta{Lane: job.Lane{Kind: "sync"}}); !slices.Contains(secret, "Password") {
 			t.Errorf("the secret fields are %q, %v", secret, err)
 		}
 	})

@@ -7,8 +7,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/sqlstore"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
 
@@ -25,8 +26,8 @@ const (
 // is also when [worker.After] starts to count, and when a duplicate is dropped. Its ID then leads to its twin.
 func (db *DB[Tx]) Within(tx Tx, client *worker.Client) *worker.Client {
 	diverted := *client
-	store.Divert(&diverted, func(ctx context.Context, specs []store.Spec) ([]store.Enqueued, error) {
-		return sqlstore.Of(db).Post(ctx, tx, store.Of(client), specs)
+	queue.Divert(&diverted, func(ctx context.Context, specs []job.Spec) ([]queue.Enqueued, error) {
+		return sqlstore.Of(db).Post(ctx, tx, queue.Of(client), specs)
 	})
 	return &diverted
 }
@@ -35,7 +36,7 @@ func (db *DB[Tx]) Within(tx Tx, client *worker.Client) *worker.Client {
 // to Redis, each exactly once however many workers do so, and removes the rows of loops whose jobs have
 // gone. If the tables are missing when it starts, it stops the worker. It outlasts any other failure.
 func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
-	tables, jobs := sqlstore.Of(db), store.Of(w.Client())
+	tables, jobs := sqlstore.Of(db), queue.Of(w.Client())
 	var swept, logged, noted time.Time
 	relayed := time.Now()
 	defer db.failure.Store(nil)
@@ -90,12 +91,12 @@ func (db *DB[Tx]) Healthy() error {
 // tests, whose workers run no services.
 func (db *DB[Tx]) Relay(ctx context.Context, client *worker.Client) error {
 	for {
-		result, err := sqlstore.Of(db).Relay(ctx, store.Of(client))
+		result, err := sqlstore.Of(db).Relay(ctx, queue.Of(client))
 		if err != nil {
 			return err
 		}
 		if result.All {
-			return store.Of(client).OutboxIsEmpty(ctx)
+			return queue.Of(client).OutboxIsEmpty(ctx)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
@@ -26,7 +26,7 @@ type Pending[A any] struct {
 func Enqueued[A any](e *Env, kind *worker.Kind[A]) []Pending[A] {
 	e.t.Helper()
 	var pending []Pending[A]
-	for _, p := range store.Of(e.Client).Partitions {
+	for _, p := range queue.Of(e.Client).Partitions {
 		jobs, err := p.AllJobs(e.t.Context())
 		e.check(err)
 		for _, job := range jobs {

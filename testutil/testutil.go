@@ -12,8 +12,8 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -113,7 +113,7 @@ func (e *Env) drive(stop func(*run.Run, *run.Step) bool, crash bool) bool {
 
 // Advance moves the clock by which jobs come due and expire.
 func (e *Env) Advance(d time.Duration) {
-	store.Of(e.Client).Advance(d)
+	queue.Of(e.Client).Advance(d)
 	if e.embedded != nil {
 		e.embedded.FastForward(d)
 	}

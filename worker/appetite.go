@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 )
 
 // An idle worker that keeps losing announced jobs to others waits a random time, which grows with the
@@ -49,10 +49,10 @@ func (a *appetite) portion(concurrency int) int {
 	if a.backlog {
 		concurrency = (concurrency + 1) / 2
 	}
-	return min(concurrency, store.MaxClaims)
+	return min(concurrency, queue.MaxClaims)
 }
 
-func (a *appetite) learn(req *store.Request, answer store.Answer, concurrency int, workers int64) {
+func (a *appetite) learn(req *queue.Request, answer queue.Answer, concurrency int, workers int64) {
 	if answer.NextDue >= 0 {
 		a.pollBy(time.Now().Add(answer.NextDue))
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -44,7 +46,7 @@ func TestABusyOutboxIsTrimmed(t *testing.T) {
 	parent.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
 		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(context.Context, int64) (worker.Child, error) { return child.Child(task{}), nil })
 		for range 8 {
-			if _, err := store.Of(env.Client).Partitions[0].Relay(ctx); err != nil {
+			if _, err := queue.Of(env.Client).Partitions[0].Relay(ctx); err != nil {
 				return err
 			}
 		}
@@ -61,18 +63,18 @@ func TestLargeJobsWithFinalisersEndAFewAtATime(t *testing.T) {
 	const jobs = 12
 	rdb := redistest.Real(t).Client(t)
 	c := clientOf(t, rdb)
-	p, kind := store.Of(c).Partitions[0], worker.Define[task]("task", worker.Finally(worker.Define[worker.Ended[task]]("after")))
-	for name, end := range map[string]func(ids []string) error{
-		"cancelled": func(ids []string) error {
-			_, err := p.Act(t.Context(), ids, store.Command{Action: store.Cancel})
-			return err
-		},
-		"recovered": func(ids []string) error {
-			stream := p.NewStream("gone", time.Hour, []*store.Kind{{Lane: store.Lane{Kind: "task"}}})
-			_, err := stream.Exchange(t.Context(), &store.Request{Quick: true, Want: jobs, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: jobs}}})
+	p, kind := queue.Of(c).Partitions[0], worker.Define[task]("task", worker.Finally(worker.Define[worker.Ended[task]]("after")))
+	cancelAll := func() error {
+		_, err := admin.New(c).ActOnAll(t.Context(), admin.Cancel, admin.Filter{Kind: "task"})
+		return err
+	}
+	for name, end := range map[string]func() error{
+		"cancelled": cancelAll,
+		"recovered": func() error {
+			stream := p.NewStream("gone", time.Hour, []*job.Kind{{Lane: job.Lane{Kind: "task"}}})
+			_, err := stream.Exchange(t.Context(), &queue.Request{Quick: true, Want: jobs, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: jobs}}})
 			must.OK(t, err)
-			_, err = p.Act(t.Context(), ids, store.Command{Action: store.Cancel})
-			must.OK(t, err)
+			must.OK(t, cancelAll())
 			_, err = p.Recover(t.Context())
 			return err
 		},
@@ -82,7 +84,7 @@ func TestLargeJobsWithFinalisersEndAFewAtATime(t *testing.T) {
 			ids = append(ids, enqueue(t, c, kind, task{Text: megabyte}))
 		}
 		before := statistic(t, rdb, "cmdstat_evalsha:calls=")
-		must.OK(t, end(ids))
+		must.OK(t, end())
 		if scripts := statistic(t, rdb, "cmdstat_evalsha:calls=") - before; scripts < jobs/2 {
 			t.Errorf("%d jobs of 1 MB were %s in %d scripts", jobs, name, scripts)
 		}

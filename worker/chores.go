@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // leftoverPatience is how long a worker has to remove a leftover before another tries.
@@ -45,7 +45,7 @@ func (s *session) chores(ctx context.Context) (done choresDone, err error) {
 	return done, nil
 }
 
-func (s *session) logRemovals(swept store.Swept) {
+func (s *session) logRemovals(swept queue.Swept) {
 	for _, job := range swept.Dead {
 		s.config.Logger.Warn("removed a dead job, past DeadAge or DeadCount", "job", job.ID, "kind", job.Kind, "queue", job.Queue, "error", job.Detail)
 	}

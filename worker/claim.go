@@ -10,8 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // A claim is a job that this worker is running.
@@ -31,7 +32,7 @@ type claim struct {
 }
 
 // start runs jobs, each in a slot that the caller has taken. It reports whether one was a suspect.
-func (s *session) start(jobs []store.Record, token string) (suspect bool) {
+func (s *session) start(jobs []job.Record, token string) (suspect bool) {
 	if len(jobs) == 0 {
 		return false
 	}
@@ -71,9 +72,9 @@ func growStack() {
 	runtime.KeepAlive(&room)
 }
 
-func (s *session) newClaim(job store.Record, token string, now time.Time) *claim {
+func (s *session) newClaim(job job.Record, token string, now time.Time) *claim {
 	c := &claim{session: s, handler: s.handlers[job.Kind], started: now}
-	c.Record, c.Claim, c.Partition, c.Store = job, token, s.partition, store.Of(s.client)
+	c.Record, c.Claim, c.Partition, c.Store = job, token, s.partition, queue.Of(s.client)
 	c.Definition = &c.handler.data
 	c.job = RawJob{
 		runHandle: run.NewHandle(&c.Run), client: s.client,
@@ -85,7 +86,7 @@ func (s *session) newClaim(job store.Record, token string, now time.Time) *claim
 
 func (c *claim) execute() {
 	var err error
-	var refiled *store.Outcome
+	var refiled *job.Outcome
 	returned := false
 	defer func() {
 		if !returned {
@@ -106,9 +107,9 @@ func (c *claim) execute() {
 
 // refile sends back a job that has not passed a limit of its kind: one that was added after the job was
 // enqueued, or while no worker knew the job's version.
-func (c *claim) refile() *store.Outcome {
+func (c *claim) refile() *job.Outcome {
 	h := c.handler
-	slotless := c.Version > 1 && c.Gate != "" && !c.Slot && c.State != store.Blocked
+	slotless := c.Version > 1 && c.Gate != "" && !c.Slot
 	if !slotless && !h.data.Bypassed(c.Meta) {
 		return nil
 	}
@@ -147,42 +148,42 @@ func (c *claim) callHandler() error {
 }
 
 // outcome makes the last commit, and says what the handler's return means.
-func (c *claim) outcome(err error) store.Outcome {
+func (c *claim) outcome(err error) job.Outcome {
 	summary := c.Close(err == nil)
 	c.ran = time.Since(c.started)
-	o := store.Outcome{Held: c.Held(), By: c.session.info.Name, Ran: store.Millis(c.ran.Milliseconds()), Commits: summary.Commits}
+	o := job.Outcome{Held: c.Held(), By: c.session.info.Name, Ran: job.Millis(c.ran.Milliseconds()), Commits: summary.Commits}
 	if summary.Failure != nil && !errors.Is(err, summary.Failure) {
 		err = summary.Failure
 	}
 	// A stop by the job's own wish would come again in every run, and hide a failure for ever.
 	if stop := c.Interrupted(); stop != nil && (summary.Failure == nil || endings[stop.Reason] == "") {
-		o.Ending = cmp.Or(endings[stop.Reason], store.EndInterrupted)
-		o.Error, o.Delay, o.Awaits = string(stop.Reason), store.MillisIn(stop.Delay), stop.Awaits
+		o.Ending = cmp.Or(endings[stop.Reason], job.EndInterrupted)
+		o.Error, o.Delay, o.Awaits = string(stop.Reason), job.MillisIn(stop.Delay), stop.Awaits
 	} else if err == nil {
-		o.Ending, o.Result = store.EndCompleted, c.Result()
+		o.Ending, o.Result = job.EndCompleted, c.Result()
 	} else if snooze, ok := errors.AsType[run.Snooze](err); ok {
-		o.Ending, o.Delay = store.EndSnoozed, store.MillisIn(max(time.Duration(snooze), 0))
+		o.Ending, o.Delay = job.EndSnoozed, job.MillisIn(max(time.Duration(snooze), 0))
 	} else {
 		c.fail(&o, err)
 	}
 	return o
 }
 
-var endings = map[run.Reason]store.Ending{
-	run.Yield: store.EndYielded, run.Throttle: store.EndSnoozed, run.Children: store.EndWaiting,
+var endings = map[run.Reason]job.Ending{
+	run.Yield: job.EndYielded, run.Throttle: job.EndSnoozed, run.Children: job.EndWaiting,
 }
 
-func (c *claim) fail(o *store.Outcome, err error) {
+func (c *claim) fail(o *job.Outcome, err error) {
 	o.Error, o.Unit = c.Describe(err), c.FailedUnit
 	if o.Attempts = c.Attempts + 1; c.MadeProgress() {
 		o.Attempts = 1
 	}
 	if run.IsPermanent(err) || o.Attempts >= c.handler.maxAttempts {
-		o.Ending = store.EndDead
+		o.Ending = job.EndDead
 		c.logger().Error("job is dead", "attempt", o.Attempts, "error", o.Error)
 		return
 	}
-	o.Ending, o.Delay = store.EndFailed, store.MillisIn(c.backoff(o.Attempts))
+	o.Ending, o.Delay = job.EndFailed, job.MillisIn(c.backoff(o.Attempts))
 	c.logger().Warn("job failed", "attempt", o.Attempts, "retry_in", o.Delay.Duration(), "error", o.Error)
 }
 
@@ -197,16 +198,16 @@ func (c *claim) backoff(attempt int) (wait time.Duration) {
 }
 
 // release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
-func (c *claim) release(o store.Outcome) {
+func (c *claim) release(o job.Outcome) {
 	s := c.session
 	c.count(&o)
-	plain := o.Ending == store.EndCompleted && o.Commits == 0 && o.Result == "" && c.Plain() && c.handler.data.Finally == nil
+	plain := c.EndsPlain(&c.handler.data, &o)
 	if c.handler.data.Finally != nil {
 		o.Copied = len(c.Payload)
 	}
 	s.mu.Lock()
 	if _, held := s.held[c]; held && plain {
-		s.plain = append(s.plain, store.Done{Held: o.Held, Gate: c.Gate})
+		s.plain = append(s.plain, queue.Done{Held: o.Held, Gate: c.Gate})
 	} else if held {
 		s.outcomes = append(s.outcomes, o)
 	}

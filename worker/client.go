@@ -8,10 +8,11 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 )
 
-type storeHandle = store.Handle
+type storeHandle = queue.Handle
 
 // A Client enqueues, reads and steers jobs. It is safe for concurrent use, and a program needs one.
 type Client struct {
@@ -21,7 +22,7 @@ type Client struct {
 }
 
 type clientConfig struct {
-	store.Options
+	script.Options
 	enqueueHooks []func(context.Context, string, map[string]string)
 }
 
@@ -50,9 +51,9 @@ func WaitForReplicas(n int, timeout time.Duration) ClientOption {
 
 var (
 	// ErrNotReplicated means that too few replicas confirmed an enqueue: see [WaitForReplicas].
-	ErrNotReplicated = store.ErrNotReplicated
+	ErrNotReplicated = script.ErrNotReplicated
 	// ErrFull means that Redis refused an enqueue because it has reached maxmemory. Workers carry on.
-	ErrFull = store.ErrFull
+	ErrFull = script.ErrFull
 )
 
 // OnEnqueue adds a function that may set headers on every job as it is enqueued, for example to carry
@@ -70,11 +71,11 @@ func NewClient(rdb redis.UniversalClient, options ...ClientOption) (*Client, err
 	for _, option := range options {
 		option(&config)
 	}
-	s, err := store.New(rdb, config.Options)
+	s, err := queue.New(rdb, config.Options)
 	if err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
-	return &Client{storeHandle: store.NewHandle(s), enqueueHooks: config.enqueueHooks}, nil
+	return &Client{storeHandle: queue.NewHandle(s), enqueueHooks: config.enqueueHooks}, nil
 }
 
 // Close closes the connections that [Connect] opened. For a client from [NewClient] it does nothing.

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // Config configures a [Worker]. The zero value is ready to use.
@@ -86,7 +87,7 @@ func (c Config) check() error {
 		errs = append(errs, fmt.Errorf("Config.Lease is %v: it must be from 100ms to 24h", c.Lease))
 	}
 	for _, queue := range slices.Sorted(maps.Keys(c.Queues)) {
-		errs = append(errs, store.CheckName("a name in Config.Queues", queue), positive(fmt.Sprintf("Config.Queues[%q]", queue), c.Queues[queue]))
+		errs = append(errs, job.CheckName("a name in Config.Queues", queue), positive(fmt.Sprintf("Config.Queues[%q]", queue), c.Queues[queue]))
 	}
 	if weights := slices.Sorted(maps.Values(c.Queues)); c.StrictQueues && (len(weights) == 0 || len(slices.Compact(weights)) < len(c.Queues)) {
 		errs = append(errs, errors.New("Config.StrictQueues needs Config.Queues, with a different weight for each"))
@@ -97,8 +98,8 @@ func (c Config) check() error {
 	return errors.Join(errs...)
 }
 
-func (c Config) retention() store.Retention {
-	return store.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes}
+func (c Config) retention() queue.Retention {
+	return queue.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes}
 }
 
 // beat is the time between heartbeats, and between polls that back up lost signals.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/redisurl"
-	"github.com/baton/baton/internal/store"
 )
 
 // Connect opens the Redis at a URL, and checks that it answers. The caller closes the client. The scheme
@@ -27,7 +27,7 @@ func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Cl
 	}
 	c, err := NewClient(rdb, options...)
 	if err == nil {
-		if err = store.Of(c).Open(ctx); err != nil {
+		if err = queue.Of(c).Open(ctx); err != nil {
 			err = fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err))
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 )
 
 // runForTest is Run for package testutil: the same scripts and claims, but one job at a time and with
@@ -39,18 +39,18 @@ func (s *shift) runForTest(ctx context.Context) error {
 
 type stepper struct {
 	*session
-	stream  *store.Stream
+	stream  *queue.Stream
 	planner *planner
 }
 
 // step runs at most one job, and does the chores.
 func (e *stepper) step(ctx context.Context) (worked, proceed bool, err error) {
-	answer, err := e.stream.Exchange(ctx, &store.Request{Want: 1, Plan: e.planner.plan(1), Suspect: true})
+	answer, err := e.stream.Exchange(ctx, &queue.Request{Want: 1, Plan: e.planner.plan(1), Suspect: true})
 	if err != nil {
 		return false, false, err
 	}
 	if len(answer.Strays) > 0 {
-		_, err := e.stream.Exchange(ctx, &store.Request{Outcomes: answer.Strays})
+		_, err := e.stream.Exchange(ctx, &queue.Request{Outcomes: answer.Strays})
 		return true, true, err
 	}
 	proceed = true
@@ -63,7 +63,7 @@ func (e *stepper) step(ctx context.Context) (worked, proceed bool, err error) {
 		if crashed, proceed = e.hooks.Ended(&c.Run); crashed {
 			return true, false, nil
 		}
-		if _, err := e.stream.Exchange(ctx, &store.Request{Plain: e.plain, Outcomes: e.outcomes}); err != nil {
+		if _, err := e.stream.Exchange(ctx, &queue.Request{Plain: e.plain, Outcomes: e.outcomes}); err != nil {
 			return true, false, err
 		}
 		e.plain, e.outcomes = nil, nil

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // A DuplicateError says that no job was enqueued because one exists already: see [Unique],
@@ -28,7 +29,7 @@ func (k *Kind[A]) Enqueue(ctx context.Context, c *Client, args A, options ...Enq
 	return only(results)
 }
 
-func only(results []store.Enqueued) (string, error) {
+func only(results []queue.Enqueued) (string, error) {
 	if results[0].Duplicate {
 		return results[0].ID, &DuplicateError{results[0].ID}
 	}
@@ -47,16 +48,16 @@ func (k *Kind[A]) EnqueueMany(ctx context.Context, c *Client, args []A, options 
 	return ids, err
 }
 
-func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []EnqueueOption) ([]store.Enqueued, error) {
+func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []EnqueueOption) ([]queue.Enqueued, error) {
 	specs, err := k.specs(ctx, c, args, options, nil)
 	if err != nil {
 		return nil, err
 	}
-	results, err := store.EnqueuerOf(c)(ctx, specs)
+	results, err := queue.EnqueuerOf(c)(ctx, specs)
 	return results, enqueueError(k.Name(), err)
 }
 
-func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *store.Parent) ([]store.Spec, error) {
+func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *job.Parent) ([]job.Spec, error) {
 	template := k.usual
 	if len(options) > 0 || len(c.enqueueHooks) > 0 || parent != nil {
 		o := c.enqueueOptions(ctx, k.Name(), options)
@@ -68,7 +69,7 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 			return nil, enqueueError(k.Name(), err)
 		}
 	}
-	specs := make([]store.Spec, len(args))
+	specs := make([]job.Spec, len(args))
 	for i := range args {
 		encoded, err := k.encode(&args[i])
 		if err == nil {
@@ -88,7 +89,7 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 // published for it. The arguments are JSON, of the kind's latest version, and must have every field that is
 // not a pointer, omitempty or omitzero. Otherwise it is like [Kind.Enqueue].
 func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options ...EnqueueOption) (string, error) {
-	s := store.Of(c)
+	s := queue.Of(c)
 	k, err := s.Kind(ctx, kind)
 	if err != nil {
 		return "", err
@@ -100,15 +101,15 @@ func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options 
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}
-	results, err := store.EnqueuerOf(c)(ctx, []store.Spec{spec})
+	results, err := queue.EnqueuerOf(c)(ctx, []job.Spec{spec})
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}
 	return only(results)
 }
 
-func (c *Client) enqueueOptions(ctx context.Context, kind string, options []EnqueueOption) store.EnqueueOptions {
-	var o store.EnqueueOptions
+func (c *Client) enqueueOptions(ctx context.Context, kind string, options []EnqueueOption) job.EnqueueOptions {
+	var o job.EnqueueOptions
 	for _, option := range options {
 		option.enqueue(&o)
 	}

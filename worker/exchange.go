@@ -8,7 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // slowExchange is how long a partition may keep slots from the others while it does not answer.
@@ -30,17 +31,17 @@ type exchanger struct {
 
 // A call is a stream, with the exchange that it has in flight.
 type call struct {
-	stream *store.Stream
+	stream *queue.Stream
 	send   chan struct{}
 
-	request  *store.Request
+	request  *queue.Request
 	sent     time.Time
 	reserved atomic.Int64 // slots
 	suspect  atomic.Bool  // it has the worker's one turn for a suspect
-	answer   store.Answer
+	answer   queue.Answer
 }
 
-func (s *session) newStream(number int) *store.Stream {
+func (s *session) newStream(number int) *queue.Stream {
 	return s.partition.NewStream(fmt.Sprint(s.info.ID, ".", number), s.config.Lease, s.kinds())
 }
 
@@ -95,10 +96,10 @@ func (s *session) exchangeLoop(ctx context.Context) {
 
 // sendNext starts an exchange, unless there is no reason for one.
 func (e *exchanger) sendNext(ctx context.Context) bool {
-	now, req := time.Now(), store.Request{Quick: true}
+	now, req := time.Now(), queue.Request{Quick: true}
 	e.mu.Lock()
-	req.Plain, e.plain = cut(e.plain, store.MaxPlain)
-	req.Outcomes, e.outcomes = cut(e.outcomes, store.OutcomesThatFit(e.outcomes))
+	req.Plain, e.plain = cut(e.plain, queue.MaxPlain)
+	req.Outcomes, e.outcomes = cut(e.outcomes, queue.OutcomesThatFit(e.outcomes))
 	e.mu.Unlock()
 	reports := len(req.Plain)+len(req.Outcomes) > 0
 
@@ -167,7 +168,7 @@ func (e *exchanger) receive(c *call) {
 	room += e.slots.reclaim(max(len(answer.Jobs)-room, 0))
 	started, suspect, suspectTurn := 0, false, c.suspect.Swap(false)
 	if req.Suspect && !suspectTurn { // it was given up while Redis was slow to answer
-		if i := slices.IndexFunc(answer.Jobs, func(job store.Record) bool { return job.Suspect() }); i >= 0 {
+		if i := slices.IndexFunc(answer.Jobs, func(job job.Record) bool { return job.Suspect() }); i >= 0 {
 			if suspectTurn = e.slots.reclaimSuspect(); !suspectTurn {
 				e.report(unstarted(answer.Jobs[i], answer.Claim))
 				answer.Jobs = slices.Delete(answer.Jobs, i, i+1)
@@ -188,13 +189,13 @@ func (e *exchanger) receive(c *call) {
 	if room > started || suspectTurn && !suspect {
 		e.slots.put(room-started, suspectTurn && !suspect)
 	}
-	if e.learn(req, answer, e.config.Concurrency, e.fleetSize.Load()); answer.Chores {
+	if e.learn(req, answer, e.config.Concurrency, e.fleetSize.Load()); answer.FollowUps {
 		e.choresNow.ring()
 	}
 }
 
-func unstarted(job store.Record, claim string) store.Outcome {
-	return store.Outcome{
-		Held: store.Held{ID: job.ID, Claim: claim}, Ending: store.EndUnstarted, Since: store.MillisAt(store.CreatedAt(job.ID)),
+func unstarted(j job.Record, claim string) job.Outcome {
+	return job.Outcome{
+		Held: job.Held{ID: j.ID, Claim: claim}, Ending: job.EndUnstarted, Since: job.MillisAt(job.CreatedAt(j.ID)),
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // Ended is how a job with arguments of type A ended. It is the argument of that job's finaliser.
@@ -33,8 +33,8 @@ func Finally[A any](finaliser *Kind[Ended[A]]) KindOption {
 		}
 		d.attachFinaliser = func() error {
 			for _, k := range d.kinds() {
-				k.Finally = &store.Finaliser{Lane: finaliser.data.Lane, Keep: finaliser.data.Keep, Secret: k.Secret}
-				k.Finally.Kind = store.StoredKind(finaliser.Name(), k.Version)
+				k.Finally = &job.Finaliser{Lane: finaliser.data.Lane, Keep: finaliser.data.Keep, Secret: k.Secret}
+				k.Finally.Kind = job.StoredKind(finaliser.Name(), k.Version)
 			}
 			return finaliser.follow(d)
 		}
@@ -63,7 +63,7 @@ func (k *Kind[A]) follow(ended *definition) error {
 }
 
 // ofEnded returns the same change, for arguments that are inside an [Ended].
-func (c change) ofEnded(leadsOn bool, final reflect.Type, shape store.Shape) change {
+func (c change) ofEnded(leadsOn bool, final reflect.Type, shape job.Shape) change {
 	upgrade := func(text string) (string, error) {
 		var ended Ended[json.RawMessage]
 		if err := json.Unmarshal([]byte(text), &ended); err != nil {
@@ -81,6 +81,6 @@ func (c change) ofEnded(leadsOn bool, final reflect.Type, shape store.Shape) cha
 	if leadsOn {
 		wrapped.to = wrapped.from
 	}
-	wrapped.prepare = func([]string) (store.Shape, upgrader, error) { return shape, upgrade, nil }
+	wrapped.prepare = func([]string) (job.Shape, upgrader, error) { return shape, upgrade, nil }
 	return wrapped
 }

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -20,7 +21,7 @@ import (
 // spoilTag makes any script fail at the point where it files a job under the tag "spoilt", until it is mended.
 func spoilTag(t *testing.T, c *worker.Client) (mend func()) {
 	const key = "{baton:0}:tag:spoilt"
-	rdb := store.Of(c).Redis
+	rdb := queue.Of(c).Redis
 	must.OK(t, rdb.Set(t.Context(), key, "not a sorted set", 0).Err())
 	return func() { must.OK(t, rdb.Del(t.Context(), key).Err()) }
 }
@@ -105,12 +106,12 @@ func TestAFailedAdmissionFromAnOutboxLosesNoJob(t *testing.T) {
 	env, kind := onRealRedis(t), worker.Define[task]("task", worker.LimitPer(2))
 	var ran []int
 	record(env, kind, &ran)
-	var specs []store.Spec
-	s, outbox := store.Of(env.Client), *env.Client
-	store.Divert(&outbox, func(_ context.Context, offered []store.Spec) ([]store.Enqueued, error) {
+	var specs []job.Spec
+	s, outbox := queue.Of(env.Client), *env.Client
+	queue.Divert(&outbox, func(_ context.Context, offered []job.Spec) ([]queue.Enqueued, error) {
 		s.PlaceInOutbox(&offered[0])
 		specs = append(specs, offered[0])
-		return []store.Enqueued{{ID: offered[0].ID}}, nil
+		return []queue.Enqueued{{ID: offered[0].ID}}, nil
 	})
 	for range 5 {
 		enqueue(t, &outbox, kind, task{})

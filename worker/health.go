@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
 )
 
 // Healthy returns nil while the worker is running, is not shutting down, and holds its lease, and neither
@@ -84,7 +84,7 @@ func (f *streak) note(err error) (since time.Time) {
 	now, config := time.Now(), &f.session.config
 	if err == nil {
 		// The call that follows a failed script is answered as its repeat, which says nothing of the next.
-		if !store.IsScriptFailure(f.err) || now.Sub(f.last) > 3*config.beat() {
+		if !script.IsFailure(f.err) || now.Sub(f.last) > 3*config.beat() {
 			f.err = nil
 		}
 		return since
@@ -93,7 +93,7 @@ func (f *streak) note(err error) (since time.Time) {
 		f.first = now
 	}
 	f.err, f.last = err, now
-	if (store.IsScriptFailure(err) || now.Sub(f.first) > config.beat()) && (f.logged.Before(f.first) || now.Sub(f.logged) > time.Minute) {
+	if (script.IsFailure(err) || now.Sub(f.first) > config.beat()) && (f.logged.Before(f.first) || now.Sub(f.logged) > time.Minute) {
 		f.logged = now
 		config.Logger.Error(f.what+" are failing; retrying", "partition", f.session.partition.Index, "error", err)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 func (s *session) heartbeatLoop(ctx context.Context) {
@@ -45,7 +45,7 @@ func (s *session) heartbeat(ctx context.Context) error {
 	}
 	s.renew(sent)
 	s.fleetSize.Store(beat.Workers)
-	if beat.Chores {
+	if beat.Maintain {
 		s.choresNow.ring()
 		s.leftoversNow.ring()
 	}
@@ -56,7 +56,7 @@ func (s *session) heartbeat(ctx context.Context) error {
 }
 
 func (s *session) passOnRequests(ctx context.Context, claims []*claim, pausedQueues []string) error {
-	held := make([]store.Held, len(claims))
+	held := make([]job.Held, len(claims))
 	for i, c := range claims {
 		held[i] = c.Held()
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 type (
@@ -56,15 +56,15 @@ func (j *RawJob) Header(name string) string { return run.Of(j).Headers()[name] }
 func (j *RawJob) Boundary(ctx context.Context) error { return run.Of(j).Boundary(ctx) }
 
 // SetResult sets what [ResultOf] reads once the job has completed. It may take 1 MiB as JSON.
-func SetResult[R any](job AnyJob, result R) error {
+func SetResult[R any](j AnyJob, result R) error {
 	encoded, err := codec.Marshal(result)
-	if err == nil && len(encoded) > store.MaxArgs {
+	if err == nil && len(encoded) > job.MaxArgs {
 		err = fmt.Errorf("it is %d bytes, and the limit is 1 MiB", len(encoded))
 	}
 	if err != nil {
 		return Permanent(fmt.Errorf("the job's result cannot be stored: %w", err))
 	}
-	run.Of(job).SetResult(string(encoded))
+	run.Of(j).SetResult(string(encoded))
 	return nil
 }
 

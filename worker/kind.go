@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // DefaultQueue is where jobs go unless [Queue] says otherwise.
@@ -22,8 +22,8 @@ type Kind[A any] struct {
 
 // A definition is a Kind without its type.
 type definition struct {
-	data        store.Kind
-	older       []*store.Kind // by version
+	data        job.Kind
+	older       []*job.Kind // by version
 	maxAttempts int
 	backoff     func(attempt int) time.Duration
 	timeout     time.Duration
@@ -31,7 +31,7 @@ type definition struct {
 	argsType    reflect.Type
 	changes     []change
 	retired     []string
-	usual       *store.Template // for an enqueue with no options
+	usual       *job.Template // for an enqueue with no options
 
 	attachFinaliser func() error // once every option is known; may be nil
 	finalises       *definition  // the last kind that named this one in Finally
@@ -49,7 +49,7 @@ var defaultBackoff = ExponentialBackoff(time.Second, time.Hour)
 // Define panics on an invalid definition, so that one in a package variable fails at start-up.
 func Define[A any](name string, options ...KindOption) *Kind[A] {
 	d := &definition{maxAttempts: 25, backoff: defaultBackoff, argsType: reflect.TypeFor[A]()}
-	d.data.Lane = store.Lane{Kind: name, Queue: DefaultQueue}
+	d.data.Lane = job.Lane{Kind: name, Queue: DefaultQueue}
 	var errs []error
 	for _, option := range options {
 		errs = append(errs, option.define(d))
@@ -78,7 +78,7 @@ func (k *Kind[A]) prepare() (err error) {
 			return err
 		}
 	}
-	k.usual, err = k.data.Template(store.EnqueueOptions{})
+	k.usual, err = k.data.Template(job.EnqueueOptions{})
 	return err
 }
 
@@ -92,13 +92,13 @@ func (d *definition) check() error {
 	}
 	// A field that is gone from the type is still in stored jobs, and may be secret there.
 	secret := slices.DeleteFunc(slices.Clone(k.Secret), func(name string) bool {
-		return slices.Contains(d.retired, name) || slices.ContainsFunc(d.older, func(k *store.Kind) bool { return slices.Contains(k.Fields, name) })
+		return slices.Contains(d.retired, name) || slices.ContainsFunc(d.older, func(k *job.Kind) bool { return slices.Contains(k.Fields, name) })
 	})
 	return k.CheckFields(append(k.KeyFields(), secret...))
 }
 
-func shapeOf[A any](args *codec.Args[A], retired []string) store.Shape {
-	return store.Shape{Fields: args.Fields(), Needs: args.Needs(), Nullable: args.Nullable(), Retired: retired}
+func shapeOf[A any](args *codec.Args[A], retired []string) job.Shape {
+	return job.Shape{Fields: args.Fields(), Needs: args.Needs(), Nullable: args.Nullable(), Retired: retired}
 }
 
 func (k *Kind[A]) encode(args *A) ([]byte, error) {

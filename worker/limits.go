@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // LimitPer lets at most n jobs run at once, across the fleet, for each value of the argument fields.
@@ -15,14 +15,14 @@ import (
 // retries. Any other gives it up while it is paused or waits to retry, unless [StrictOrder] is set.
 func LimitPer(n int, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
-		d.data.Limit, d.data.LimitBy = store.Count(min(n, int(store.NoLimit))), fields
+		d.data.Limit, d.data.LimitBy = job.Count(min(n, int(job.NoLimit))), fields
 		return positive("LimitPer", n)
 	})
 }
 
 // LimitGroup shares the keys of [LimitPer] with every kind in the group, whatever its queue.
 func LimitGroup(name string) KindOption {
-	return kindOption(func(d *definition) error { d.data.Group = name; return store.CheckName("LimitGroup", name) })
+	return kindOption(func(d *definition) error { d.data.Group = name; return job.CheckName("LimitGroup", name) })
 }
 
 // DiscardOnConflict drops a job that would have to wait for [LimitPer]. Its enqueue returns a
@@ -42,8 +42,8 @@ func StrictOrder() KindOption {
 // An n of math.MaxInt means no limit.
 func RatePer(n int, period time.Duration, fields ...string) KindOption {
 	return kindOption(func(d *definition) error {
-		d.data.Rate, d.data.Per, d.data.RateBy = store.Count(n), store.MillisIn(period), fields
-		if d.data.Rate >= store.NoLimit {
+		d.data.Rate, d.data.Per, d.data.RateBy = job.Count(n), job.MillisIn(period), fields
+		if d.data.Rate >= job.NoLimit {
 			d.data.Rate = 0 // so that no start is logged
 		}
 		return errors.Join(positive("RatePer", n), positive("the period of RatePer", period))
@@ -74,5 +74,5 @@ func Unique(until Until, fields ...string) KindOption {
 
 // UniqueKey judges a job of a [Unique] kind by this key instead of its arguments.
 func UniqueKey(key string) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) { e.UniqueKey = key })
+	return enqueueOption(func(e *job.EnqueueOptions) { e.UniqueKey = key })
 }

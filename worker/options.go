@@ -7,14 +7,14 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // A KindOption configures [Define].
 type KindOption interface{ define(*definition) error }
 
 // An EnqueueOption configures one enqueue.
-type EnqueueOption interface{ enqueue(*store.EnqueueOptions) }
+type EnqueueOption interface{ enqueue(*job.EnqueueOptions) }
 
 // An Option sets a kind's default in [Define], or overrides it in one enqueue.
 type Option interface {
@@ -24,15 +24,15 @@ type Option interface {
 
 type (
 	kindOption    func(*definition) error
-	enqueueOption func(*store.EnqueueOptions)
+	enqueueOption func(*job.EnqueueOptions)
 	option        struct {
 		kindOption
 		enqueueOption
 	}
 )
 
-func (o kindOption) define(d *definition) error         { return o(d) }
-func (o enqueueOption) enqueue(e *store.EnqueueOptions) { o(e) }
+func (o kindOption) define(d *definition) error       { return o(d) }
+func (o enqueueOption) enqueue(e *job.EnqueueOptions) { o(e) }
 
 func positive[N int | int64 | time.Duration](what string, n N) error {
 	if n <= 0 {
@@ -45,7 +45,7 @@ func positive[N int | int64 | time.Duration](what string, n N) error {
 func Queue(name string) Option {
 	return option{
 		func(d *definition) error { d.data.Queue = name; return nil },
-		func(e *store.EnqueueOptions) { e.Queue = name },
+		func(e *job.EnqueueOptions) { e.Queue = name },
 	}
 }
 
@@ -54,7 +54,7 @@ func Queue(name string) Option {
 func Priority(priority int) Option {
 	return option{
 		func(d *definition) error { d.data.Priority = priority; return nil },
-		func(e *store.EnqueueOptions) { e.Priority = &priority },
+		func(e *job.EnqueueOptions) { e.Priority = &priority },
 	}
 }
 
@@ -63,8 +63,8 @@ func Priority(priority int) Option {
 // minutes only that it completed.
 func Keep(d time.Duration) Option {
 	return option{
-		func(def *definition) error { def.data.Keep = store.MillisIn(d); return positive("Keep", d) },
-		func(e *store.EnqueueOptions) { e.Keep = d },
+		func(def *definition) error { def.data.Keep = job.MillisIn(d); return positive("Keep", d) },
+		func(e *job.EnqueueOptions) { e.Keep = d },
 	}
 }
 
@@ -120,17 +120,17 @@ func Secret(fields ...string) KindOption {
 
 // At schedules the job for a time. It never starts earlier by Redis's clock.
 func At(t time.Time) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) { e.At, e.Delay = t, 0 })
+	return enqueueOption(func(e *job.EnqueueOptions) { e.At, e.Delay = t, 0 })
 }
 
 // After schedules the job for a while from now.
 func After(d time.Duration) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) { e.At, e.Delay = time.Time{}, d })
+	return enqueueOption(func(e *job.EnqueueOptions) { e.At, e.Delay = time.Time{}, d })
 }
 
 // Header gives the job a header, which [RawJob.Header] reads. All together may take 16 KiB.
 func Header(name, value string) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) {
+	return enqueueOption(func(e *job.EnqueueOptions) {
 		headers := map[string]string{}
 		maps.Copy(headers, e.Headers)
 		headers[name], e.Headers = value, headers
@@ -139,11 +139,11 @@ func Header(name, value string) EnqueueOption {
 
 // Tags lets operators list the job under up to 16 names, such as its customer's.
 func Tags(tags ...string) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) { e.Tags = append(e.Tags, tags...) })
+	return enqueueOption(func(e *job.EnqueueOptions) { e.Tags = append(e.Tags, tags...) })
 }
 
 // IdempotencyKey makes the enqueue a [DuplicateError] if a job of this kind was enqueued with the same
 // key, and has not ended or did so less than remember ago.
 func IdempotencyKey(key string, remember time.Duration) EnqueueOption {
-	return enqueueOption(func(e *store.EnqueueOptions) { e.Once, e.OnceFor = key, remember })
+	return enqueueOption(func(e *job.EnqueueOptions) { e.Once, e.OnceFor = key, remember })
 }

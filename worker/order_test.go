@@ -10,7 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
@@ -20,10 +21,10 @@ import (
 func TestQueueGoesByPriorityThenArrivalAcrossKinds(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		c, random := clientOf(t, rdb), rand.New(rand.NewPCG(1, 2))
-		s := store.Of(c)
-		var kinds []*store.Kind
+		s := queue.Of(c)
+		var kinds []*job.Kind
 		for i := range 30 {
-			kinds = append(kinds, &store.Kind{Lane: store.Lane{Kind: fmt.Sprint("kind", i), Queue: "q"}})
+			kinds = append(kinds, &job.Kind{Lane: job.Lane{Kind: fmt.Sprint("kind", i), Queue: "q"}})
 		}
 		type entry struct {
 			id       string
@@ -43,7 +44,7 @@ func TestQueueGoesByPriorityThenArrivalAcrossKinds(t *testing.T) {
 		stream := s.Partitions[0].NewStream("w", time.Minute, kinds[1:])
 		for len(want) > 0 {
 			n := 1 + random.IntN(40)
-			answer, err := stream.Exchange(t.Context(), &store.Request{Want: n, Plan: []store.Turn{{Queue: "q", Quota: n}}})
+			answer, err := stream.Exchange(t.Context(), &queue.Request{Want: n, Plan: []queue.Turn{{Queue: "q", Quota: n}}})
 			must.OK(t, err)
 			if len(answer.Jobs) != min(n, len(want)) {
 				t.Fatalf("asked for %d of %d and got %d", n, len(want), len(answer.Jobs))
@@ -123,10 +124,10 @@ func TestManyDueJobsArePromotedInSlices(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		c := clientOf(t, rdb)
 		enqueueMany(t, c, worker.Define[task]("task"), tasks(400), worker.After(time.Hour))
-		store.Of(c).Advance(time.Hour + time.Second)
-		stream := store.Of(c).Partitions[0].NewStream("w", time.Minute, nil)
+		queue.Of(c).Advance(time.Hour + time.Second)
+		stream := queue.Of(c).Partitions[0].NewStream("w", time.Minute, nil)
 		for _, more := range []bool{true, true, false} {
-			answer, err := stream.Exchange(t.Context(), &store.Request{})
+			answer, err := stream.Exchange(t.Context(), &queue.Request{})
 			if must.OK(t, err); (answer.NextDue == 0) != more {
 				t.Fatalf("next due in %v", answer.NextDue)
 			}

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 )
 
 // A planner decides which queues an exchange draws on.
@@ -32,8 +32,8 @@ func newPlanner(weights map[string]int, strict bool) *planner {
 
 // plan gives each queue its whole share of want first. What is left, by rounding or because a queue is
 // empty, goes to the queues in an order drawn by weight.
-func (p *planner) plan(want int) []store.Turn {
-	var turns []store.Turn
+func (p *planner) plan(want int) []queue.Turn {
+	var turns []queue.Turn
 	if want == 0 {
 		return nil
 	}
@@ -42,13 +42,13 @@ func (p *planner) plan(want int) []store.Turn {
 			q := &p.queues[i]
 			q.draw = rand.ExpFloat64() / float64(q.weight)
 			if share := int(float64(want) * float64(q.weight) / p.total); share > 0 {
-				turns = append(turns, store.Turn{Queue: q.name, Quota: share})
+				turns = append(turns, queue.Turn{Queue: q.name, Quota: share})
 			}
 		}
 		slices.SortFunc(p.queues, func(a, b weighted) int { return cmp.Compare(a.draw, b.draw) })
 	}
 	for _, q := range p.queues {
-		turns = append(turns, store.Turn{Queue: q.name, Quota: want})
+		turns = append(turns, queue.Turn{Queue: q.name, Quota: want})
 	}
 	return turns
 }

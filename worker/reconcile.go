@@ -3,8 +3,8 @@ package worker
 import (
 	"context"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // reconcile follows a loss of writes in Redis. It hands back the jobs that Redis believes this worker
@@ -21,7 +21,7 @@ func (s *session) reconcile(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := map[store.Held]bool{}
+	known := map[job.Held]bool{}
 	for c := range s.held {
 		known[c.Held()] = true
 	}
@@ -32,8 +32,8 @@ func (s *session) reconcile(ctx context.Context) error {
 		known[outcome.Held] = true
 	}
 	for _, held := range stored {
-		if store.WorkerOf(held.Claim) == s.info.ID && !known[held] && !s.left {
-			s.outcomes = append(s.outcomes, store.Outcome{Held: held, Ending: store.EndInterrupted, By: s.info.Name, Error: "Redis lost writes"})
+		if job.WorkerOf(held.Claim) == s.info.ID && !known[held] && !s.left {
+			s.outcomes = append(s.outcomes, job.Outcome{Held: held, Ending: job.EndInterrupted, By: s.info.Name, Error: "Redis lost writes"})
 		}
 	}
 	return nil

@@ -13,7 +13,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/progress"
@@ -56,7 +57,7 @@ func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 	if err := w.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "allkeys-lru") {
 		t.Fatalf("got %v", err)
 	}
-	if servers := store.Of(c).Servers(t.Context()); len(servers) != 1 || !servers[0].AppendOnly || servers[0].Addr != rdb.Options().Addr {
+	if servers := queue.Of(c).Servers(t.Context()); len(servers) != 1 || !servers[0].AppendOnly || servers[0].Addr != rdb.Options().Addr {
 		t.Errorf("got %+v", servers)
 	}
 
@@ -65,7 +66,7 @@ func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 	reach(t, c, enqueue(t, c, kind, task{}), worker.Completed)
 
 	for _, unknown := range []string{"optimistic-volatile", "eviction"} {
-		wantError(t, store.Server{Policy: unknown}.CheckPolicy(), unknown)
+		wantError(t, script.Server{Policy: unknown}.CheckPolicy(), unknown)
 	}
 }
 
@@ -162,7 +163,7 @@ func TestOneCallInFiveFailingLosesNothing(t *testing.T) {
 	rdb, watcher := server.Client(t), server.Client(t)
 	oneInTen := func(redis.Cmder) bool { return rand.IntN(10) == 0 }
 	c := clientOf(t, rdb)
-	must.OK(t, store.Of(c).Open(t.Context()))
+	must.OK(t, queue.Of(c).Open(t.Context()))
 	failures, losses := redistest.Fail(rdb, redistest.Always, oneInTen), redistest.LoseReply(rdb, redistest.Always, oneInTen)
 
 	kind := worker.Define[task]("shaky", worker.LimitPer(5, "company"), worker.MaxAttempts(1))

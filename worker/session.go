@@ -7,15 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // A session is a worker's dealings with one partition. Its loops (exchange, heartbeat, chores, signals)
 // each have a goroutine, so that a node which is down stalls only its own.
 type session struct {
 	*shift
-	partition *store.Partition
+	partition *queue.Partition
 
 	wake, beatNow, choresNow, leftoversNow bell
 
@@ -27,8 +28,8 @@ type session struct {
 
 	mu       sync.Mutex
 	held     map[*claim]struct{}
-	plain    []store.Done // finished, and not yet in a request
-	outcomes []store.Outcome
+	plain    []queue.Done // finished, and not yet in a request
+	outcomes []job.Outcome
 	left     bool        // handlers were left running at shutdown
 	fence    *time.Timer // cancels the handlers just before the lease can lapse
 	renewed  time.Time
@@ -43,7 +44,7 @@ type session struct {
 	beating sync.Mutex // held during a heartbeat, so that none follows retire
 }
 
-func newSession(s *shift, p *store.Partition) *session {
+func newSession(s *shift, p *queue.Partition) *session {
 	created := &session{
 		shift: s, partition: p, held: map[*claim]struct{}{},
 		wake: newBell(), beatNow: newBell(), choresNow: newBell(), leftoversNow: newBell(),
@@ -67,7 +68,7 @@ func (s *session) settled() bool {
 }
 
 // report queues an outcome for the next exchange.
-func (s *session) report(outcome store.Outcome) {
+func (s *session) report(outcome job.Outcome) {
 	s.mu.Lock()
 	s.outcomes = append(s.outcomes, outcome)
 	s.mu.Unlock()
@@ -82,7 +83,7 @@ func (s *session) leaveClaims() {
 		_, running := s.held[c]
 		if delete(s.held, c); running {
 			s.left = true
-			s.outcomes = append(s.outcomes, store.Outcome{Held: c.Held(), Ending: store.EndLeft})
+			s.outcomes = append(s.outcomes, job.Outcome{Held: c.Held(), Ending: job.EndLeft})
 		}
 		s.mu.Unlock()
 		if running {
@@ -108,7 +109,7 @@ func (s *session) Due() {
 }
 
 // Stop implements store.Listener.
-func (s *session) Stop(id string, request store.Action) {
+func (s *session) Stop(id string, request job.Action) {
 	for _, c := range s.claims() {
 		if c.ID == id {
 			c.Obey(request)
@@ -116,8 +117,8 @@ func (s *session) Stop(id string, request store.Action) {
 	}
 }
 
-// Chores implements store.Listener and run.Host.
-func (s *session) Chores() { s.choresNow.ring() }
+// FollowUps implements store.Listener and run.Host.
+func (s *session) FollowUps() { s.choresNow.ring() }
 
 // Resync implements store.Listener.
 func (s *session) Resync() {

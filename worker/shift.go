@@ -9,41 +9,44 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/signals"
 )
 
 // A shift is one call of Run: an identity in Redis, a session with each partition, and their slots.
 type shift struct {
 	*Worker
-	info     store.WorkerInfo
+	info     queue.WorkerInfo
 	queues   map[string]int
 	jobCtx   context.Context // outlives the signal
 	hooks    *run.Hooks
 	sessions []*session
 	slots    slots
-	stats    *store.Recorder
+	stats    *stats.Recorder
 	stopping atomic.Bool
 }
 
 func newShift(ctx context.Context, w *Worker) *shift {
 	s := &shift{Worker: w, queues: w.queues(), jobCtx: signals.Detach(ctx), hooks: run.HooksIn(ctx)}
-	s.stats = store.Of(w.client).NewRecorder()
+	s.stats = stats.In(queue.Of(w.client).Keyspace).NewRecorder()
 	s.slots.free = w.config.Concurrency
-	s.info = store.WorkerInfo{
-		ID: store.NewStreamID(), Name: w.config.Name, Version: w.config.Version,
-		Started: store.MillisAt(time.Now()), Concurrency: w.config.Concurrency,
+	s.info = queue.WorkerInfo{
+		ID: script.NewToken(), Name: w.config.Name, Version: w.config.Version,
+		Started: job.MillisAt(time.Now()), Concurrency: w.config.Concurrency,
 		Queues: slices.Sorted(maps.Keys(s.queues)), Kinds: slices.Sorted(maps.Keys(w.handlers)), Versions: w.versions(),
 	}
-	for _, p := range store.Of(w.client).Partitions {
+	for _, p := range queue.Of(w.client).Partitions {
 		s.sessions = append(s.sessions, newSession(s, p))
 	}
 	return s
 }
 
 func (s *shift) run(ctx context.Context) error {
-	if err := store.Of(s.client).Open(ctx); err != nil {
+	if err := queue.Of(s.client).Open(ctx); err != nil {
 		if ctx.Err() != nil {
 			return nil // told to stop before it had started
 		}
@@ -92,7 +95,7 @@ func (s *shift) run(ctx context.Context) error {
 func (s *shift) checkEviction(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	for _, server := range store.Of(s.client).Servers(ctx) {
+	for _, server := range queue.Of(s.client).Servers(ctx) {
 		if err := server.CheckPolicy(); err != nil {
 			return err
 		}

@@ -3,16 +3,16 @@ package worker
 import (
 	"context"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // count adds a run to the statistics. One that lost its claim is counted by whoever recovers the job.
-func (c *claim) count(o *store.Outcome) {
-	if o.Ending != store.EndInterrupted || o.Error != string(run.LeaseLost) {
+func (c *claim) count(o *job.Outcome) {
+	if o.Ending != job.EndInterrupted || o.Error != string(run.LeaseLost) {
 		c.session.stats.Ended(c.Meta, o.Ending, c.ran)
 	}
-	if o.Ending == store.EndFailed || o.Ending == store.EndDead {
+	if o.Ending == job.EndFailed || o.Ending == job.EndDead {
 		c.session.stats.Failed(c.Kind, c.ID, o.Error, o.Unit)
 	}
 }
@@ -36,10 +36,10 @@ func (s *shift) flushLastStats(ctx context.Context) {
 
 // began tells operators and the autoscaler since when each job has run. Redis does not note it, since
 // every plain job would pay.
-func began(claims []*claim) map[string]store.Millis {
-	times := make(map[string]store.Millis, len(claims))
+func began(claims []*claim) map[string]job.Millis {
+	times := make(map[string]job.Millis, len(claims))
 	for _, c := range claims {
-		times[c.ID] = store.Millis(c.started.UnixMilli())
+		times[c.ID] = job.Millis(c.started.UnixMilli())
 	}
 	return times
 }

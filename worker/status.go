@@ -7,31 +7,32 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // State is where a job is in its life. It is a string, and its method Ended reports whether it is
 // [Completed], [Dead] or [Cancelled].
-type State = store.State
+type State = job.State
 
 // The states of a job.
 const (
-	Pending   = store.Pending   // enqueued in a SQL transaction, and not yet relayed to Redis
-	Scheduled = store.Scheduled // not yet due, or snoozed
-	Retrying  = store.Retrying  // backing off after an error
-	Blocked   = store.Blocked   // waiting for its concurrency limit
-	Throttled = store.Throttled // waiting for its rate limit
-	Ready     = store.Ready     // waiting for a worker
-	Running   = store.Running
-	Waiting   = store.Waiting // for its children
-	Paused    = store.Paused
-	Dead      = store.Dead // out of attempts; it keeps its progress, and can be retried
-	Completed = store.Completed
-	Cancelled = store.Cancelled
+	Pending   = job.Pending   // enqueued in a SQL transaction, and not yet relayed to Redis
+	Scheduled = job.Scheduled // not yet due, or snoozed
+	Retrying  = job.Retrying  // backing off after an error
+	Blocked   = job.Blocked   // waiting for its concurrency limit
+	Throttled = job.Throttled // waiting for its rate limit
+	Ready     = job.Ready     // waiting for a worker
+	Running   = job.Running
+	Waiting   = job.Waiting // for its children
+	Paused    = job.Paused
+	Dead      = job.Dead // out of attempts; it keeps its progress, and can be retried
+	Completed = job.Completed
+	Cancelled = job.Cancelled
 )
 
 // ErrNotFound means that a job does not exist, or no longer does: see [Keep].
-var ErrNotFound = store.ErrNotFound
+var ErrNotFound = queue.ErrNotFound
 
 // A Status is what is known of a job at one moment.
 type Status struct {
@@ -62,20 +63,20 @@ type Status struct {
 // have completed. Its status has only its ID and the time of its enqueue, as has that of a [Pending] job.
 // If an enqueue in a SQL transaction turned out to be a duplicate, its ID gives the status of the twin, with the twin's ID.
 func (c *Client) Status(ctx context.Context, id string) (*Status, error) {
-	job, err := store.Of(c).Job(ctx, id)
+	j, err := queue.Of(c).Job(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	s := &Status{
-		ID: job.ID, Kind: job.Kind, Queue: job.Queue, Priority: job.Priority, Tags: job.Tags, Parent: job.Parent, State: job.State,
-		Enqueued: store.CreatedAt(job.ID), Due: job.Due.Time(), Ended: job.Ended.Time(),
-		Attempts: job.Attempts, Errors: job.Errors, Interruptions: job.Interruptions, Crashes: job.Crashes, Error: job.Error,
+		ID: j.ID, Kind: j.Kind, Queue: j.Queue, Priority: j.Priority, Tags: j.Tags, Parent: j.Parent, State: j.State,
+		Enqueued: job.CreatedAt(j.ID), Due: j.Due.Time(), Ended: j.Ended.Time(),
+		Attempts: j.Attempts, Errors: j.Errors, Interruptions: j.Interruptions, Crashes: j.Crashes, Error: j.Error,
 	}
-	if job.Result != "" {
-		s.Result = json.RawMessage(job.Result)
+	if j.Result != "" {
+		s.Result = json.RawMessage(j.Result)
 	}
-	if job.Unit != nil {
-		s.FailedUnit = job.Unit.Label
+	if j.Unit != nil {
+		s.FailedUnit = j.Unit.Label
 	}
 	return s, nil
 }

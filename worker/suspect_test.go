@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
@@ -32,12 +34,12 @@ func TestCrashesWithSnoozesBetweenAreNotInARow(t *testing.T) {
 
 func TestSuspectThatMakesProgressLetsTheNextStart(t *testing.T) {
 	live(t, func(t *testing.T, c *worker.Client) {
-		kind, p := worker.Define[task]("task"), store.Of(c).Partitions[0]
+		kind, p := worker.Define[task]("task"), queue.Of(c).Partitions[0]
 		ids := enqueueMany(t, c, kind, tasks(2))
 		for range 2 { // a worker claims both, and dies
-			doomed := store.NewStreamID()
-			_, err := p.NewStream(doomed, time.Hour, []*store.Kind{{Lane: store.Lane{Kind: "task"}}}).
-				Exchange(t.Context(), &store.Request{Want: 2, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 2}}})
+			doomed := script.NewToken()
+			_, err := p.NewStream(doomed, time.Hour, []*job.Kind{{Lane: job.Lane{Kind: "task"}}}).
+				Exchange(t.Context(), &queue.Request{Want: 2, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: 2}}})
 			must.OK(t, errors.Join(err, p.Retire(t.Context(), doomed, true)))
 			_, err = p.Recover(t.Context())
 			must.OK(t, err)

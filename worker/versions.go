@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // Version declares that the kind's arguments changed shape or meaning, for the (n-1)th time. A kind with no
@@ -20,12 +20,12 @@ import (
 // Once no job of the oldest version is left, its option can go. The highest must stay.
 func Version[Old, New any](n int, upgrade func(Old) (New, error)) KindOption {
 	return kindOption(func(d *definition) error {
-		if n < 2 || n > store.MaxVersion || upgrade == nil {
-			return fmt.Errorf("the option Version needs a number from 2 to %d, not %d, and a function", store.MaxVersion, n)
+		if n < 2 || n > job.MaxVersion || upgrade == nil {
+			return fmt.Errorf("the option Version needs a number from 2 to %d, not %d, and a function", job.MaxVersion, n)
 		}
 		d.changes = append(d.changes, change{
 			version: n, from: reflect.TypeFor[Old](), to: reflect.TypeFor[New](),
-			prepare: func(retired []string) (store.Shape, upgrader, error) { return prepareUpgrade(upgrade, retired) },
+			prepare: func(retired []string) (job.Shape, upgrader, error) { return prepareUpgrade(upgrade, retired) },
 		})
 		return nil
 	})
@@ -42,7 +42,7 @@ func Retired(fields ...string) KindOption {
 type change struct {
 	version  int
 	from, to reflect.Type
-	prepare  func(retired []string) (old store.Shape, _ upgrader, _ error)
+	prepare  func(retired []string) (old job.Shape, _ upgrader, _ error)
 
 	upgrade upgrader // set by Define
 }
@@ -50,7 +50,7 @@ type change struct {
 // An upgrader takes and returns arguments as JSON.
 type upgrader func(args string) (string, error)
 
-func prepareUpgrade[Old, New any](upgrade func(Old) (New, error), retired []string) (store.Shape, upgrader, error) {
+func prepareUpgrade[Old, New any](upgrade func(Old) (New, error), retired []string) (job.Shape, upgrader, error) {
 	// The older type may still have a field that has been retired since.
 	retired = slices.DeleteFunc(slices.Clone(retired), func(name string) bool {
 		_, err := codec.NewArgs[Old](name)
@@ -59,7 +59,7 @@ func prepareUpgrade[Old, New any](upgrade func(Old) (New, error), retired []stri
 	from, fromErr := codec.NewArgs[Old](retired...)
 	to, toErr := codec.NewArgs[New]()
 	if err := errors.Join(fromErr, toErr); err != nil {
-		return store.Shape{}, nil, err
+		return job.Shape{}, nil, err
 	}
 	return shapeOf(from, retired), func(args string) (string, error) {
 		var old Old
@@ -78,7 +78,7 @@ func prepareUpgrade[Old, New any](upgrade func(Old) (New, error), retired []stri
 // prepareVersions checks the changes, and describes each older version for those who enqueue by name.
 func (d *definition) prepareVersions() error {
 	slices.SortFunc(d.changes, func(a, b change) int { return a.version - b.version })
-	shapes := map[int]store.Shape{}
+	shapes := map[int]job.Shape{}
 	for i := range d.changes {
 		c := &d.changes[i]
 		switch {
@@ -127,4 +127,4 @@ func (d *definition) upgraded(args string, version int) (_ string, err error) {
 }
 
 // kinds returns every version, oldest first.
-func (d *definition) kinds() []*store.Kind { return append(slices.Clone(d.older), &d.data) }
+func (d *definition) kinds() []*job.Kind { return append(slices.Clone(d.older), &d.data) }

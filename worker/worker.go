@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // A Worker runs jobs. Give it handlers and services, then call [Worker.Run].
@@ -118,7 +118,7 @@ func (w *Worker) checkArgs(kind string, args []byte) (version int, err error) {
 	return max(h.data.Version, 1), err
 }
 
-func (w *Worker) upgradeArgs(kind *store.Kind, args []byte) (_ *store.Kind, _ []byte, err error) {
+func (w *Worker) upgradeArgs(kind *job.Kind, args []byte) (_ *job.Kind, _ []byte, err error) {
 	h := w.handlers[kind.Kind]
 	if h == nil || h.data.Version <= kind.Version {
 		return kind, args, nil
@@ -157,8 +157,8 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-func (w *Worker) kinds() []*store.Kind {
-	var kinds []*store.Kind
+func (w *Worker) kinds() []*job.Kind {
+	var kinds []*job.Kind
 	for _, name := range slices.Sorted(maps.Keys(w.handlers)) {
 		kinds = append(kinds, w.handlers[name].kinds()...)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/worker"
 )
 
@@ -21,7 +21,7 @@ func addSharedFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	// REDIS_URL is not the flag's default, or --help would print its password.
 	flags.String("redis", "", "Redis `URL` (default $REDIS_URL, or else "+defaultRedis+")")
-	flags.String("prefix", store.DefaultPrefix, "what the fleet's Redis keys start with")
+	flags.String("prefix", script.DefaultPrefix, "what the fleet's Redis keys start with")
 	flags.Int("partitions", 0, "the fleet's number of partitions (default 1, or 12 on a cluster)")
 	flags.Bool("json", false, "print JSON instead of a table")
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/worker"
 )
 
@@ -87,7 +87,7 @@ func (f *enqueueFlags) options(cmd *cobra.Command) ([]worker.EnqueueOption, erro
 }
 
 func readArguments(stdin io.Reader, argument string) (text []byte, err error) {
-	const limit = 8 * store.MaxArgs // room for indentation
+	const limit = 8 * job.MaxArgs // room for indentation
 	if text = []byte(argument); argument == "-" {
 		text, err = io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), limit+1))
 	}

@@ -13,15 +13,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
 
 // stored returns every job in Redis.
-func (r *round) stored(ctx context.Context) (jobs []store.Job, err error) {
-	for _, p := range store.Of(r.client).Partitions {
+func (r *round) stored(ctx context.Context) (jobs []queue.Job, err error) {
+	for _, p := range queue.Of(r.client).Partitions {
 		some, err := p.AllJobs(ctx)
 		if err != nil {
 			return nil, err
@@ -49,7 +50,7 @@ func (r *round) drain(ctx context.Context, result *report) {
 		for _, job := range jobs {
 			done += job.Done
 		}
-		live := slices.DeleteFunc(jobs, func(job store.Job) bool { return !r.nudge(ctx, job) })
+		live := slices.DeleteFunc(jobs, func(job queue.Job) bool { return !r.nudge(ctx, job) })
 		if err == nil && (len(live) < fewest || done > mostDone) {
 			fewest, mostDone, advancedAt = min(fewest, len(live)), max(mostDone, done), time.Now()
 		}
@@ -67,14 +68,14 @@ func (r *round) drain(ctx context.Context, result *report) {
 }
 
 // nudge does what an operator would for a job that rightly waits for one, and reports whether it is live.
-func (r *round) nudge(ctx context.Context, job store.Job) bool {
+func (r *round) nudge(ctx context.Context, j queue.Job) bool {
 	switch {
-	case job.State == store.Paused:
-		_ = r.client.Resume(ctx, job.ID) // the next poll tries again
-	case job.State == store.Dead && job.Streak >= 5: // five of its workers in a row were struck
-		_ = r.client.Retry(ctx, job.ID)
+	case j.State == job.Paused:
+		_ = r.client.Resume(ctx, j.ID) // the next poll tries again
+	case j.State == job.Dead && j.Streak >= job.FatalStreak: // so many of its workers in a row were struck
+		_ = r.client.Retry(ctx, j.ID)
 	default:
-		return !job.State.Ended()
+		return !j.State.Ended()
 	}
 	return true
 }
@@ -87,19 +88,19 @@ func (r *round) audit(ctx context.Context, h *history, result *report) error {
 		return err
 	}
 	kept := map[string]bool{}
-	for _, job := range jobs {
-		t := h.jobs[job.ID]
-		if kept[job.ID] = true; job.State != store.Completed || t == nil {
-			result.violate(counted, "%s job %s is %s: %s", job.Kind, job.ID, job.State, job.Error)
+	for _, j := range jobs {
+		t := h.jobs[j.ID]
+		if kept[j.ID] = true; j.State != job.Completed || t == nil {
+			result.violate(counted, "%s job %s is %s: %s", j.Kind, j.ID, j.State, j.Error)
 			continue
 		}
-		h.auditCounts(result, job, t)
-		if job.Queue != worker.DefaultQueue {
+		h.auditCounts(result, j, t)
+		if j.Queue != worker.DefaultQueue {
 			result.checked["results and reports"]++
-			if err := r.auditRecord(ctx, job); err != nil {
-				result.violate(exact, "%s job %s: %v", job.Kind, job.ID, err)
+			if err := r.auditRecord(ctx, j); err != nil {
+				result.violate(exact, "%s job %s: %v", j.Kind, j.ID, err)
 			}
-			h.auditResult(result, job, t)
+			h.auditResult(result, j, t)
 		}
 	}
 	for _, kind := range []string{loopJob.Name(), importJob.Name(), exportJob.Name(), fanOutJob.Name()} {
@@ -116,20 +117,20 @@ func (r *round) audit(ctx context.Context, h *history, result *report) error {
 }
 
 // auditCounts wants Redis to have counted each outcome that it surely got, and none that it was not sent.
-func (h *history) auditCounts(r *report, job store.Job, t *trace) {
+func (h *history) auditCounts(r *report, j queue.Job, t *trace) {
 	var sureErrors, errs, sureStops int
 	for _, held := range t.holdings {
 		if held.returned.Detail != "" && !strings.Contains(held.returned.Detail, "job interrupted") {
 			errs++
 		}
-		if held.sure() && held.ended(store.EndFailed) {
+		if held.sure() && held.ended(job.EndFailed) {
 			sureErrors++
-		} else if held.sure() && held.ended(store.EndInterrupted) {
+		} else if held.sure() && held.ended(job.EndInterrupted) {
 			sureStops++
 		}
 	}
 	// A claim can be lost with its reply, so any lease that lapsed while the job lived may be a crash.
-	born, end, partition := moment(store.CreatedAt(job.ID).UnixMicro()), moment(job.Ended*1000), partitionOfJob(job.ID)
+	born, end, partition := moment(job.CreatedAt(j.ID).UnixMicro()), moment(j.Ended*1000), partitionOfJob(j.ID)
 	mayCrash := 0
 	for key, lapses := range h.lapses {
 		for _, lapse := range lapses {
@@ -138,14 +139,14 @@ func (h *history) auditCounts(r *report, job store.Job, t *trace) {
 			}
 		}
 	}
-	if job.Errors < sureErrors || job.Errors > errs || job.Interruptions < sureStops || job.Crashes > mayCrash && !h.rolledBack(job.ID, born, end) {
+	if j.Errors < sureErrors || j.Errors > errs || j.Interruptions < sureStops || j.Crashes > mayCrash && !h.rolledBack(j.ID, born, end) {
 		r.violate(counted, "job %s counts %d errors, %d interruptions and %d crashes; it had %d to %d, at least %d, and at most %d",
-			job.ID, job.Errors, job.Interruptions, job.Crashes, sureErrors, errs, sureStops, mayCrash)
+			j.ID, j.Errors, j.Interruptions, j.Crashes, sureErrors, errs, sureStops, mayCrash)
 	}
 }
 
 // auditResult wants the result to be right, and to come from a claim that no other had replaced.
-func (h *history) auditResult(r *report, job store.Job, t *trace) {
+func (h *history) auditResult(r *report, job queue.Job, t *trace) {
 	want := map[string]int{loopJob.Name(): units * (units + 1) / 2}
 	for _, n := range numbers(units) {
 		if judge(n) == nil {
@@ -166,7 +167,7 @@ func (h *history) auditResult(r *report, job store.Job, t *trace) {
 }
 
 // auditRecord compares a job's counts, row errors or children with what an unbroken run leaves.
-func (r *round) auditRecord(ctx context.Context, job store.Job) error {
+func (r *round) auditRecord(ctx context.Context, job queue.Job) error {
 	var got, want []string
 	if job.Kind == fanOutJob.Name() {
 		ended, err := progress.Children(ctx, r.client, job.ID, "children", 0, 1000)

@@ -16,7 +16,7 @@ import (
 	"github.com/baton/baton/internal/testkit/testenv"
 )
 
-// An edit replaces text in one of the store's scripts.
+// An edit replaces text in one of the scripts.
 type edit struct{ file, old, new string }
 
 // build compiles the suite, which is its own workers too, with edits laid over the sources.
@@ -25,7 +25,7 @@ func build(t *testing.T, edits ...edit) (program string) {
 	redistest.Real(t).Close() // skips if there is none
 	dir, overlay := t.TempDir(), map[string]string{}
 	for _, e := range edits {
-		original, err := filepath.Abs("../../internal/store/lua/" + e.file)
+		original, err := filepath.Abs("../../internal/" + e.file)
 		testenv.Check(t, err)
 		text, err := os.ReadFile(original)
 		testenv.Check(t, err)
@@ -73,11 +73,11 @@ func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
 		want  string
 	}{
 		"fencing": {[]edit{
-			{"commit.lua", "holder ~= claim", "holder == ''"},
-			{"lib/outcomes.lua", "elseif claim == report.claim", "elseif claim ~= ''"},
+			{"saved/commit.lua", "holder ~= req.claim", "holder == ''"},
+			{"queue/lib/outcomes.lua", "elseif claim == report.claim", "elseif claim ~= ''"},
 		}, "promise [245]|limits"},
 		"the guard against repeats": {[]edit{
-			{"lib/prelude.lua", "local step = seq - last_seq", "local step = 1"},
+			{"script/lib/streams.lua", "local step = seq - last_seq", "local step = 1"},
 		}, "promise [25]|limits"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // The promises, as violations name them.
@@ -66,7 +66,7 @@ func (h *history) checkRan(r *report, job *trace) {
 
 func checkOutcome(r *report, held *holding) {
 	o := held.outcome
-	if (held.ended(store.EndFailed) || held.ended(store.EndDead)) && !strings.Contains(o.Detail, "injected:") && o.At < held.doubt {
+	if (held.ended(job.EndFailed) || held.ended(job.EndDead)) && !strings.Contains(o.Detail, "injected:") && o.At < held.doubt {
 		r.violate(counted, "%s job %s spent an attempt on %q", held.job.kind, o.Job, o.Detail)
 	}
 	if !held.sure() {
@@ -88,7 +88,7 @@ func (h *history) checkSuccession(r *report, held *holding, later []*holding) {
 		if next.claim.First < held.claim.At {
 			continue
 		}
-		if held.sure() && held.ended(store.EndCompleted) {
+		if held.sure() && held.ended(job.EndCompleted) {
 			r.violate(noRepeat, "%s job %s was claimed by %s after %s completed it", held.job.kind, id, next.claim.Process, held.claim.Process)
 		}
 		if next.claim.At < held.doubt && (held.outcome.At == 0 || next.claim.At < held.outcome.First) && next.claim.At < h.endOf(held) {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 func (h *history) byKey(kind string) map[string][]*trace {
@@ -77,7 +77,7 @@ func (h *history) checkUniqueness(r *report) {
 	for _, e := range h.events[duplicate] {
 		r.checked["duplicates refused"]++
 		if holder := h.jobs[e.Job]; holder != nil && slices.ContainsFunc(holder.holdings, func(held *holding) bool {
-			return held.sure() && held.ended(store.EndCompleted) && held.outcome.At < e.Since
+			return held.sure() && held.ended(job.EndCompleted) && held.outcome.At < e.Since
 		}) {
 			r.violate(limits, "job %s still held the unique key %s after it had completed", e.Job, e.Key)
 		}
@@ -124,8 +124,8 @@ func (h *history) checkChildren(r *report) {
 // job's ID was made, and before its first claim.
 func (h *history) checkOne(r *report, promise, what string, jobs []*trace, rollbacks []span) {
 	lasting := 0
-	for _, job := range jobs {
-		if firstMeeting(rollbacks, moment(store.CreatedAt(job.id).UnixMicro()), job.holdings[0].claim.At) == never {
+	for _, j := range jobs {
+		if firstMeeting(rollbacks, moment(job.CreatedAt(j.id).UnixMicro()), j.holdings[0].claim.At) == never {
 			lasting++
 		}
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // safeFor is how long after sending an answered heartbeat a worker must keep its jobs. It gives them up
@@ -38,10 +38,10 @@ type holding struct {
 
 // sure reports whether Redis must have applied and kept the holding's outcome.
 func (h *holding) sure() bool {
-	return h.outcome.At != 0 && h.outcome.At < h.doubt && h.outcome.Ending != string(store.EndLeft)
+	return h.outcome.At != 0 && h.outcome.At < h.doubt && h.outcome.Ending != string(job.EndLeft)
 }
 
-func (h *holding) ended(as store.Ending) bool { return h.outcome.Ending == string(as) }
+func (h *holding) ended(as job.Ending) bool { return h.outcome.Ending == string(as) }
 
 // valid is when the handler was surely running under a valid claim. It may be empty.
 func (h *holding) valid(killedAt moment) span {

@@ -33,7 +33,7 @@ type args struct {
 	Key string `json:"key"`
 }
 
-type job = worker.Job[args]
+type chaosJob = worker.Job[args]
 
 // An answer is a long job's result.
 type answer struct {
@@ -73,9 +73,9 @@ func (h handlers) addTo(w *worker.Worker) {
 	for kind, lasting := range map[*worker.Kind[args]]time.Duration{
 		plainJob: 0, tickJob: 0, ratedJob: 0, limitedJob: 100 * time.Millisecond, uniqueJob: 300 * time.Millisecond,
 	} {
-		kind.Handle(w, h.recorded(func(context.Context, *job) error { time.Sleep(lasting); return nil }))
+		kind.Handle(w, h.recorded(func(context.Context, *chaosJob) error { time.Sleep(lasting); return nil }))
 	}
-	childJob.Handle(w, h.recorded(func(_ context.Context, job *job) error { return worker.SetResult(job, job.Args.Key) }))
+	childJob.Handle(w, h.recorded(func(_ context.Context, job *chaosJob) error { return worker.SetResult(job, job.Args.Key) }))
 	finaliser.Handle(w, func(_ context.Context, job *worker.Job[worker.Ended[args]]) error {
 		return h.record(job.RawJob, job.Args.ID, func() error { return nil })
 	})
@@ -85,8 +85,8 @@ func (h handlers) addTo(w *worker.Worker) {
 	exportJob.Handle(w, h.recorded(h.export))
 }
 
-func (h handlers) recorded(handle func(context.Context, *job) error) func(context.Context, *job) error {
-	return func(ctx context.Context, job *job) error {
+func (h handlers) recorded(handle func(context.Context, *chaosJob) error) func(context.Context, *chaosJob) error {
+	return func(ctx context.Context, job *chaosJob) error {
 		key := job.Args.Key
 		if tick, ok := recurring.TickOf(job); ok {
 			key = fmt.Sprint(tick.Time.Unix())
@@ -106,7 +106,7 @@ func (h handlers) record(job *worker.RawJob, key string, handle func() error) er
 	return err
 }
 
-func (h handlers) unit(job *job, n int) {
+func (h handlers) unit(job *chaosJob, n int) {
 	time.Sleep(unitTime)
 	h.journal.add(event{What: unitDone, Job: job.ID, Claim: run.Of(job).Claim, Unit: n})
 }
@@ -120,14 +120,14 @@ func numbers(n int) (list []int) {
 
 func add(sum *int, n int) { *sum += n }
 
-func finish(job *job, sum int, err error) error {
+func finish(job *chaosJob, sum int, err error) error {
 	if err != nil {
 		return err
 	}
 	return worker.SetResult(job, answer{sum, run.Of(job).Claim})
 }
 
-func (h handlers) loop(ctx context.Context, job *job) error {
+func (h handlers) loop(ctx context.Context, job *chaosJob) error {
 	advanced := false
 	sum, _, err := iteration.Fold(ctx, job, "units", iteration.Slice(numbers(units)), func(_ context.Context, n int) (int, error) {
 		if advanced && n == errorStep {
@@ -154,7 +154,7 @@ func judge(n int) error {
 	return nil
 }
 
-func (h handlers) importRows(ctx context.Context, job *job) error {
+func (h handlers) importRows(ctx context.Context, job *chaosJob) error {
 	sum, _, err := iteration.Fold(ctx, job, "units", iteration.CSV[row](h.bucket, "import.csv"), func(_ context.Context, r row) (int, error) {
 		h.unit(job, r.N)
 		return r.N, judge(r.N)
@@ -166,7 +166,7 @@ func exportName(id string) string { return "exports/" + id + ".gz" }
 
 func exportLine(id string, n int) string { return fmt.Sprintf("%s,%d\n", id, n) }
 
-func (h handlers) export(ctx context.Context, job *job) error {
+func (h handlers) export(ctx context.Context, job *chaosJob) error {
 	to := iteration.Destination{Bucket: h.bucket, Name: exportName(job.ID), SpillEvery: spillEvery}
 	_, err := iteration.Export(ctx, job, "units", iteration.Slice(numbers(units)), to, func(_ context.Context, n int, out *iteration.Output[[]byte]) error {
 		h.unit(job, n)
@@ -180,7 +180,7 @@ func (h handlers) export(ctx context.Context, job *job) error {
 
 func childKey(parent string, n int) string { return fmt.Sprint(parent, "/", n) }
 
-func (h handlers) fanOut(ctx context.Context, job *job) error {
+func (h handlers) fanOut(ctx context.Context, job *chaosJob) error {
 	joined, err := iteration.FanOut(ctx, job, "children", iteration.Slice(numbers(children)), func(_ context.Context, n int) (worker.Child, error) {
 		time.Sleep(3 * unitTime) // so that the children start over several commits
 		return childJob.Child(args{childKey(job.ID, n)}), nil

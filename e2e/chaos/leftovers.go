@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 )
 
 // lasting are the keys that need no job. An outbox keeps what it delivered for five minutes, and
@@ -20,14 +20,14 @@ var lasting = []string{
 	"stream", "streams", "expiries", "completions", "doomed", "starts", "lasting", "pins", "void",
 }
 
-func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []store.Job, result *report) error {
+func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []queue.Job, result *report) error {
 	for _, job := range jobs {
 		if err := r.client.Delete(ctx, job.ID); err != nil {
 			return err
 		}
 	}
 	// A sweep that failed is tried again after five minutes, which this skips.
-	s := store.Of(r.client)
+	s := queue.Of(r.client)
 	var keys []string
 	var err error
 	within(r.patience, func() bool {
@@ -67,13 +67,13 @@ func (r *round) ownerlessKeys() (left []string, err error) {
 }
 
 // auditSegments excuses only the segments of an export that a failover made Redis forget.
-func (r *round) auditSegments(ctx context.Context, h *history, jobs []store.Job, result *report) error {
+func (r *round) auditSegments(ctx context.Context, h *history, jobs []queue.Job, result *report) error {
 	for object, err := range bucketIn(r.dir).List(ctx, ".baton/") {
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(h.byKind[exportJob.Name()], func(job *trace) bool {
-			return !slices.ContainsFunc(jobs, func(kept store.Job) bool { return kept.ID == job.id }) && strings.HasPrefix(object.Name, segmentsOf(job.id))
+			return !slices.ContainsFunc(jobs, func(kept queue.Job) bool { return kept.ID == job.id }) && strings.HasPrefix(object.Name, segmentsOf(job.id))
 		}) {
 			result.checked["segments left, excused by a failover"]++
 		} else {

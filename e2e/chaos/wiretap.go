@@ -10,7 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // A wiretap journals a worker's heartbeats, exchanges and commits as Redis answers them. From those the
@@ -33,7 +34,7 @@ func (t *wiretap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		sent := now()
 		err := next(ctx, cmd)
 		// A script's own arguments follow its name, its keys and the clock.
-		if script, ok := cmd.(*redis.Cmd); ok && strings.HasPrefix(cmd.Name(), "eval") && len(cmd.Args()) > 10 {
+		if script, ok := cmd.(*redis.Cmd); ok && strings.HasPrefix(cmd.Name(), "eval") && len(cmd.Args()) >= 10 {
 			call := event{Since: sent, At: now(), Partition: partitionOfKey(cmd.Args()[3].(string))}
 			reply, _ := script.Val().([]any)
 			t.note(call, cmd.Args()[6:], reply, err == nil)
@@ -44,8 +45,8 @@ func (t *wiretap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	info, _ := args[2].([]byte)
-	_, wants := args[3].(int)
-	_, plans := args[4].([]byte)
+	_, wants := args[3].(int64)
+	_, plans := args[min(4, len(args)-1)].([]byte)
 	_, advances := args[3].(bool)
 	switch {
 	case wants && plans && len(args) >= 11:
@@ -53,7 +54,7 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
 		t.journal.add(call)
-	case answered && advances && len(reply) == 2 && reply[0] != string(store.Lost):
+	case answered && advances && len(reply) == 2 && reply[0] != string(queue.Lost):
 		call.What, call.Job, call.Claim = committed, args[0].(string), args[1].(string)
 		t.journal.add(call)
 	}
@@ -69,11 +70,11 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 	t.firstTries.Delete(key)
 	call.First = first.(moment)
 
-	var outcomes []store.Outcome
+	var outcomes []job.Outcome
 	_ = json.Unmarshal(args[8].([]byte), &outcomes) // it is empty if there are none
 	plain := args[11:]
 	for line := range bytes.Lines(args[9].([]byte)) {
-		count, o := 0, store.Outcome{Ending: store.EndCompleted}
+		count, o := 0, job.Outcome{Ending: job.EndCompleted}
 		_, _ = fmt.Sscan(string(line), &count, &o.Claim)
 		for ; count > 0; count-- {
 			o.ID, plain = *plain[0].(*string), plain[1:]

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/sqldb"
@@ -106,7 +106,7 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 			if number(t, pool, "SELECT COUNT(*) FROM baton_outbox") > 0 {
 				return false
 			}
-			jobs, err := store.Of(client).Partitions[0].AllJobs(t.Context())
+			jobs, err := queue.Of(client).Partitions[0].AllJobs(t.Context())
 			return err == nil && len(jobs) == 0
 		})
 		for n := range runs {

@@ -1,6 +1,6 @@
 package run
 
-import "github.com/baton/baton/internal/store"
+import "github.com/baton/baton/internal/job"
 
 // Kinds lets Baton's other packages reach the argument types that a public worker knows.
 type Kinds struct{ known *KnownKinds }
@@ -11,7 +11,7 @@ type KnownKinds struct {
 	Check func(kind string, args []byte) (version int, err error)
 
 	// Upgrade brings them to the worker's version of a kind. It returns what it is given if that is no newer.
-	Upgrade func(kind *store.Kind, args []byte) (*store.Kind, []byte, error)
+	Upgrade func(kind *job.Kind, args []byte) (*job.Kind, []byte, error)
 }
 
 // NewKinds is for a worker to embed.

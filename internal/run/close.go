@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/saved"
 )
 
 // ErrClosed is the answer to a goroutine that has outlived its handler.
@@ -68,7 +69,7 @@ func (r *Run) unfinished() error {
 	}
 	for _, step := range r.allSteps() {
 		// A plain loop may have nothing left, but these would leave children cancelled, or no file.
-		if step.Order >= l.visited && !step.Finished && (step.Sort == store.SortFanOut || step.Sort == store.SortExport) {
+		if step.Order >= l.visited && !step.Finished && (step.Sort == saved.SortFanOut || step.Sort == saved.SortExport) {
 			return fmt.Errorf("the handler returned without reaching the %s %q, which an earlier run began. "+
 				"Its progress is kept: let the handler reach it and retry the job, or restart it", step.Sort, step.Name)
 		}
@@ -78,17 +79,17 @@ func (r *Run) unfinished() error {
 
 // Verdict says in a word what a handler's return means, for a middleware: completed, failed, snoozed or
 // interrupted.
-func (r *Run) Verdict(err error) store.Ending {
+func (r *Run) Verdict(err error) job.Ending {
 	err, failure, stop := r.Cause(err), r.Failure(), r.Interrupted()
 	switch {
 	case stop != nil && (failure == nil || !stop.voluntary()):
-		return store.EndInterrupted
+		return job.EndInterrupted
 	case errors.As(err, new(Snooze)):
-		return store.EndSnoozed
+		return job.EndSnoozed
 	case err != nil:
-		return store.EndFailed
+		return job.EndFailed
 	}
-	return store.EndCompleted
+	return job.EndCompleted
 }
 
 // Cause returns the error that the job will end with if its handler returns err.

@@ -7,7 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 )
 
 // commitPatience is how long a commit is retried. A Redis that is away for so long costs the worker its
@@ -91,17 +92,17 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 	return nil
 }
 
-func (c *committer) deliver(ctx context.Context, commit *store.Commit) error {
-	var answer store.Committed
+func (c *committer) deliver(ctx context.Context, commit *saved.Commit) error {
+	var answer saved.Committed
 	err := persist(ctx, func() (err error) {
-		answer, err = c.run.Partition.Commit(ctx, c.run.Held(), c.seq+1, commit)
+		answer, err = commit.Send(ctx, c.run.Partition, c.run.Held(), c.seq+1)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	c.run.Obey(answer.Request)
-	if answer.Request == store.Lost {
+	if answer.Request == queue.Lost {
 		return ErrInterrupted
 	}
 	c.seq++
@@ -109,8 +110,8 @@ func (c *committer) deliver(ctx context.Context, commit *store.Commit) error {
 	if commit.Advanced {
 		c.run.madeProgress.Store(true)
 	}
-	if answer.Chores {
-		c.run.host.Chores()
+	if answer.FollowUps {
+		c.run.host.FollowUps()
 	}
 	return nil
 }

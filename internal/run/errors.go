@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
 )
 
 // Safe returns err, unless printing or unwrapping it would panic, as for a nil pointer of an error type.
@@ -77,5 +77,5 @@ const maxJobError = 4000
 // Describe returns a handler's error as others may see it: without the job's secrets, and not too long.
 func (r *Run) Describe(err error) string {
 	// A finaliser also has the secrets of the job that ended.
-	return Clip(store.Scrub(Safe(err).Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
+	return Clip(job.Scrub(Safe(err).Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
 }

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 )
 
 // CommitInterval bounds the work that a crash repeats.
@@ -21,7 +21,7 @@ type Part interface {
 
 // A Commit is a store.Commit on its way to the committer.
 type Commit struct {
-	store.Commit
+	saved.Commit
 
 	before []func(context.Context) error
 	after  []func()
@@ -122,7 +122,7 @@ func (r *Run) CommitSoon() {
 // Weigh adds to what the next commit will cost Redis.
 func (r *Run) Weigh(weight int) {
 	l := r.lazyLedger
-	if l.weight += weight; l.weight >= store.CommitWeight {
+	if l.weight += weight; l.weight >= saved.CommitWeight {
 		r.CommitSoon()
 	}
 }

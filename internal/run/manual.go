@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 )
 
 // maxCount keeps a job's counts, and their sum in its parent, within the 14 digits that Lua writes.
@@ -21,9 +21,9 @@ func (r *Run) Manual(name string, limits ReportLimits) (*Step, error) {
 		return nil, ErrClosed
 	}
 	step := r.findStep(name)
-	if step == nil || step.Sort != store.SortManual {
+	if step == nil || step.Sort != saved.SortManual {
 		var err error
-		if step, err = r.newStep(name, store.SortManual); err != nil {
+		if step, err = r.newStep(name, saved.SortManual); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +86,7 @@ func (s *Step) Count(ctx context.Context, rows int64) {
 
 // CountFailed stages a row that failed in a hand-written loop. It is not counted twice for failing in
 // the same way as in an earlier run.
-func (s *Step) CountFailed(ctx context.Context, row int64, errs []store.RowError) {
+func (s *Step) CountFailed(ctx context.Context, row int64, errs []saved.RowError) {
 	known := s.failedBefore(ctx, row, errs)
 	s.count(ctx, 0, func() error {
 		s.counted++
@@ -99,7 +99,7 @@ func (s *Step) CountFailed(ctx context.Context, row int64, errs []store.RowError
 	})
 }
 
-func (s *Step) failedBefore(ctx context.Context, row int64, errs []store.RowError) bool {
+func (s *Step) failedBefore(ctx context.Context, row int64, errs []saved.RowError) bool {
 	if !s.hadErrors || len(errs) == 0 || s.run.closed.Load() {
 		return false
 	}
@@ -157,7 +157,7 @@ func (s *Step) recountIn(in *Step, rows int64) (further bool) {
 
 func (r *Run) finishManualSteps() {
 	for _, step := range r.allSteps() {
-		if step.Sort == store.SortManual && step.active {
+		if step.Sort == saved.SortManual && step.active {
 			step.Finished = true
 			r.Touch()
 		}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
 )
 
 // These bound a job's report, unless a loop says otherwise.
@@ -58,7 +58,7 @@ type stepCount struct {
 func (s *Step) measuresName() string { return "measures:" + s.Name }
 
 func (s *Step) loadMeasures(ctx context.Context) error {
-	if s.Errors == 0 && s.Sort != store.SortManual {
+	if s.Errors == 0 && s.Sort != saved.SortManual {
 		return nil
 	}
 	stored, err := s.run.Progress().State(ctx, s.measuresName())
@@ -87,23 +87,23 @@ func (s *Step) saveReport(c *Commit) {
 
 // Lines returns a row's errors as the report will keep them, once it has grown by so many bytes. The
 // rest of a unit that fills the report gets one short line a row.
-func (s *Step) Lines(row int64, errs []store.RowError, growth int64) []store.RowError {
+func (s *Step) Lines(row int64, errs []saved.RowError, growth int64) []saved.RowError {
 	if s.run.lazyLedger.reportBytes+growth > s.MaxReportBytes {
-		return []store.RowError{{Row: row, Code: "report_full", Message: "the report has no room for this row's errors"}}
+		return []saved.RowError{{Row: row, Code: "report_full", Message: "the report has no room for this row's errors"}}
 	}
 	return trim(row, errs, s.MaxRowErrors)
 }
 
 // trim numbers a row's errors, keeps at most so many, and cuts their texts.
-func trim(row int64, errs []store.RowError, most int) []store.RowError {
+func trim(row int64, errs []saved.RowError, most int) []saved.RowError {
 	if over := len(errs) - most; over > 0 {
-		errs = append(errs[:most:most], store.RowError{
+		errs = append(errs[:most:most], saved.RowError{
 			Code: "more_errors", Value: fmt.Sprint(over), Message: fmt.Sprintf("and %d more in this row", over),
 		})
 	}
-	lines := make([]store.RowError, len(errs))
+	lines := make([]saved.RowError, len(errs))
 	for i, e := range errs {
-		lines[i] = store.RowError{
+		lines[i] = saved.RowError{
 			Row: row, Index: i, Code: Clip(e.Code, maxErrorText), Column: Clip(e.Column, maxErrorText),
 			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText),
 		}
@@ -112,13 +112,13 @@ func trim(row int64, errs []store.RowError, most int) []store.RowError {
 }
 
 // Reject counts a row as failed and adds its errors to the report. It returns what CheckReport does.
-func (s *Step) Reject(row int64, errs []store.RowError) error {
+func (s *Step) Reject(row int64, errs []saved.RowError) error {
 	for _, e := range s.Lines(row, errs, 0) {
 		line := e.Line()
 		s.lines = append(s.lines, line)
 		s.Errors++
 		s.Measure(line.Size())
-		s.run.Weigh(store.LineWeight + int(line.Size())/store.BytesPerWeight)
+		s.run.Weigh(saved.LineWeight + int(line.Size())/saved.BytesPerWeight)
 	}
 	s.Failed++
 	return s.CheckReport()

@@ -19,7 +19,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 )
 
 // Reason is why a run stopped before its handler was done.
@@ -56,19 +58,19 @@ func (i *Interruption) voluntary() bool {
 
 // A Host is the worker's side of a run.
 type Host interface {
-	Chores() // a commit has left follow-ups
+	FollowUps() // a commit has left follow-ups
 }
 
 // A Run is one claim. Stop, YieldSoon, Abort and Stopping are safe for concurrent use; the rest belongs
 // to the handler's goroutine.
 type Run struct {
-	store.Record
+	job.Record
 	Claim      string
-	Partition  *store.Partition
-	Store      *store.Store
-	Definition *store.Kind
+	Partition  *queue.Partition
+	Store      *queue.Store
+	Definition *job.Kind
 
-	FailedUnit *store.Unit // the unit that the handler's error is about
+	FailedUnit *job.Unit // the unit that the handler's error is about
 
 	host    Host
 	hostCtx context.Context // has the worker's shutting-down flag
@@ -107,12 +109,12 @@ func (r *Run) Init(ctx context.Context, host Host, hooks *Hooks) context.Context
 }
 
 // Held names the claim.
-func (r *Run) Held() store.Held { return store.Held{ID: r.ID, Claim: r.Claim} }
+func (r *Run) Held() job.Held { return job.Held{ID: r.ID, Claim: r.Claim} }
 
 // Progress reads what the job has committed. It waits out trouble with Redis, which is not the job's
 // fault and must not cost it an attempt.
-func (r *Run) Progress() store.Progress {
-	progress := r.Partition.Progress(&r.Record)
+func (r *Run) Progress() saved.Progress {
+	progress := saved.Of(r.Partition, &r.Record)
 	progress.Retry = persist
 	return progress
 }
@@ -128,13 +130,13 @@ func (r *Run) YieldSoon() {
 }
 
 // Obey acts on what Redis asks of the claim.
-func (r *Run) Obey(request store.Action) {
+func (r *Run) Obey(request job.Action) {
 	switch request {
-	case store.Pause:
+	case job.Pause:
 		r.Stop(Pause)
-	case store.Cancel, store.Delete:
+	case job.Cancel, job.Delete:
 		r.Stop(Cancel)
-	case store.Lost:
+	case queue.Lost:
 		r.Abandon()
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/saved"
 )
 
 // MaxSteps bounds a job's named loops and steps.
@@ -18,7 +19,7 @@ const SortPlain = "step"
 
 // A Step is a named loop or step as this run knows it.
 type Step struct {
-	store.Step
+	saved.Step
 	ReportLimits
 	Resumed bool  // an earlier run began it
 	Earlier int64 // rows that those runs counted
@@ -29,7 +30,7 @@ type Step struct {
 
 	continues atomic.Bool // see Run.Continue
 
-	lines                   []store.Line // since the last commit
+	lines                   []saved.Line // since the last commit
 	measures, savedMeasures measures
 
 	// These are for a hand-written loop, whose Units are the times that it counted rows which no resume repeats.
@@ -45,7 +46,7 @@ func (r *Run) Load(ctx context.Context) error {
 		return nil
 	}
 	progress := r.Progress()
-	err := progress.FinishCommit(ctx, func(fill func(*store.Commit)) error {
+	err := progress.FinishCommit(ctx, func(fill func(*saved.Commit)) error {
 		return r.Aside(func(c *Commit) { fill(&c.Commit) })
 	})
 	if err != nil {
@@ -65,7 +66,7 @@ func (r *Run) Load(ctx context.Context) error {
 	return r.loadResult(ctx)
 }
 
-func (r *Run) addStep(record store.Step) *Step {
+func (r *Run) addStep(record saved.Step) *Step {
 	step := &Step{Step: record, run: r, ReportLimits: DefaultLimits()}
 	l := r.ledger()
 	r.mu.Lock()
@@ -97,7 +98,7 @@ func (r *Run) findStep(name string) *Step {
 }
 
 func (r *Run) newStep(name, sort string) (*Step, error) {
-	if err := store.CheckName("the name of a step", name); err != nil {
+	if err := job.CheckName("the name of a step", name); err != nil {
 		return nil, Permanent(err)
 	}
 	if r.findStep(name) != nil {
@@ -107,7 +108,7 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 	if order == MaxSteps {
 		return nil, Permanent(fmt.Errorf("step %q is past the limit of %d steps a job: use a loop", name, MaxSteps))
 	}
-	return r.addStep(store.Step{Name: name, Sort: sort, Order: order, Began: store.MillisAt(time.Now())}), nil
+	return r.addStep(saved.Step{Name: name, Sort: sort, Order: order, Began: job.MillisAt(time.Now())}), nil
 }
 
 // Begin enters the job's next step. Unless that has Finished, the caller runs it. Either way it calls End.
@@ -144,7 +145,7 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 func (r *Run) nextStep(name, sort string) (*Step, error) {
 	visited := r.lazyLedger.visited
 	for _, stored := range r.allSteps()[visited:] {
-		if stored.Sort == store.SortManual {
+		if stored.Sort == saved.SortManual {
 			continue
 		}
 		if twin := r.findStep(name); twin != nil && twin.Order < visited {
@@ -183,7 +184,7 @@ func (s *Step) End(unfinished error) error {
 }
 
 func (r *Run) totals() (done, failed int64) {
-	return store.CountRows(func(yield func(store.Step) bool) {
+	return saved.CountRows(func(yield func(saved.Step) bool) {
 		for _, step := range r.allSteps() {
 			if !yield(step.Step) {
 				return
@@ -197,7 +198,7 @@ func (r *Run) saveSteps(c *Commit) {
 	for _, step := range steps {
 		elapsed := now.Sub(step.since).Truncate(time.Millisecond)
 		step.since = step.since.Add(elapsed)
-		step.Elapsed, step.Saved = step.Elapsed+store.MillisIn(elapsed), store.MillisAt(now)
+		step.Elapsed, step.Saved = step.Elapsed+job.MillisIn(elapsed), job.MillisAt(now)
 		c.SaveStep(&step.Step)
 		step.saveReport(c)
 	}

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/saved"
+	"github.com/baton/baton/internal/script"
 )
 
 // State is how far a loop has come. The zero value is its start.
@@ -43,7 +44,7 @@ var errStale = errors.New("another worker has taken the loop over, or the databa
 // A run that has lost its job must not take the row from the one that has it. So confirm, which fails for
 // such a run, is called after reading the owner and before swapping it.
 func (db *DB[Tx]) Acquire(ctx context.Context, r *run.Run, id string, confirm func() error) (*Loop[Tx], State, error) {
-	l := &Loop[Tx]{db: db, id: id, owner: store.NewStreamID()}
+	l := &Loop[Tx]{db: db, id: id, owner: script.NewToken()}
 	for {
 		row, err := l.read(ctx)
 		switch {
@@ -101,7 +102,7 @@ func (l *Loop[Tx]) create(ctx context.Context, r *run.Run) error {
 }
 
 // RowErrors gives each the errors of the units after one, up to and including another, a few at a time.
-func (l *Loop[Tx]) RowErrors(ctx context.Context, after, through int64, each func([]store.RowError) error) error {
+func (l *Loop[Tx]) RowErrors(ctx context.Context, after, through int64, each func([]saved.RowError) error) error {
 	return notes(ctx, l, after, through, 20, each)
 }
 
@@ -180,7 +181,7 @@ func (l *Loop[Tx]) Try(ctx context.Context, do func() error) (failure, err error
 
 // Commit adds a unit's state, errors and keys to its transaction, and commits that. After an error the unit
 // may yet have been committed, which the next Acquire will show.
-func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []store.RowError, keys []string) error {
+func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []saved.RowError, keys []string) error {
 	err := l.record(ctx, state)
 	if err == nil && len(errs) > 0 {
 		err = l.note(ctx, state.Units, errs)

@@ -7,18 +7,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 )
 
 // One statement, or one call of Redis, moves no more jobs than this, and little more than so many bytes.
 const (
 	sliceJobs  = 200
-	sliceBytes = store.MaxArgs
+	sliceBytes = job.MaxArgs
 )
 
 // Post gives jobs their IDs and writes them to the outbox, in the caller's transaction.
-func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *store.Store, specs []store.Spec) ([]store.Enqueued, error) {
-	results := make([]store.Enqueued, len(specs))
+func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *queue.Store, specs []job.Spec) ([]queue.Enqueued, error) {
+	results := make([]queue.Enqueued, len(specs))
 	var args []any
 	rows, size := 0, 0
 	for i := range specs {
@@ -48,7 +49,7 @@ func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *store.Store, specs []store
 //  5. Delete the rows.
 //
 // So a job is created once, with no reliance on clocks, and every receipt has a row that leads to its removal.
-func (db *DB[Tx]) Relay(ctx context.Context, s *store.Store) (r Relayed, err error) {
+func (db *DB[Tx]) Relay(ctx context.Context, s *queue.Store) (r Relayed, err error) {
 	r.All = true
 	var index int
 	var indexes []int
@@ -84,7 +85,7 @@ var errOvertaken = errors.New("another relay is at work")
 type relay struct {
 	tables
 	prefix    string
-	partition *store.Partition
+	partition *queue.Partition
 }
 
 // slice does the five steps once.
@@ -135,12 +136,12 @@ func (r relay) choose(ctx context.Context) (ids, unsent []string, full bool, err
 	return ids, unsent, len(ids) == sliceJobs || size >= sliceBytes, err
 }
 
-func (r relay) load(ctx context.Context, ids []string) (specs []store.Spec, err error) {
+func (r relay) load(ctx context.Context, ids []string) (specs []job.Spec, err error) {
 	var id string
 	var meta, payload []byte
 	where, args := among(ids)
 	err = r.query(ctx, "SELECT id, meta, payload FROM baton_outbox"+where+" ORDER BY id", args, []any{&id, &meta, &payload}, func() {
-		specs = append(specs, store.Spec{ID: id, Meta: string(meta), Payload: string(payload)})
+		specs = append(specs, job.Spec{ID: id, Meta: string(meta), Payload: string(payload)})
 	})
 	return specs, err
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/queue"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // Sweep removes the rows of loops whose jobs have left Redis.
-func (db *DB[Tx]) Sweep(ctx context.Context, s *store.Store) error {
+func (db *DB[Tx]) Sweep(ctx context.Context, s *queue.Store) error {
 	now, err := s.Route("").Now(ctx)
 	for more := true; more && err == nil; {
 		more, err = db.sweep(ctx, s, now)
@@ -26,7 +26,7 @@ func (db *DB[Tx]) Sweep(ctx context.Context, s *store.Store) error {
 }
 
 // sweep looks at some of the rows that are due. One goes when its job has been missing twice in a row.
-func (db *DB[Tx]) sweep(ctx context.Context, s *store.Store, now time.Time) (more bool, err error) {
+func (db *DB[Tx]) sweep(ctx context.Context, s *queue.Store, now time.Time) (more bool, err error) {
 	type candidate struct {
 		id, job string
 		gone    int
@@ -44,7 +44,7 @@ func (db *DB[Tx]) sweep(ctx context.Context, s *store.Store, now time.Time) (mor
 		switch _, err = s.Job(ctx, row.job); {
 		case err == nil:
 			_, err = t.exec(ctx, postpone, 0, now.Add(checkInterval).UnixMilli(), row.id)
-		case !errors.Is(err, store.ErrNotFound):
+		case !errors.Is(err, queue.ErrNotFound):
 		case row.gone == 0:
 			_, err = t.exec(ctx, postpone, 1, now.Add(afterlife).UnixMilli(), row.id)
 		default:

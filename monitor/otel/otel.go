@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/worker"
 )
 
@@ -38,20 +38,20 @@ func Enqueues(provider trace.TracerProvider) worker.ClientOption {
 func Runs(provider trace.TracerProvider) worker.Middleware {
 	tracer := provider.Tracer(scope)
 	return func(next worker.Handler) worker.Handler {
-		return func(ctx context.Context, job *worker.RawJob) error {
-			r := run.Of(job)
-			ctx, span := tracer.Start(format.Extract(ctx, propagation.MapCarrier(r.Headers())), "run "+job.Kind,
+		return func(ctx context.Context, j *worker.RawJob) error {
+			r := run.Of(j)
+			ctx, span := tracer.Start(format.Extract(ctx, propagation.MapCarrier(r.Headers())), "run "+j.Kind,
 				trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(system,
-					attribute.String("messaging.message.id", job.ID), attribute.String("messaging.destination.name", job.Queue),
-					attribute.Int("baton.attempt", job.Attempt), attribute.Bool("baton.resumed", job.Resumed)))
-			outcome, failure := store.EndFailed, "panic"
+					attribute.String("messaging.message.id", j.ID), attribute.String("messaging.destination.name", j.Queue),
+					attribute.Int("baton.attempt", j.Attempt), attribute.Bool("baton.resumed", j.Resumed)))
+			outcome, failure := job.EndFailed, "panic"
 			defer func() { // End itself is not deferred, or it would record a panic's value, secrets and all
-				if span.SetAttributes(attribute.String("baton.outcome", string(outcome))); outcome == store.EndFailed {
+				if span.SetAttributes(attribute.String("baton.outcome", string(outcome))); outcome == job.EndFailed {
 					span.SetStatus(codes.Error, failure)
 				}
 				span.End()
 			}()
-			err := next(ctx, job)
+			err := next(ctx, j)
 			outcome, failure = r.Verdict(err), ""
 			if cause := r.Cause(err); cause != nil {
 				failure = r.Describe(cause)

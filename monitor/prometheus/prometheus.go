@@ -12,29 +12,31 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/worker"
 )
 
 const maxLanes = 500
 
-var otherLane = store.LaneName{Queue: "(other)", Kind: "(other)"}
+var otherLane = job.LaneName{Queue: "(other)", Kind: "(other)"}
 
 // labels admits lanes until there are too many.
 type labels struct {
 	mu    sync.Mutex
-	known map[store.LaneName]bool
+	known map[job.LaneName]bool
 }
 
-func (l *labels) of(lane store.LaneName) store.LaneName {
+func (l *labels) of(lane job.LaneName) job.LaneName {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.known[lane] && len(l.known) == maxLanes {
 		return otherLane
 	}
 	if l.known == nil {
-		l.known = map[store.LaneName]bool{}
+		l.known = map[job.LaneName]bool{}
 	}
 	l.known[lane] = true
 	return lane
@@ -59,10 +61,10 @@ var (
 // gives the same answers, so register it in one, or take their maximum. If Redis does not answer, the
 // scrape fails.
 func NewFleetCollector(client *worker.Client) prometheus.Collector {
-	return fleet{store.Of(client)}
+	return fleet{queue.Of(client)}
 }
 
-type fleet struct{ store *store.Store }
+type fleet struct{ store *queue.Store }
 
 func (fleet) Describe(descs chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{jobsDesc, waitDesc, workersDesc, slotsDesc, stuckDesc, pausedDesc, crashesDesc, incidentsDesc} {
@@ -86,11 +88,11 @@ func (f fleet) read(ctx context.Context, gauge func(*prometheus.Desc, float64, .
 	if err != nil {
 		return err
 	}
-	totals, err := f.store.Totals(ctx, 10*time.Minute)
+	totals, err := stats.In(f.store.Keyspace).Totals(ctx, 10*time.Minute)
 	if err != nil {
 		return err
 	}
-	incidents, err := f.store.Incidents(ctx)
+	incidents, err := stats.In(f.store.Keyspace).Incidents(ctx)
 	if err != nil {
 		return err
 	}
@@ -112,15 +114,15 @@ func (f fleet) read(ctx context.Context, gauge func(*prometheus.Desc, float64, .
 	gauge(stuckDesc, stuck)
 	gauge(pausedDesc, float64(len(census.Paused)))
 	gauge(crashesDesc, crashes)
-	gauge(incidentsDesc, float64(len(slices.DeleteFunc(incidents, func(i store.Incident) bool { return i.Status == "closed" }))))
+	gauge(incidentsDesc, float64(len(slices.DeleteFunc(incidents, func(i stats.Incident) bool { return i.Status == "closed" }))))
 	return nil
 }
 
-func bounded(lanes []store.LaneCount) []store.LaneCount {
+func bounded(lanes []queue.LaneCount) []queue.LaneCount {
 	if len(lanes) <= maxLanes {
 		return lanes
 	}
-	rest := store.LaneCount{LaneName: otherLane, Jobs: map[store.State]int64{}}
+	rest := queue.LaneCount{LaneName: otherLane, Jobs: map[job.State]int64{}}
 	for _, lane := range lanes[maxLanes:] {
 		rest.Oldest = max(rest.Oldest, lane.Oldest)
 		for state, n := range lane.Jobs {
@@ -138,14 +140,14 @@ func NewRunCollector() (prometheus.Collector, worker.Middleware) {
 	}, []string{"queue", "kind", "outcome"})
 	var lanes labels
 	return runs, func(next worker.Handler) worker.Handler {
-		return func(ctx context.Context, job *worker.RawJob) error {
-			began, outcome := time.Now(), store.EndFailed // as it stays after a panic
+		return func(ctx context.Context, j *worker.RawJob) error {
+			began, outcome := time.Now(), job.EndFailed // as it stays after a panic
 			defer func() {
-				lane := lanes.of(store.LaneName{Queue: job.Queue, Kind: job.Kind})
+				lane := lanes.of(job.LaneName{Queue: j.Queue, Kind: j.Kind})
 				runs.WithLabelValues(lane.Queue, lane.Kind, string(outcome)).Observe(time.Since(began).Seconds())
 			}()
-			err := next(ctx, job)
-			outcome = run.Of(job).Verdict(err)
+			err := next(ctx, j)
+			outcome = run.Of(j).Verdict(err)
 			return err
 		}
 	}

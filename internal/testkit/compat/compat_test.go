@@ -23,7 +23,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -156,8 +158,8 @@ func (a *app) stage(ctx context.Context) map[string]string {
 	a.Drain()
 
 	add(plain, "running")
-	stream := store.Of(c).Partitions[0].NewStream("gone", 8*time.Second, []*store.Kind{{Lane: store.Lane{Kind: "plain"}}})
-	must.Get(stream.Exchange(ctx, &store.Request{Want: 1, Plan: []store.Turn{{Queue: worker.DefaultQueue, Quota: 1}}}))
+	stream := queue.Of(c).Partitions[0].NewStream("gone", 8*time.Second, []*job.Kind{{Lane: job.Lane{Kind: "plain"}}})
+	must.Get(stream.Exchange(ctx, &queue.Request{Want: 1, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: 1}}}))
 
 	add(limited, "cancelled")
 	add(limited, "holder")
@@ -180,11 +182,11 @@ func TestThePresentFormatHasAFixture(t *testing.T) {
 		a := newApp(t, rdb)
 		s := snapshot{Jobs: a.stage(t.Context())}
 		s.take(t.Context(), rdb, a.bucket)
-		file := must.Get(os.OpenFile(fixturePath(store.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
+		file := must.Get(os.OpenFile(fixturePath(script.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
 		must.Get(file.Write(append(must.Get(json.MarshalIndent(s, "", " ")), '\n')))
 		must.Do(file.Close())
 	}
-	if _, err := os.Stat(fixturePath(store.Format)); err != nil {
+	if _, err := os.Stat(fixturePath(script.Format)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -197,7 +199,7 @@ func TestEveryStoredFormatOpensAndFinishes(t *testing.T) {
 			redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 				a := newApp(t, rdb)
 				s.load(t.Context(), rdb, a.bucket)
-				store.Of(a.Client).Advance(time.Until(s.Taken))
+				queue.Of(a.Client).Advance(time.Until(s.Taken))
 				a.checkStored(t, s.Jobs)
 				a.finish(t.Context(), s.Jobs)
 				a.checkFinished(t, s.Jobs)
@@ -233,7 +235,7 @@ func (a *app) finish(ctx context.Context, ids map[string]string) {
 	must.Do(a.Client.Retry(ctx, ids["dead"]))
 	must.Do(a.Client.ResumeQueue(ctx, "held"))
 	a.Advance(2 * time.Hour)
-	must.Get(store.Of(a.Client).Partitions[0].Heartbeat(ctx, &store.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
+	must.Get(queue.Of(a.Client).Partitions[0].Heartbeat(ctx, &queue.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
 	a.Drain()
 	a.Drain()
 }

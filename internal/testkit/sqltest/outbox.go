@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/sqlstore"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/testutil"
@@ -44,7 +44,7 @@ func (f *fixture[Tx]) collect() *[]int64 {
 	return ran
 }
 
-func (f *fixture[Tx]) store() *store.Store { return store.Of(f.Client) }
+func (f *fixture[Tx]) store() *queue.Store { return queue.Of(f.Client) }
 
 func (f *fixture[Tx]) transact(commit bool, do func(*worker.Client)) {
 	f.Helper()

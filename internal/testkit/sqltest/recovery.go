@@ -7,9 +7,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/sqlstore"
-	"github.com/baton/baton/internal/store"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/testutil"
 )
@@ -115,7 +115,7 @@ func (f *fixture[Tx]) databaseRolledBack() {
 
 func (f *fixture[Tx]) staleWorker() {
 	ctx, confirmed := f.Context(), func() error { return nil }
-	r := &run.Run{Record: store.Record{ID: "job"}, Store: f.store(), Partition: f.store().Partitions[0]}
+	r := &run.Run{Record: job.Record{ID: "job"}, Store: f.store(), Partition: f.store().Partitions[0]}
 	stale, _, err := f.tables.Acquire(ctx, r, "loop", confirmed)
 	must.OK(f.T, err)
 

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"github.com/baton/baton/autoscale"
-	"github.com/baton/baton/internal/store"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/scaling"
+	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/worker"
 )
 
@@ -25,8 +28,8 @@ func inventHistory(ctx context.Context, url string) error {
 		return err
 	}
 	defer client.Close()
-	s := store.Of(client)
-	recorder := s.NewRecorder()
+	s := queue.Of(client)
+	recorder := stats.In(s.Keyspace).NewRecorder()
 	config := autoscale.Config{Min: replicas, Max: 12, Window: 3 * time.Minute}
 	var memory autoscale.Memory
 	live := replicas
@@ -35,10 +38,10 @@ func inventHistory(ctx context.Context, url string) error {
 		burst := math.Exp(-math.Pow(float64(ago-27)/4.5, 2))
 		busy := 1 + 0.12*math.Sin(float64(ago)/5) + 0.12*rand.Float64() + 1.1*burst
 		wait := time.Duration((0.04 + 0.02*rand.Float64() + 1.3*burst) * float64(time.Second))
-		record(recorder, store.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 230*busy, 0.008+0.06*burst, wait, 250*time.Millisecond)
-		record(recorder, store.Lane{Kind: deliver.Name(), Queue: worker.DefaultQueue}, 110*busy, 0.01, wait, time.Duration(busy*busy*130+200+120*rand.Float64())*time.Millisecond)
-		record(recorder, store.Lane{Kind: importStaff.Name(), Queue: "imports"}, 1, 0, wait, 70*time.Second)
-		record(recorder, store.Lane{Kind: payslips.Name(), Queue: "payroll"}, 5, 0, wait, 16*time.Second)
+		record(recorder, job.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 230*busy, 0.008+0.06*burst, wait, 250*time.Millisecond)
+		record(recorder, job.Lane{Kind: deliver.Name(), Queue: worker.DefaultQueue}, 110*busy, 0.01, wait, time.Duration(busy*busy*130+200+120*rand.Float64())*time.Millisecond)
+		record(recorder, job.Lane{Kind: importStaff.Name(), Queue: "imports"}, 1, 0, wait, 70*time.Second)
+		record(recorder, job.Lane{Kind: payslips.Name(), Queue: "payroll"}, 5, 0, wait, 16*time.Second)
 
 		now := time.Now().Add(-time.Duration(ago) * time.Minute)
 		waiting := autoscale.Kind{Waiting: int(1500 * burst), Running: make([]time.Duration, int(7*busy)), Mean: time.Second}
@@ -47,26 +50,26 @@ func inventHistory(ctx context.Context, url string) error {
 			Slots: slots, Live: live, Queues: []autoscale.Queue{{Name: "mail", Within: 2 * within, Kinds: []autoscale.Kind{waiting}}},
 		})
 		live = d.Replicas
-		_, err := s.TakeScalingTurn(ctx, pool, "history", time.Minute)
-		decided := store.ScalingPool{Name: pool, Latest: store.ScalingDecision{
-			At: store.MillisAt(now), From: d.From, Replicas: d.Replicas, Needed: d.Needed, Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
+		_, err := scaling.In(s.Keyspace).TakeTurn(ctx, pool, "history", time.Minute)
+		decided := scaling.Pool{Name: pool, Latest: scaling.Decision{
+			At: job.MillisAt(now), From: d.From, Replicas: d.Replicas, Needed: d.Needed, Live: d.Live, Waiting: d.Waiting, Running: d.Running, Reason: d.Reason,
 		}}
-		if err := errors.Join(err, s.EndScalingTurn(ctx, decided, "history", true), recorder.Flush(ctx)); err != nil {
+		if err := errors.Join(err, scaling.In(s.Keyspace).EndTurn(ctx, decided, "history", true), recorder.Flush(ctx)); err != nil {
 			return err
 		}
 		s.Advance(time.Minute)
 	}
-	record(recorder, store.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 6*float64(time.Now().Second()), 0, 50*time.Millisecond, 400*time.Millisecond)
+	record(recorder, job.Lane{Kind: sendEmail.Name(), Queue: "mail"}, 6*float64(time.Now().Second()), 0, 50*time.Millisecond, 400*time.Millisecond)
 	return recorder.Flush(ctx)
 }
 
-func record(r *store.Recorder, lane store.Lane, jobs, failing float64, wait, run time.Duration) {
-	meta := &store.Meta{Lane: lane, ReadySince: 1}
+func record(r *stats.Recorder, lane job.Lane, jobs, failing float64, wait, run time.Duration) {
+	meta := &job.Meta{Lane: lane, ReadySince: 1}
 	for range int(jobs) {
-		r.Started([]store.Record{{Meta: meta}}, meta.ReadySince.Time().Add(rand.N(wait)))
-		end := store.EndCompleted
+		r.Started([]job.Record{{Meta: meta}}, meta.ReadySince.Time().Add(rand.N(wait)))
+		end := job.EndCompleted
 		if rand.Float64() < failing {
-			end = store.EndFailed
+			end = job.EndFailed
 		}
 		r.Ended(meta, end, run/2+rand.N(run))
 	}

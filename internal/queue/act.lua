@@ -1,0 +1,13 @@
+--use streams records gates followups states actions
+-- Applies an action to a job.
+run_even_if_full()
+local order, memo = sequence(req.stream, req.seq)
+if order == 'repeat' then
+  return reply{ refusal = memo }
+end
+
+local refusal = act(req.id, req.action, req.actor, req.due) or ''
+flush()
+announce_follow_ups()
+remember(req.stream, req.seq, refusal)
+return reply{ refusal = refusal }

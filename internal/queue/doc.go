@@ -1,0 +1,36 @@
+// Package queue is the keys and scripts of jobs. Each operation is a .go file with its request and reply,
+// beside the .lua file of the same name. What scripts share is in lib, where each change of a job's state is
+// one function of states.lua. Package job has the table of states, and package script the rules for scripts.
+//
+// # Keys
+//
+// A tab joins the parts of a name, since users' names cannot hold one.
+//
+//	kinds, kinds:first    hash    [job.StoredKind] → its published [job.Kind]; kind → the version it was first seen at
+//	jobs                  hash    ID → [job.Meta] as JSON, newline, payload (headers, newline, arguments)
+//	payloads              hash    ID → payload, when over 2 KiB, so that Lua never copies it
+//	index:STATE QUEUE KIND  zset  the jobs in a state other than running, in the order they leave it
+//	heads:EXIT            zset    index → its first score; for each [job.Exit], and for ready jobs by queue
+//	running               hash    ID → claim, then any request to stop
+//	leases, workers       zset, hash  worker → when its lease lapses, and what it says of itself
+//	queues, queues:paused  set    queues with ready jobs lately, and paused ones
+//	gates, gates:due      zset    limit and rate keys in use, and when to look at one again
+//	holders:G, waiters:G, starts:G  a gate's slots, its line, and its recent starts
+//	versions              zset    stored kind → until when a live worker knows that version
+//	unique, once:K        hash, string  uniqueness and idempotency keys → ID
+//	pins, pins:due, void:T  which partition may hold an idempotency key: see pin.go
+//	completions, completions:TIME  zset, set  the IDs of jobs that completed lately and were not kept
+//	disposable            zset    "ID bytes" of the completed jobs that may go early, by age
+//	doomed                zset    "ID.generation" of the parents whose descendants are being cancelled
+//	tag:T                 zset    the IDs with a tag
+//	outbox:P, outboxes, inbox  follow-ups for partition P, and how far each source was applied here
+//	receipts              set     jobs created from a SQL outbox that may still offer them again
+//	admitted, twins, twins:due  the IDs that came from one lately, and the twin of each that was a duplicate
+//	job:ID:events, job:ID:result  the timeline and the result; package saved has the job's other keys
+//	cascades, trash, leftovers  for the sweep: children to tell, keys to remove, outside objects to remove
+//
+// # Beside the last release
+//
+// It runs its own scripts on the same keys during a deploy. They keep the fields of a record that they do not
+// know, but fail on a new type of message, so news travels as a field of an old type.
+package queue

@@ -1,0 +1,22 @@
+package queue
+
+import (
+	"context"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
+)
+
+// An Event is one line of a job's timeline: the end of a run, or someone's action.
+type Event struct {
+	At     job.Millis `json:"at"`
+	What   string     `json:"what"` // an Ending or an Action
+	By     string     `json:"by"`
+	Ran    job.Millis `json:"ran"`
+	Detail string     `json:"detail"`
+}
+
+// Events returns a job's last hundred events, oldest first.
+func (p *Partition) Events(ctx context.Context, id string) ([]Event, error) {
+	return codec.DecodeEach[Event](p.Redis.LRange(ctx, p.Key("job:"+id+":events"), 0, -1).Result())
+}

@@ -1,0 +1,179 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/script"
+)
+
+// What one exchange may carry, so that it holds Redis for a few milliseconds at most.
+const (
+	MaxClaims   = 500
+	MaxPlain    = 1000
+	MaxOutcomes = 200
+)
+
+// OutcomesThatFit returns how many of the outcomes, from the first, one exchange may carry.
+func OutcomesThatFit(outcomes []job.Outcome) int {
+	size := 0
+	for i := range outcomes {
+		if i == MaxOutcomes || size > job.MaxArgs/2 {
+			return i
+		}
+		size += len(outcomes[i].Result) + len(outcomes[i].Error) + outcomes[i].Copied
+	}
+	return len(outcomes)
+}
+
+// A Turn lets a queue supply up to Quota of an exchange's jobs.
+type Turn struct {
+	Queue string
+	Quota int
+}
+
+// A Request is one exchange.
+type Request struct {
+	Plain    []Done
+	Outcomes []job.Outcome
+	Want     int
+	Plan     []Turn
+	Suspect  bool // whether the worker would take one
+	Quick    bool // it neither renews the lease nor promotes what is due
+}
+
+// Done reports a plain job that completed.
+type Done struct {
+	job.Held
+	Gate string
+}
+
+// An Answer is Redis's half of an exchange.
+type Answer struct {
+	Claim     string
+	Jobs      []job.Record
+	Strays    []job.Outcome // for the claims that must not start
+	Gap       bool          // Redis may have lost earlier exchanges
+	More      bool          // there may be more to claim
+	FollowUps bool          // the exchange left some
+	NextDue   time.Duration // until something needs promoting; negative if a quick exchange did not look
+}
+
+// A Stream is one worker's exchanges with one partition. One goroutine uses it.
+type Stream struct {
+	partition    *Partition
+	sequence     script.Sequence
+	lease        job.Millis
+	kinds, rated string
+	known        map[string]bool      // stored kinds
+	lanes        map[string]*job.Meta // the few distinct Metas of plain jobs, parsed once
+}
+
+// NewStream starts the exchanges of a worker that knows the kinds. If it has several streams, each is named
+// by its ID, a dot and a number.
+func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*job.Kind) *Stream {
+	s := &Stream{
+		partition: p, sequence: script.Sequence{Stream: worker, Seq: 1}, lease: job.MillisIn(lease),
+		kinds: "\t", rated: "\t", known: map[string]bool{}, lanes: map[string]*job.Meta{},
+	}
+	for _, k := range kinds {
+		name := job.StoredKind(k.Kind, k.Version)
+		s.kinds, s.known[name] = s.kinds+name+"\t", true
+		if k.Rate > 0 {
+			s.rated += name + "\t"
+		}
+	}
+	return s
+}
+
+// Each argument costs Redis about as much as a small command, so this request packs its lists into texts.
+type exchangeRequest struct {
+	script.Sequence
+	Lease        job.Millis // zero for a quick exchange
+	Want         int
+	Plan         []byte // a line "quota queue" for each turn
+	Kinds, Rated string // that the worker knows, and those of them with a rate; each between tabs
+	TakesSuspect bool
+	Outcomes     []byte // as JSON, or empty
+
+	// These are of the plain jobs that completed.
+	PlainClaims []byte // a line "count claim" for each run of them that shares a claim
+	PlainGates  []byte // as JSON, or empty if none has a limit key
+	PlainIDs    script.Span
+}
+
+type exchangeReply struct {
+	Gap, More, FollowUps bool
+	NextDue              job.Millis
+	IDs                  string // of the claimed jobs, between spaces
+	Records              []script.Optional
+}
+
+var exchangeScript = script.New[exchangeRequest, exchangeReply](Lua, "exchange.lua")
+
+// Exchange reports and claims. After an error the same Request must be sent again.
+func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
+	reply, err := exchangeScript.Run(ctx, s.partition.Partition, s.pack(req))
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{
+		Claim: s.sequence.Stream + "." + strconv.FormatInt(int64(s.sequence.Seq), 10),
+		Gap:   reply.Gap, More: reply.More, FollowUps: reply.FollowUps, NextDue: reply.NextDue.Duration(),
+	}
+	s.decode(&answer, strings.Fields(reply.IDs), reply.Records)
+	if err := s.readPayloads(ctx, answer.Jobs); err != nil {
+		return Answer{}, err
+	}
+	s.sequence.Seq++
+	return answer, nil
+}
+
+func (s *Stream) pack(req *Request) exchangeRequest {
+	packed := exchangeRequest{
+		Sequence: s.sequence, Want: req.Want, Kinds: s.kinds, Rated: s.rated, TakesSuspect: req.Suspect,
+		PlainClaims: claimRuns(req.Plain), PlainGates: gatesOf(req.Plain), PlainIDs: make(script.Span, len(req.Plain)),
+	}
+	if !req.Quick {
+		packed.Lease = s.lease
+	}
+	for _, turn := range req.Plan {
+		packed.Plan = append(strconv.AppendInt(packed.Plan, int64(turn.Quota), 10), ' ')
+		packed.Plan = append(append(packed.Plan, turn.Queue...), '\n')
+	}
+	if len(req.Outcomes) > 0 {
+		packed.Outcomes = codec.EncodeOwn(req.Outcomes)
+	}
+	for i := range req.Plain {
+		packed.PlainIDs[i] = &req.Plain[i].ID
+	}
+	return packed
+}
+
+func claimRuns(jobs []Done) (runs []byte) {
+	count := 0
+	for i, done := range jobs {
+		count++
+		if i+1 == len(jobs) || jobs[i+1].Claim != done.Claim {
+			runs, count = fmt.Appendf(runs, "%d %s\n", count, done.Claim), 0
+		}
+	}
+	return runs
+}
+
+func gatesOf(jobs []Done) []byte {
+	if !slices.ContainsFunc(jobs, func(job Done) bool { return job.Gate != "" }) {
+		return nil
+	}
+	gates := make([]string, len(jobs))
+	for i, job := range jobs {
+		gates[i] = job.Gate
+	}
+	return codec.EncodeOwn(gates)
+}

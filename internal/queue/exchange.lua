@@ -1,0 +1,117 @@
+--use streams names completions
+-- One call reports a worker's finished jobs, promotes those that are due, and claims more.
+local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
+local first_plain = req.plain_ids.first
+
+-- Lua makes every function anew in each call, which would double the cost of a small exchange of plain
+-- jobs. So the rest are made only if they are needed.
+local rich
+local function need_rich()
+  if not rich then
+--use records gates followups states outcomes
+    rich = {
+      settle_all = settle_all, promote = promote, within_rates = within_rates, leave_slot = leave_slot, flush = flush,
+      complete = function(job_id)
+        local job = load_job(job_id)
+        if job and not job.ended then
+          end_claim(job, '', function() finish(job, go.Completed) end)
+        end
+      end,
+      left_follow_ups = function() return left_follow_ups end,
+    }
+  end
+  return rich
+end
+
+--use claims
+
+local function complete_plain()
+  local entries = call('HMGET', base .. 'running', unpack(ARGV, first_plain))
+  local gates = req.plain_gates ~= '' and cjson.decode(req.plain_gates)
+  local held, size, done = {}, 0, 0
+  for count, claim in string.gmatch(req.plain_claims, '(%d+) (%S+)') do
+    for i = done + 1, done + count do
+      local job_id = ARGV[first_plain + i - 1]
+      if entries[i] == claim then
+        size = size + 1
+        held[size] = job_id
+        if gates and gates[i] ~= '' then
+          need_rich().leave_slot(gates[i], job_id)
+        end
+      elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
+        need_rich().complete(job_id)
+      end
+    end
+    done = done + count
+  end
+  variadic('HDEL', base .. 'running', held)
+  variadic('HDEL', base .. 'jobs', held)
+  note_completions(held)
+end
+
+local function next_due()
+  local job = call('ZRANGE', heads_of(go.WhenDue), '0', '0', 'WITHSCORES')[2]
+  local gate = call('ZRANGE', base .. 'gates:due', '0', '0', 'WITHSCORES')[2]
+  return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge)
+end
+
+local function exchange()
+  if #ARGV >= first_plain then
+    complete_plain()
+  end
+  if req.outcomes ~= '' then
+    need_rich().settle_all(req.outcomes)
+  end
+  if rich then
+    rich.flush()
+  end
+  if req.lease > 0 then
+    call('ZADD', base .. 'leases', int(now() + req.lease), worker_of(req.stream))
+    if next_due() <= now() then
+      need_rich().promote()
+      rich.flush()
+    end
+  end
+  local claimed, more = claim_jobs(req.plan, req.want, worker)
+  if rich then
+    rich.flush()
+  end
+  local entries, claim = {}, worker.claim
+  for i = 1, #claimed do
+    entries[2 * i - 1], entries[2 * i] = claimed[i], claim
+  end
+  variadic('HSET', base .. 'running', entries)
+  return claimed, more
+end
+
+local function still_claimed(names)
+  local claimed = {}
+  for job_id in string.gmatch(names, '%S+') do
+    if split_claim(call('HGET', base .. 'running', job_id)) == worker.claim then
+      claimed[#claimed + 1] = job_id
+    end
+  end
+  return claimed
+end
+
+run_even_if_full()
+local order, memo = sequence(req.stream, req.seq)
+local claimed, more, due_in = {}, true, -1
+if order == 'repeat' then
+  claimed = still_claimed(memo)
+elseif order then
+  claimed, more = exchange()
+end
+local names = table.concat(claimed, ' ')
+if names ~= '' and order ~= 'repeat' then
+  remember(req.stream, req.seq, names)
+end
+if req.lease > 0 or rich or order == 'repeat' then
+  due_in = math.max(0, math.min(next_due() - now(), 3600000))
+end
+
+return reply{
+  gap = order ~= 'next', -- a repeat too, since the answer that was lost may have told of a gap
+  more = more, follow_ups = rich and rich.left_follow_ups() or order == 'repeat', next_due = due_in,
+  ids = names, records = names ~= '' and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
+}

@@ -1,0 +1,74 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/script"
+)
+
+// gateSample is how many of a gate's jobs are named.
+const gateSample = 10
+
+// A Gate is one key of a concurrency limit that is in use, or of a rate limit that has a line.
+type Gate struct {
+	Rate             bool
+	Owner            string   // a kind or a limit group
+	Values           []string // as Kind.gate spelled them
+	Held, Waiting    int64
+	Holders, Waiters []string // a few of each; the waiters are the first in line
+}
+
+// Gates returns a page of the gates, by partition and name, and how many there are. A sorted set finds
+// an offset without walking to it.
+func (s *Store) Gates(ctx context.Context, offset, limit int64) (gates []Gate, total int64, err error) {
+	sizes, err := script.Pipelined(ctx, s.Redis, s.Partitions, func(pipe redis.Pipeliner, p *Partition) *redis.IntCmd {
+		return pipe.ZCard(ctx, p.Key("gates"))
+	})
+	for i, size := range sizes {
+		from, room := max(offset-total, 0), limit-int64(len(gates))
+		total += size.Val()
+		if from < size.Val() && room > 0 {
+			page, err := s.Partitions[i].gates(ctx, from, room)
+			if err != nil {
+				return nil, 0, err
+			}
+			gates = append(gates, page...)
+		}
+	}
+	return gates, total, err
+}
+
+func (p *Partition) gates(ctx context.Context, offset, limit int64) ([]Gate, error) {
+	names, err := p.Redis.ZRange(ctx, p.Key("gates"), offset, offset+limit-1).Result()
+	if err != nil {
+		return nil, err
+	}
+	pipe := p.Redis.Pipeline()
+	reads := make([]func() Gate, len(names))
+	for i, name := range names {
+		holders, waiters := p.Key("holders:"+name), p.Key("waiters:"+name)
+		held, waiting := pipe.SCard(ctx, holders), pipe.ZCard(ctx, waiters)
+		some, first := pipe.SRandMemberN(ctx, holders, gateSample), pipe.ZRange(ctx, waiters, 0, gateSample-1)
+		reads[i] = func() Gate {
+			parts := strings.Split(name, "\t")
+			line := first.Val()
+			for i := range line {
+				line[i], _, _ = strings.Cut(line[i], "\t") // each is followed by its lane
+			}
+			return Gate{parts[0] == job.RateGate, parts[1], parts[2:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), line}
+		}
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	gates := make([]Gate, len(names))
+	for i, read := range reads {
+		gates[i] = read()
+	}
+	return gates, nil
+}

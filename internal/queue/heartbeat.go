@@ -1,0 +1,55 @@
+package queue
+
+import (
+	"context"
+	"time"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/script"
+)
+
+// WorkerInfo is what a worker says of itself with each heartbeat.
+type WorkerInfo struct {
+	ID          string         `json:"id"`
+	Name        string         `json:"name"`
+	Version     string         `json:"version,omitzero"`
+	Started     job.Millis     `json:"started"`
+	Concurrency int            `json:"concurrency"`
+	Queues      []string       `json:"queues"`
+	Kinds       []string       `json:"kinds"`
+	Versions    map[string]int `json:"versions,omitempty"` // of the kinds that are past their first
+	Stopping    bool           `json:"stopping,omitzero"`
+	Stuck       []string       `json:"stuck,omitempty"` // jobs of this partition that ignore their context
+
+	Began map[string]job.Millis `json:"began,omitempty"` // when each job of this partition began its run
+}
+
+type heartbeatRequest struct {
+	Worker     string
+	Lease      job.Millis
+	Info       []byte
+	Partitions int
+	Versions   []string // the stored kinds that it knows, past their first versions
+}
+
+// A Beat is the answer to a heartbeat.
+type Beat struct {
+	Audit        bool // the caller should call Recover
+	Maintain     bool // it is the caller's turn to sweep and relay
+	Workers      int64
+	PausedQueues []string
+}
+
+var heartbeatScript = script.New[heartbeatRequest, Beat](Lua, "heartbeat.lua")
+
+// Heartbeat renews a worker's lease, and revokes the leases that have lapsed.
+func (p *Partition) Heartbeat(ctx context.Context, info *WorkerInfo, lease time.Duration) (Beat, error) {
+	request := heartbeatRequest{Worker: info.ID, Lease: job.MillisIn(lease), Info: codec.EncodeOwn(info), Partitions: len(p.store.Partitions)}
+	for kind, latest := range info.Versions {
+		for version := 2; version <= latest; version++ {
+			request.Versions = append(request.Versions, job.StoredKind(kind, version))
+		}
+	}
+	return heartbeatScript.Run(ctx, p.Partition, request)
+}

@@ -1,0 +1,159 @@
+--use versions
+-- A gate is one key of a concurrency limit ('limit\t...') or of a rate limit ('rate\t...').
+-- Invariant: a gate with both room and waiters is in gates:due.
+
+local function rank_of(job)
+  return rank(job.p or 0, job.ready or now(), job.front)
+end
+
+local function open_at(gate, time)
+  if call('ZADD', base .. 'gates:due', 'LT', 'CH', int(time), gate) == 1 then
+    signal(go.SignalDue)
+  end
+end
+
+-- A line names each job's lane too, so that a slot can be passed on without reading the job.
+local function as_waiter(job)
+  return job.id .. '\t' .. ready_lane(job)
+end
+
+local function wait_at(job, gate, state)
+  local score = rank_of(job)
+  call('ZADD', base .. 'waiters:' .. gate, score, as_waiter(job))
+  call('ZADD', base .. 'gates', '0', gate)
+  move(job, state, score)
+end
+
+-- Returns the waiter at a place in line. It drops the entries that a damaged record has left behind.
+local function waiter_at(gate, place)
+  while true do
+    local entry = call('ZRANGE', base .. 'waiters:' .. gate, place, place)[1]
+    local job = entry and load_job(string.match(entry, '^[^\t]+'))
+    if not entry or job and not job.ended and as_waiter(job) == entry then
+      return job
+    end
+    call('ZREM', base .. 'waiters:' .. gate, entry)
+  end
+end
+
+local function has_room(job)
+  local limit = rules_of(job).limit
+  return not limit
+    or call('SCARD', base .. 'holders:' .. job.gate) < limit and call('EXISTS', base .. 'waiters:' .. job.gate) == 0
+end
+
+local function take_slot(job)
+  call('SADD', base .. 'holders:' .. job.gate, job.id)
+  call('ZADD', base .. 'gates', '0', job.gate)
+  job.slot = true
+end
+
+-- A job that gets a slot joins the back of its queue, so that a long line cannot hold up other keys.
+local function unblock(id, lane, score)
+  local job = loaded[id]
+  if job and not job.ended then
+    job.slot, job.ready = true, now()
+    return move(job, go.Ready, rank_of(job))
+  end
+  append(unblocked, lane, int(score - score % go.RankBand + now()), id)
+end
+
+local openings = go.Slice
+local function open_limit(gate)
+  local holders, waiters = base .. 'holders:' .. gate, base .. 'waiters:' .. gate
+  local held = call('SCARD', holders)
+  repeat
+    local first = call('ZPOPMIN', waiters)
+    if not first[1] then
+      return held == 0 and call('ZREM', base .. 'gates', gate)
+    end
+    local id, lane, kind = string.match(first[1], '^([^\t]+)\t([^\t]+\t([^\t]+).*)$')
+    local limit = (published_rules(kind) or rules_of(load_job(id) or { k = kind })).limit or math.huge
+    if held >= limit or openings == 0 then
+      call('ZADD', waiters, first[2], first[1])
+      return held < limit and open_at(gate, now())
+    end
+    openings = openings - 1
+    local job = not is_served(kind) and load_job(id)
+    if job and job.s == go.Blocked and goes_without_slot(job) then
+      move(job, go.Ready, rank_of(job))
+    else
+      held = held + 1
+      call('SADD', holders, id)
+      unblock(id, lane, tonumber(first[2]))
+    end
+  until held >= limit
+end
+
+local function leave_slot(gate, id)
+  call('SREM', base .. 'holders:' .. gate, id)
+  open_limit(gate)
+end
+
+local function release_slot(job)
+  if job.slot then
+    job.slot = nil
+    leave_slot(job.gate, job.id)
+  end
+end
+
+-- Returns how many more jobs may start now, and when one more may after those.
+local function allowance(gate, rules)
+  local key, since = base .. 'starts:' .. gate, '(' .. int(now() - rules.per)
+  local oldest = call('ZRANGEBYSCORE', key, since, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
+  return rules.rate - call('ZCOUNT', key, since, '+inf'), (tonumber(oldest) or now()) + rules.per
+end
+
+-- Only a claim spends the allowance, so a backlog of ready jobs cannot start as a burst.
+local function pass_rate(job, claim)
+  local rules = rules_of(job)
+  if not (rules.rate and job.rate) then
+    return true
+  end
+  local room, later = allowance(job.rate, rules)
+  if room <= 0 then
+    wait_at(job, job.rate, go.Throttled)
+    open_at(job.rate, later)
+    return false
+  end
+  local key = base .. 'starts:' .. job.rate
+  call('ZADD', key, int(now()), claim .. job.id)
+  local lapsed = call('ZCOUNT', key, '-inf', int(now() - rules.per))
+  if lapsed > 0 then
+    call('ZREMRANGEBYRANK', key, 0, math.min(lapsed, go.Slice) - 1)
+  end
+  expire(key, rules.per)
+  return true
+end
+
+local function open_rate(gate)
+  local job, room, later = waiter_at(gate, '0'), math.huge, nil
+  if job and rules_of(job).rate then
+    room, later = allowance(gate, rules_of(job))
+  end
+  while job do
+    if room <= 0 or openings == 0 then
+      return open_at(gate, room <= 0 and later or now())
+    end
+    openings, room = openings - 1, room - 1
+    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
+    move(job, go.Ready, rank_of(job))
+    job = waiter_at(gate, '0')
+  end
+  call('ZREM', base .. 'gates', gate)
+end
+
+local function open_gate(gate)
+  if string.sub(gate, 1, #go.RateGate) == go.RateGate then
+    return open_rate(gate)
+  end
+  return open_limit(gate)
+end
+
+local function leave_gate(job)
+  local gate = job.s == go.Blocked and job.gate or job.s == go.Throttled and job.rate
+  if gate then
+    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
+    open_gate(gate)
+  end
+end

@@ -1,0 +1,35 @@
+--use names
+-- What a script cannot do itself, in its own partition and its own slice, it leaves as follow-ups.
+local left_follow_ups = false
+
+-- For a script whose caller is no worker, and so will not see to them itself.
+local function announce_follow_ups()
+  if left_follow_ups then
+    signal(go.SignalFollowUps)
+  end
+end
+
+local function post(to_job, message, payload)
+  local partition = partition_of(to_job)
+  message.to = to_job
+  call('XADD', base .. 'outbox:' .. partition, '*', 'message', cjson.encode(message), 'payload', payload or '')
+  call('SADD', base .. 'outboxes', partition)
+  left_follow_ups = true
+end
+
+local function result_of(job)
+  local result = job.result and call('GET', job_key(job, 'result'))
+  weigh(result and #result or 0)
+  return result
+end
+
+-- Counts are absolute, so a message that arrives twice adds nothing.
+local function tell_parent(job, state)
+  if job.parent then
+    post(job.parent, {
+      type = 'child', child = job.id, state = state, error = state == go.Dead and job.error or nil, noRestart = job.noRestart,
+      done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+      deadBelow = state == go.Completed and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
+    }, state and result_of(job))
+  end
+end

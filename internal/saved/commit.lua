@@ -1,0 +1,62 @@
+--use messages
+-- Writes a job's progress, all or nothing, if its claim stands.
+run_even_if_full()
+local holder, stop = claim_on(req.id)
+if holder ~= req.claim then
+  return reply{ request = go.Lost }
+end
+-- Its worker has read the record, and no index changes, so this does without the cost of the records library.
+local fields, payload = split_record(call('HGET', base .. 'jobs', req.id) or '')
+local decoded, job = pcall(cjson.decode, fields)
+if not decoded or type(job) ~= 'table' then
+  return reply{ request = go.Lost } -- it is set aside when it is handed back
+end
+job.id = req.id
+local last = job.claim == req.claim and job.commits or 0
+if req.seq > last + 1 then
+  return reply{ request = go.Lost } -- Redis lost earlier commits, and this one would cover for them
+end
+
+local function spawn(step, children)
+  for i = children.first, children.last, 3 do
+    local id, meta = ARGV[i], ARGV[i + 1]
+    call('HSET', progress_key(job, 'children'), id, '0 0 ' .. step)
+    if string.find(meta, '"noRestart":true', 1, true) then
+      job.noRestart = true -- a restart of the parent would run this child twice
+    end
+    post(id, { type = go.SpawnMessage, job = meta }, ARGV[i + 2])
+  end
+end
+
+local function apply(write)
+  if write.command == go.Spawn then
+    return spawn(write.name, write.values)
+  end
+  local key = progress_key(job, write.name)
+  if write.command == 'UNLINK' then
+    return call('UNLINK', key)
+  end
+  if write.registry ~= '' then
+    call('SADD', progress_key(job, write.registry), key)
+  end
+  variadic(write.command, key, ARGV, write.values.first, write.values.last)
+end
+
+if req.seq > last then
+  for _, write in ipairs(req.writes) do
+    apply(write)
+  end
+  job.claim, job.commits, job.stored, job.done, job.failed = req.claim, req.seq, true, req.done, req.failed
+  if req.advanced then
+    job.progressed, job.advanced = true, now()
+    job.attempts, job.streak, job.stalls, job.unit = nil, nil, nil, nil
+  end
+  if job.parent and now() >= (job.told or 0) + 1000 then
+    job.told = now()
+    tell_parent(job)
+  end
+end
+job.id = nil
+-- A repeat writes too, so that a WAIT after it covers the first copy.
+call('HSET', base .. 'jobs', req.id, cjson.encode(job) .. '\n' .. payload)
+return reply{ request = stop, follow_ups = left_follow_ups }

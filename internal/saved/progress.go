@@ -1,0 +1,169 @@
+package saved
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
+)
+
+// A Step is the record of a named loop or step.
+type Step struct {
+	Name     string          `json:"name"`
+	Sort     string          `json:"sort"` // which function runs it, so that a deploy cannot swap that unseen
+	Order    int             `json:"order"`
+	Finished bool            `json:"finished,omitzero"`
+	Units    int64           `json:"units,omitzero"`
+	Done     int64           `json:"done,omitzero"`   // rows, of which a unit may have many
+	Failed   int64           `json:"failed,omitzero"` // rows
+	Errors   int64           `json:"errors,omitzero"`
+	Position int64           `json:"position,omitzero"` // out of Size, in the source's own measure
+	Size     int64           `json:"size,omitzero"`
+	Elapsed  job.Millis      `json:"elapsed,omitzero"` // while running
+	Spawned  int64           `json:"spawned,omitzero"`
+	Began    job.Millis      `json:"began,omitzero"`
+	Saved    job.Millis      `json:"saved,omitzero"`
+	Result   json.RawMessage `json:"result,omitzero"`
+	Version  string          `json:"version,omitzero"` // of the file that the report's row numbers refer to
+}
+
+// The sorts of step that readers treat apart.
+const (
+	SortManual = "manual"  // counts kept by a hand-written loop
+	SortFanOut = "fan-out" // its rows are children
+	SortExport = "export"
+)
+
+// CountRows returns the counts of a job with these steps. Loops are mostly passes over the same rows, so
+// done is that of the loop with the most rows, and of the later one if two have as many. A fan-out is
+// left out, since its children report their own.
+func CountRows(steps iter.Seq[Step]) (done, failed int64) {
+	var most int64
+	for step := range steps {
+		if rows := step.Done + step.Failed; rows >= most && step.Sort != SortFanOut {
+			most, done = rows, step.Done
+		}
+		failed += step.Failed
+	}
+	return done, failed
+}
+
+// Progress reads what one generation of a job has committed.
+type Progress struct {
+	redis redis.UniversalClient
+	base  string
+
+	secrets func(context.Context) (*job.Secrets, error) // set for readers outside the job
+
+	// Retry, if set, is given each read that a handler depends on, to call until it succeeds.
+	Retry func(ctx context.Context, read func() error) error
+}
+
+func (p Progress) try(ctx context.Context, read func() error) error {
+	if p.Retry == nil {
+		return read()
+	}
+	return p.Retry(ctx, read)
+}
+
+// read sends a command, for which a missing value is no error.
+func read[T any, C interface{ Result() (T, error) }](ctx context.Context, p Progress, send func() C) (value T, err error) {
+	err = p.try(ctx, func() (err error) {
+		value, err = send().Result()
+		if errors.Is(err, redis.Nil) {
+			return nil
+		}
+		return err
+	})
+	return value, err
+}
+
+// Of returns the reader for a job of a partition.
+func Of(p *queue.Partition, record *job.Record) Progress {
+	return Progress{redis: p.Redis, base: p.Key("job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":")}
+}
+
+// Read reads a job, and returns it with the reader for its progress.
+func Read(ctx context.Context, s *queue.Store, id string) (queue.Job, Progress, error) {
+	found, err := s.Job(ctx, id)
+	if err != nil {
+		return queue.Job{}, Progress{}, err
+	}
+	p, _ := s.PartitionOf(id) // Job has checked the ID
+	reader := Of(p, &found.Record)
+	reader.secrets = func(ctx context.Context) (*job.Secrets, error) {
+		kinds, err := s.Catalog(ctx)
+		return kinds.Secrets(&found.Record), err
+	}
+	return found, reader, nil
+}
+
+// Steps returns the steps in the order that they began.
+func (p Progress) Steps(ctx context.Context) ([]Step, error) {
+	steps, err := codec.DecodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.base+"steps") }))
+	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
+	return steps, err
+}
+
+// State returns what SaveState wrote, or nil.
+func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
+	state, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+"state", name) })
+	if state == "" {
+		return nil, err
+	}
+	return []byte(state), err
+}
+
+// Joined counts a step's children by how they ended.
+func (p Progress) Joined(ctx context.Context, step string) (map[job.State]int64, error) {
+	fields, err := read(ctx, p, func() *redis.MapStringStringCmd { return p.redis.HGetAll(ctx, p.base+"joined:"+step) })
+	counts := make(map[job.State]int64)
+	for state, count := range fields {
+		counts[job.State(state)], _ = strconv.ParseInt(count, 10, 64) // HINCRBY wrote it
+	}
+	return counts, err
+}
+
+// Outstanding counts the children that have not ended.
+func (p Progress) Outstanding(ctx context.Context) (int, error) {
+	n, err := read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.base+"children") })
+	return int(n), err
+}
+
+// SomeChildren returns the IDs of up to n children that have not ended.
+func (p Progress) SomeChildren(ctx context.Context, n int) ([]string, error) {
+	ids, err := p.redis.HRandField(ctx, p.base+"children", n).Result()
+	slices.Sort(ids)
+	return ids, err
+}
+
+// A Child is how one child ended.
+type Child struct {
+	ID     string    `json:"id"`
+	State  job.State `json:"state"`
+	Error  string    `json:"error"`
+	Result string    `json:"-"`
+}
+
+// Children returns a page of a step's children, in the order that they ended.
+func (p Progress) Children(ctx context.Context, step string, offset, limit int64) ([]Child, error) {
+	lines, err := p.redis.LRange(ctx, p.base+"outcomes:"+step, offset, offset+limit-1).Result()
+	results := make([]string, len(lines))
+	for i, line := range lines {
+		lines[i], results[i], _ = strings.Cut(line, "\n")
+	}
+	children, err := codec.DecodeEach[Child](lines, err)
+	for i := range children {
+		children[i].Result = results[i]
+	}
+	return children, err
+}

@@ -1,0 +1,31 @@
+// Package script runs Baton's Lua on the partitions of a Redis. It knows nothing of what the scripts are for.
+//
+// # Writing a script
+//
+// A script is a .lua file beside the .go file that declares it with [New], a request type and a reply type.
+// Nothing is agreed by position or by a copied number. The linker gives the script:
+//
+//	req.dead_age     the request's field DeadAge
+//	reply{ more = }  a reply whose field More is set
+//	go.Dead          the value that its [Set] has under that name
+//	--use a b        lib/a.lua and lib/b.lua, of its own Set or of one that this builds on
+//
+// It refuses a script that names what Go does not have, or leaves a field out. An error from Redis names the
+// file and line.
+//
+// # Rules
+//
+// A script may arrive twice, so it is either idempotent or guarded by a [Sequence]. One that adds work begins
+// with a growing command, so that a full Redis refuses it whole; all others begin with run_even_if_full. One
+// that loops over jobs stops once it is overloaded. No key that anything rests on has a TTL: expire has the
+// sweep remove it.
+//
+// # Keys
+//
+// A partition's keys all start with its hash tag, such as "{baton:0}:". Each package lists its own. These are here:
+//
+//	meta               hash          the format, the number of partitions, and other packages' small values
+//	stream:S, streams  string, zset  a stream's last call and its answer, until it has been idle for 15 minutes
+//	expiries           zset          key → when the sweep removes it
+//	lasting:NAME       string        the copy of a value that lapses: see lib/lapsing.lua
+package script

@@ -1,0 +1,73 @@
+-- Every script starts here. KEYS[1] is the partition's key prefix and ARGV[1] moves the clock.
+local base, call = KEYS[1], redis.call
+
+-- Copying payloads is bounded in bytes as well. A script that loops over jobs stops once it is overloaded.
+local copied = 0
+local function weigh(bytes)
+  copied = copied + bytes
+end
+local function overloaded()
+  return copied > 5e5
+end
+
+-- How far a test has moved the clock.
+local function skew()
+  return tonumber(ARGV[1])
+end
+
+local clock
+local function now()
+  if not clock then
+    local time = call('TIME')
+    clock = time[1] * 1000 + math.floor(time[2] / 1000) + ARGV[1]
+  end
+  return clock
+end
+
+-- Lua's own conversion keeps 14 digits.
+local function int(number)
+  return string.format('%d', number)
+end
+
+-- Calls a variadic command in chunks that fit Lua's stack. Chunks are even, so pairs stay whole.
+local function variadic(command, key, values, first, last)
+  last = last or #values
+  for i = first or 1, last, 1000 do
+    call(command, key, unpack(values, i, last - i > 999 and i + 999 or last))
+  end
+end
+
+local function signal(message)
+  call('PUBLISH', base .. 'signals', message)
+end
+
+-- A full Redis judges a script by its first write. This one frees memory, so the script runs.
+local function run_even_if_full()
+  call('DEL', base)
+end
+
+-- Has the sweep remove a key after a time. A TTL would let a full Redis evict it sooner.
+local function expire(key, lifetime)
+  redis.pcall('PERSIST', key) -- the first release may have given it one, and its users may lack this permission
+  call('ZADD', base .. 'expiries', int(now() + lifetime), key)
+end
+
+-- Returns the first members of a sorted set whose scores are times up to the one given.
+local function due_members(key, time, count)
+  return call('ZRANGEBYSCORE', key, '-inf', int(time), 'LIMIT', 0, count)
+end
+
+-- Does one slice of what expire asked for, and returns whether more is left.
+local function expire_keys()
+  local keys = due_members(base .. 'expiries', now(), go.Slice)
+  if #keys > 0 then
+    call('UNLINK', unpack(keys))
+    variadic('ZREM', base .. 'expiries', keys)
+  end
+  return #keys == go.Slice
+end
+
+local function stamp(partitions)
+  call('HSETNX', base .. 'meta', 'format', go.Format)
+  call('HSETNX', base .. 'meta', 'partitions', partitions)
+end

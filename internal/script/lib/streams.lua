@@ -1,0 +1,43 @@
+-- The guard against a call that arrives twice, or late: see Sequence.
+local STREAM_LIFE = 15 * 60 * 1000
+local function watch_stream(stream, seq)
+  call('ZADD', base .. 'streams', int(now() + STREAM_LIFE), stream .. ' ' .. seq)
+end
+
+-- Records call seq of a stream. Returns 'next', 'gap' (Redis lost earlier calls), or 'repeat' with
+-- what the first copy remembered. Nil means that a later call has overtaken this one.
+local function sequence(stream, seq)
+  local key = base .. 'stream:' .. stream
+  local last = call('SET', key, seq, 'GET')
+  if not last then
+    last = '0'
+    watch_stream(stream, seq)
+  end
+  local last_seq, memo = string.match(last, '^(%d+) ?(.*)$')
+  local step = seq - last_seq
+  if step > 0 then
+    return step == 1 and 'next' or 'gap'
+  end
+  call('SET', key, last)
+  return step == 0 and 'repeat' or nil, memo
+end
+
+local function remember(stream, seq, memo)
+  call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo)
+end
+
+-- A stream is listed with the last call that was seen, and goes if it has made none since.
+local function forget_idle_streams()
+  local entries = due_members(base .. 'streams', now(), go.Slice)
+  for _, entry in ipairs(entries) do
+    local stream, seen = string.match(entry, '^(%S+) (%d+)$')
+    local last = string.match(call('GET', base .. 'stream:' .. stream) or seen, '^%d+')
+    call('ZREM', base .. 'streams', entry)
+    if last == seen then
+      call('DEL', base .. 'stream:' .. stream)
+    else
+      watch_stream(stream, last)
+    end
+  end
+  return #entries == go.Slice
+end

@@ -1,0 +1,5 @@
+local selection, unconfirmed = base .. 'selection:' .. req.id, base .. 'selections'
+
+local function keep_for_a_while(key)
+  expire(key, 15 * 60 * 1000)
+end

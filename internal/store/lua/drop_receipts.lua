@@ -1,6 +1,0 @@
--- Removes receipts. Whoever read the fence before now may still offer those jobs, so it moves.
-run_even_if_full()
-if call('SREM', base .. 'receipts', unpack(ARGV, 2)) > 0 then
-  call('HINCRBY', base .. 'meta', 'receipt_fence', 1)
-end
-return 1
