@@ -197,7 +197,8 @@ func TestRunOutlastsAnErrorAndEndsWithItsContext(t *testing.T) {
 		var log strings.Builder
 		calls := 0
 		c, err := autoscale.New(f.client, autoscale.TargetFunc(func(context.Context, int) error {
-			if calls++; calls == 1 {
+			calls++
+			if calls == 1 {
 				return errors.New("over quota")
 			}
 			cancel()

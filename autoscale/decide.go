@@ -12,12 +12,12 @@ const (
 	// absorbs the time between decisions, and jobs that are slower than their mean.
 	aim = 0.85
 
-	// keepUp is the part of a queue's arrival rate that is provided for outright.
-	// Its backlog asks for the rest, so that no replica stands idle.
+	// keepUp is the share of the slots for new arrivals that is reserved. The rest is added only once
+	// a backlog forms, so that no replica stands idle.
 	keepUp = 0.7
 
-	// keepAhead replaces keepUp for a queue that is served ahead of another.
-	// Whatever it lacks, it takes from that one.
+	// keepAhead replaces keepUp for a queue that is served ahead of another. It would take any slots
+	// that it lacked from the other queue, so it gets its full share.
 	keepAhead = 1.05
 )
 
@@ -64,8 +64,8 @@ func (c Config) Decide(m Memory, now time.Time, d Demand) (Decision, Memory) {
 	}
 	need := Estimate(c.plan(d, next.Flows))
 
-	// Running jobs keep their replicas, so a backlog is never slowed as it nears
-	// its deadline. But they bring back none that is already on its way out.
+	// Replicas that are busy stay, so a backlog is never slowed as it nears its deadline. But jobs on
+	// a replica that was already told to stop are no reason to ask for it back.
 	wanted := need.Replicas
 	if wanted <= d.Live {
 		wanted = max(need.lasting, min(wanted, past.Replicas))

@@ -59,10 +59,10 @@ type Need struct {
 	// Reason explains Replicas in one line.
 	Reason string
 
-	// lasting is Replicas without the jobs that merely happen to be running.
+	// lasting is what Replicas would be without the rule that every running job has a slot.
 	lasting int
 
-	// keep is how many replicas this moment is a reason not to remove.
+	// keep is the number of replicas that should stay for a Window from now, even if the need falls.
 	keep int
 }
 
@@ -92,9 +92,9 @@ func Estimate(d Demand) Need {
 	lasting := roundUp(slots / float64(perReplica))
 	slots = max(slots, float64(total.running))
 
-	// Keep any replica that the same work would ask for again. The number running
-	// is seldom a reason: under a backlog it is whatever the fleet can hold, and
-	// near the arrival rate its peaks are noise.
+	// Keep the replicas that the same work would need if they had to boot. The number of running jobs
+	// counts only when nothing waits and it is far above what arrivals explain: under a backlog it
+	// merely reflects the size of the fleet, and near the arrival rate its peaks are noise.
 	keep := slotsAfterBoot
 	if total.waiting == 0 && float64(total.running-perReplica) > 3*arriving {
 		keep = max(keep, slots)

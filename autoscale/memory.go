@@ -19,8 +19,8 @@ type state struct {
 	Applied time.Time `json:"applied,omitzero"`
 }
 
-// peaks holds the past needs that no later one has matched, so the first is the
-// highest and the last is the latest.
+// peaks holds each past need that is higher than all later ones. So the first is the highest, and the
+// last is the latest.
 type peaks []peak
 
 type peak struct {

@@ -78,7 +78,8 @@ func (d dir) Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser,
 		return nil, err
 	}
 	r := &pinnedFile{ctx, f, obj}
-	if _, err = f.Seek(offset, io.SeekStart); err == nil {
+	_, err = f.Seek(offset, io.SeekStart)
+	if err == nil {
 		err = r.check()
 	}
 	if err != nil {

@@ -4,8 +4,9 @@ package checkpoint
 
 import "golang.org/x/sys/unix"
 
-// A file's tag is an extended attribute. By it an export knows its own file after Redis has lost the
-// commits that led there. A file system without them keeps no tags, which a Bucket may do.
+// A file's tag is an extended attribute. It lets an export recognise its own file after Redis has lost
+// the commits that recorded it. On a file system without such attributes there are no tags, as Bucket
+// allows.
 const tagAttribute = "user.baton.tag"
 
 func setTag(file, tag string) {

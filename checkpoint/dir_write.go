@@ -89,7 +89,8 @@ func createSynced(file string, fill func(io.Writer) error) (fs.FileInfo, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err = fill(f); err == nil {
+	err = fill(f)
+	if err == nil {
 		err = f.Sync()
 	}
 	if err := errors.Join(err, f.Close()); err != nil {
@@ -106,7 +107,8 @@ func createSynced(file string, fill func(io.Writer) error) (fs.FileInfo, error) 
 // concurrent Delete pruned the directory in between.
 func inDirectory(file string, create func() error) (err error) {
 	for range 10 {
-		if err = os.MkdirAll(filepath.Dir(file), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(file), 0o777)
+		if err == nil {
 			err = create()
 		}
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {

@@ -88,7 +88,8 @@ func TestOnlyASecondInterruptForces(t *testing.T) {
 func TestCancellingAContextSetsTheFlagToo(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	work := signals.Detach(ctx)
-	if cancel(); !signals.ShuttingDown(work) || !signals.ShuttingDown(ctx) || work.Err() != nil {
+	cancel()
+	if !signals.ShuttingDown(work) || !signals.ShuttingDown(ctx) || work.Err() != nil {
 		t.Fatal("the flag should be set, and the work not cancelled")
 	}
 }

@@ -129,7 +129,8 @@ func linePaths(heights []float64, width float64, form shape) (stroke, fill strin
 			left = float64(i) * width
 		}
 		for ; i < len(heights) && !math.IsNaN(heights[i]); i++ {
-			if right = (float64(i) + 0.5) * width; form == stairs {
+			right = (float64(i) + 0.5) * width
+			if form == stairs {
 				points = append(points, fmt.Sprintf("%.2f %.2f", float64(i)*width, 100-heights[i]))
 				right = float64(i+1) * width
 			}

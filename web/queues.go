@@ -98,9 +98,11 @@ func (d *dashboard) queue(r *request) (any, error) {
 		return nil, fault{http.StatusNotFound, fmt.Sprintf("The queue %.200q has no jobs or workers, and had no runs in %s.", lane.Queue, r.Window().Phrase)}
 	}
 	p := queuePage{v, rows[i], v.kindRows(lane.Queue)}
-	if r.Title = lane.Queue; lane.Kind != "" {
+	r.Title = lane.Queue
+	if lane.Kind != "" {
 		r.Title, p.Row.Lane, p.Row.Load = lane.Kind, lane, admin.Load{}
-		if p.Kinds = slices.DeleteFunc(p.Kinds, func(row laneRow) bool { return row.Kind != lane.Kind }); len(p.Kinds) > 0 {
+		p.Kinds = slices.DeleteFunc(p.Kinds, func(row laneRow) bool { return row.Kind != lane.Kind })
+		if len(p.Kinds) > 0 {
 			p.Row.Load = p.Kinds[0].Load
 		}
 	}

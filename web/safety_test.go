@@ -161,7 +161,8 @@ func TestMarkupShowsAsText(t *testing.T) {
 	for _, page := range append(lists, "job", "queue", "incident", "report.csv", url.PathEscape(markup)) {
 		for _, name := range []string{"cursor", "state", "offset", "id", "name", "last", "step", "status", "done", quoted} {
 			got := s.get(page + "?" + name + "=" + quoted)
-			if got.lacks("<x-evil"); got.status >= 500 {
+			got.lacks("<x-evil")
+			if got.status >= 500 {
 				t.Errorf("%s with a bad %s: status %d", page, name, got.status)
 			}
 		}
@@ -218,7 +219,8 @@ func TestActionsWorkBehindATLSProxyUnderAPrefixOnTwoReplicas(t *testing.T) {
 	_, question := post("action=delete")
 	question.shows("Delete this job?").lacks(`href="/`, `src="/`, `action="/`)
 	at, page := post(question.yes())
-	if page.shows("Deleted."); at.Scheme != "https" || at.Path != "/ops/baton/jobs" {
+	page.shows("Deleted.")
+	if at.Scheme != "https" || at.Path != "/ops/baton/jobs" {
 		t.Errorf("ended at %s", at)
 	}
 	s.get("job?id=" + id).is(http.StatusNotFound)

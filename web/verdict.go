@@ -43,7 +43,8 @@ func (v *verdict) add(level admin.Verdict, to, subject, format string, args ...a
 func (v *verdict) settle(headings map[admin.Verdict]string) {
 	order := []admin.Verdict{admin.Problem, admin.Warning, admin.OK}
 	slices.SortStableFunc(v.Reasons, func(a, b reason) int { return slices.Index(order, a.Level) - slices.Index(order, b.Level) })
-	if v.Level = admin.OK; len(v.Reasons) > 0 {
+	v.Level = admin.OK
+	if len(v.Reasons) > 0 {
 		v.Level = v.Reasons[0].Level
 	}
 	v.Heading, v.More = headings[v.Level], max(len(v.Reasons)-maxReasons, 0)
@@ -140,7 +141,8 @@ func runsOf(now time.Time, workers ...admin.Worker) (runs []run) {
 			if !job.Saved.IsZero() {
 				r.Unsaved, r.Risk = min(r.Unsaved, now.Sub(job.Saved)), checkpointing
 			}
-			if r.Unsaved = r.Unsaved.Truncate(time.Second); job.Stuck {
+			r.Unsaved = r.Unsaved.Truncate(time.Second)
+			if job.Stuck {
 				r.Risk = stuck
 			} else if r.Unsaved >= longUnsaved {
 				r.Risk = unsaved
@@ -159,7 +161,8 @@ func deploy(runs []run, workers []admin.Worker) (v verdict) {
 	v.judgeStuck(runs)
 	counts := map[risk]int{}
 	for _, r := range runs {
-		if counts[r.Risk]++; r.Risk == unsaved {
+		counts[r.Risk]++
+		if r.Risk == unsaved {
 			v.add(admin.Warning, link("job", "id", r.ID), r.Kind, "would repeat %s of work since its last checkpoint or start", wording.Span(r.Unsaved))
 		}
 	}
@@ -172,7 +175,8 @@ func deploy(runs []run, workers []admin.Worker) (v verdict) {
 	if n := len(slices.DeleteFunc(slices.Clone(workers), func(w admin.Worker) bool { return !w.Stopping })); n > 0 {
 		v.add(admin.OK, "workers", wording.Plural(n, "worker"), "already stopping")
 	}
-	if v.Summary = "Nothing is running."; len(runs) > 0 {
+	v.Summary = "Nothing is running."
+	if len(runs) > 0 {
 		v.Summary = fmt.Sprintf("If you stopped %s now:", wording.Plural(len(workers), "worker"))
 	}
 	v.settle(map[admin.Verdict]string{admin.OK: "Safe to deploy", admin.Warning: "A deploy would repeat work", admin.Problem: "A deploy would kill a stuck job"})

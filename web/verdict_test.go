@@ -14,7 +14,8 @@ import (
 func TestADeployIsJudgedByTheWorkItWouldRepeat(t *testing.T) {
 	now := time.Now()
 	running := func(began, saved time.Duration) (r admin.Run) {
-		if r.Began = now.Add(-began); saved > 0 {
+		r.Began = now.Add(-began)
+		if saved > 0 {
 			r.Saved = now.Add(-saved)
 		}
 		return r

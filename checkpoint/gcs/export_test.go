@@ -120,7 +120,8 @@ func TestHundredSmallExportsEachOutliveA503InLittleMemory(t *testing.T) {
 	stop()
 	must.OK(t, <-stopped)
 	<-all
-	if wantLetters(t, server.Bucket, exports); peak.HeapAlloc > 128<<20 {
+	wantLetters(t, server.Bucket, exports)
+	if peak.HeapAlloc > 128<<20 {
 		t.Errorf("the heap reached %d MiB", peak.HeapAlloc>>20)
 	}
 }

@@ -146,7 +146,8 @@ func (b *Bucket) Read(ctx context.Context, obj checkpoint.Object, offset int64) 
 	}
 	r, err := handle.NewRangeReader(ctx, offset, -1)
 	if err == nil && r.Attrs.Decompressed {
-		// Not asked for at once, because a client made WithJSONReads refuses it.
+		// Ask for the stored bytes only when needed, because a client made WithJSONReads refuses that
+		// request.
 		r.Close()
 		r, err = handle.ReadCompressed(true).NewRangeReader(ctx, offset, -1)
 	}

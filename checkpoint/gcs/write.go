@@ -20,7 +20,8 @@ func (b *Bucket) target(name string, opts checkpoint.WriteOptions) (*storage.Obj
 	if err != nil {
 		return nil, err
 	}
-	// After a retry, a failed condition could be the first attempt's doing.
+	// Never retry: if only the reply was lost, the second attempt would fail its condition on our own
+	// write.
 	handle = handle.Retryer(storage.WithPolicy(storage.RetryNever))
 	switch opts.IfVersion {
 	case "":
@@ -56,7 +57,8 @@ func (b *Bucket) Write(ctx context.Context, name string, r io.Reader, opts check
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	w := handle.NewWriter(ctx)
-	if w.SendCRC32C = setAttrs(&w.ObjectAttrs, opts); w.SendCRC32C {
+	w.SendCRC32C = setAttrs(&w.ObjectAttrs, opts)
+	if w.SendCRC32C {
 		// Stream in one request, without the client's 16 MiB buffer. An aborted
 		// stream can look complete, so this is safe only under a checksum.
 		w.ChunkSize = 0

@@ -45,8 +45,9 @@ func checkChoice(cmd *cobra.Command, ids []string, all bool) error {
 	filtered := false
 	for _, name := range filterFlags {
 		flag := cmd.Flags().Lookup(name)
+		filtered = filtered || flag.Changed
 		// An unset shell variable must not widen the filter.
-		if filtered = filtered || flag.Changed; flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
+		if flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
 		}
 	}

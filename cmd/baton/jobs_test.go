@@ -90,7 +90,8 @@ func TestJobsAreEnqueuedFollowedAndActedOn(t *testing.T) {
 	var page admin.Page
 	for _, want := range []int{2, 1} {
 		text := says(t, "jobs list --json -n 2 --cursor="+page.Next, 0, "")
-		if page = (admin.Page{}); json.Unmarshal([]byte(text), &page) != nil || len(page.Jobs) != want {
+		page = (admin.Page{})
+		if json.Unmarshal([]byte(text), &page) != nil || len(page.Jobs) != want {
 			t.Errorf("got %s, want %d jobs", text, want)
 		}
 	}

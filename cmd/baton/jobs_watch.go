@@ -44,7 +44,8 @@ func watch(cmd *cobra.Command, a *admin.Admin, id string) error {
 		if err == nil {
 			readAt = time.Now()
 			if line := progressLine(report); line != shown && (redraw || report.State.Ended() || time.Since(shownAt) >= time.Second) {
-				if shown, shownAt = line, readAt; wantsJSON(cmd) {
+				shown, shownAt = line, readAt
+				if wantsJSON(cmd) {
 					err = printJSON(out, report)
 				} else if redraw {
 					_, err = fmt.Fprint(out, "\r\x1b[?7l", line, "\x1b[K\x1b[?7h") // with wrapping off, a narrow window cuts the line

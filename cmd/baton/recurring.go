@@ -122,7 +122,8 @@ func allTasks(ctx context.Context, client *worker.Client) ([]recurring.Status, e
 			task.Args = nil // they may hold secrets
 			tasks = append(tasks, task)
 		}
-		if after = page.After; after == "" {
+		after = page.After
+		if after == "" {
 			return tasks, err
 		}
 	}

@@ -74,7 +74,8 @@ func (p *poolFlags) config(cmd *cobra.Command) (autoscale.Config, error) {
 		name, within := queue, c.Within
 		if i := strings.LastIndex(queue, "="); i >= 0 {
 			name = queue[:i]
-			if within, _ = time.ParseDuration(queue[i+1:]); within <= 0 {
+			within, _ = time.ParseDuration(queue[i+1:])
+			if within <= 0 {
 				return c, usagef("--queue %s: the target must be a time above zero, as in %s=30s", queue, name)
 			}
 		}

@@ -54,7 +54,8 @@ func listen(cmd *cobra.Command, config *web.Config) (net.Listener, error) {
 	if err != nil {
 		return nil, usagef("--listen %q is not a HOST:PORT such as 127.0.0.1:7117: %w", given, err)
 	}
-	if config.Auth = web.Password(os.Getenv(passwordVariable)); config.Auth == nil {
+	config.Auth = web.Password(os.Getenv(passwordVariable))
+	if config.Auth == nil {
 		if !addr.IP.IsLoopback() {
 			return nil, usagef("--listen %q would let other machines see and delete jobs: set a password in %s, or listen on 127.0.0.1", given, passwordVariable)
 		}

@@ -24,7 +24,8 @@ func serving(t *testing.T, args ...string) string {
 		code <- execute(ctx, append(args, "--listen", "127.0.0.1:0"), nil, stdout, &stderr)
 	}()
 	t.Cleanup(func() {
-		if stop(); <-code != 0 {
+		stop()
+		if <-code != 0 {
 			t.Errorf("baton %s failed: %s", args[0], &stderr)
 		}
 	})
@@ -38,7 +39,8 @@ func serving(t *testing.T, args ...string) string {
 func visit(t *testing.T, url string, change func(*http.Request)) (int, string) {
 	t.Helper()
 	r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	if r.Close = true; change != nil {
+	r.Close = true
+	if change != nil {
 		change(r)
 	}
 	response, err := http.DefaultClient.Do(r)

@@ -145,7 +145,8 @@ func adopt(t *testing.T, version string, source ...string) {
 		must.OK(t, err)
 		p.Stop(syscall.SIGTERM)
 		for number := range strings.FieldsSeq(p.Output()) {
-			if last++; number != strconv.Itoa(last) {
+			last++
+			if number != strconv.Itoa(last) {
 				t.Fatalf("want %d next in:\n%s", last, p.Output())
 			}
 		}

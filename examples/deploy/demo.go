@@ -88,7 +88,8 @@ func (d *demo) relay(ctx context.Context, rows int64) (*pass, error) {
 		}
 		next := plan{PerRow: max(jobTime, time.Duration(stops+1)*turnTime) / time.Duration(max(rows, 10))}
 		if n <= stops {
-			if next.Share = max(rows/int64(stops+1), 1); killed(n) {
+			next.Share = max(rows/int64(stops+1), 1)
+			if killed(n) {
 				next.Share = max(next.Share, 2) // a job that only ever crashes is declared dead
 			}
 		}

@@ -71,7 +71,8 @@ func (p plan) pace() iteration.Option {
 	var rows int64
 	var began time.Time
 	return iteration.On(iteration.Callbacks{Around: func(ctx context.Context, unit func(context.Context) error) error {
-		if rows++; rows == 1 {
+		rows++
+		if rows == 1 {
 			began = time.Now()
 			fmt.Println(saidWorking)
 		}

@@ -65,7 +65,8 @@ func (s *screen) progress(done, failed int64) {
 	if s.total == 0 {
 		return
 	}
-	if s.done, s.failed = done, failed; s.terminal {
+	s.done, s.failed = done, failed
+	if s.terminal {
 		fmt.Fprintf(s.out, "\r  %s  %s, %d malformed\x1b[K", s.bar(40), count(done+failed, "row"), failed)
 	}
 }

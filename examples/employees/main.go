@@ -149,7 +149,8 @@ func createDatabase(ctx context.Context, dir string) (*sql.DB, *sqldb.DB[*sql.Tx
 		return nil, nil, err
 	}
 	db := sqldb.New(pool, sqldb.SQLite)
-	if _, err = pool.ExecContext(ctx, schema); err == nil {
+	_, err = pool.ExecContext(ctx, schema)
+	if err == nil {
 		err = db.CreateTables(ctx)
 	}
 	if err != nil {

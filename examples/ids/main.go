@@ -37,8 +37,12 @@ func run(ctx context.Context) error {
 	calls := 0
 	w := worker.New(client, worker.Config{})
 	Recalculate.Handle(w, Payroll{
-		Employees:   func(context.Context, string) ([]int64, error) { return shuffled(400), nil },
-		Recalculate: func(context.Context, int64) error { calls++; time.Sleep(time.Millisecond); return nil },
+		Employees: func(context.Context, string) ([]int64, error) { return shuffled(400), nil },
+		Recalculate: func(context.Context, int64) error {
+			calls++
+			time.Sleep(time.Millisecond)
+			return nil
+		},
 	}.Handle)
 	id, err := Recalculate.Enqueue(ctx, client, RecalculateArgs{Company: "acme"})
 	if err != nil {
@@ -47,7 +51,8 @@ func run(ctx context.Context) error {
 	for {
 		untilDeploy, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 		err := w.Run(untilDeploy)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		report, err := progress.Read(ctx, client, id)

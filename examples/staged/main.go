@@ -65,7 +65,11 @@ func run(ctx context.Context, out io.Writer, path string) error {
 	a.register(w)
 	ctx, stop := context.WithCancel(ctx)
 	stopped := make(chan error)
-	go func() { err := w.Run(ctx); stop(); stopped <- err }()
+	go func() {
+		err := w.Run(ctx)
+		stop()
+		stopped <- err
+	}()
 	err = a.report(ctx, out, client, id)
 	stop()
 	return cmp.Or(<-stopped, err)

@@ -14,7 +14,8 @@ type Args[A any] struct {
 	fast    bool
 	untyped bool
 	retired []string
-	// Whether *A has a Validate method, or else A, which is then a pointer.
+	// validates is set if *A has a Validate method, and pointerValidates if A is itself a pointer that
+	// has one.
 	validates, pointerValidates bool
 }
 

@@ -66,7 +66,8 @@ func (s *shape) decode(text string, retired []string, into any) error {
 	return nil
 }
 
-// fit removes from n what s has no place for, and fails if that is more than zeros and retired fields.
+// fit removes the parts of n that the type has no place for. It fails if one of them is neither zero
+// nor a retired field.
 func (s *shape) fit(n *node, retired retirements) error {
 	s = s.pointee()
 	switch kind := s.typ.Kind(); {
@@ -103,7 +104,7 @@ func (s *shape) fit(n *node, retired retirements) error {
 }
 
 func (s *shape) fitFields(n *node, retired retirements) error {
-	// Names match in any case, so several members may want one field. One with its exact name has it.
+	// Names match in any case, so several members may want one field. An exact match wins.
 	holders := map[*field]*node{}
 	for _, member := range n.children {
 		f := s.fieldFor(member.name)
@@ -213,7 +214,8 @@ func (r retirements) inside(name string) retirements {
 	return inner
 }
 
-// holdsValue reports whether n is more than zeros and retired fields. A set, such as {"a":{}}, is.
+// holdsValue reports whether n has anything besides zeros and retired fields. The keys of a set, such
+// as {"a":{}}, count as values.
 func (r retirements) holdsValue(n *node) bool {
 	if n.isObject() {
 		isSet := len(n.children) > 0 && !slices.ContainsFunc(n.children, func(m *node) bool { return !m.isObject() || !m.isZero() })

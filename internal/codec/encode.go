@@ -203,12 +203,12 @@ func checkTime(v reflect.Value) error {
 	return nil
 }
 
-// roundTrip tries a value whose JSON is its own affair. The errors of its methods are not passed on,
-// because they often quote it.
+// roundTrip encodes and decodes a value that has its own JSON methods, and compares the result. The
+// errors of those methods are not passed on, because they often quote the value.
 func roundTrip(v reflect.Value) error {
 	t := v.Type()
 	given := v
-	if v.CanAddr() { // as it is for encoding/json, which cannot call a pointer's methods on a map's values
+	if v.CanAddr() { // like encoding/json, use pointer methods only where the value has an address
 		given = v.Addr()
 	}
 	text, err := json.Marshal(given.Interface())

@@ -64,7 +64,8 @@ func (e examiner) shape(t reflect.Type) (*shape, error) {
 	if s := e.shapes[t]; s != nil {
 		return s, nil
 	}
-	// A type that holds itself finds itself risky, as it should: it can nest deeper than JSON may.
+	// Risky until its parts are known, so that a recursive type, which meets this entry, stays risky:
+	// its values can nest deeper than JSON allows.
 	s := &shape{typ: t, risky: true}
 	e.shapes[t] = s
 	if encodesItself(t) || DecodesItself(t) {
@@ -155,8 +156,8 @@ func checkMethods(t reflect.Type) error {
 	return nil
 }
 
-// swallows reports whether a struct is written and read as its embedded field alone, without the other.
-// Reflection cannot tell a promoted method from the struct's own, so this tries them.
+// swallows reports whether an embedded field's JSON methods take over a struct, so that its other
+// field is lost. Reflection cannot tell a promoted method from the struct's own, so this tries them.
 func swallows(t reflect.Type, embedded, other reflect.StructField) bool {
 	defer func() { _ = recover() }() // a method that cannot take a zero value is left to the check of each value
 	whole, part := reflect.New(t), reflect.New(indirect(embedded.Type))

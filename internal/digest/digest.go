@@ -85,7 +85,8 @@ func keyFields(t reflect.Type, name string, depth int, fields []field) []field {
 	return fields
 }
 
-// reach makes fields start one step further out.
+// reach makes the fields of an inner value readable from an outer one. step leads from the outer to
+// the inner, or returns nil.
 func reach(fields []field, step func(unsafe.Pointer) unsafe.Pointer) {
 	for i, f := range fields {
 		fields[i].sum = func(w *walk, p unsafe.Pointer) uint64 {

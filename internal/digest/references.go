@@ -21,8 +21,9 @@ type reference struct {
 	length, depth int
 }
 
-// follow returns what sum does, one reference deeper. Small things are quicker to read again than to remember,
-// and what an element refers to directly is seldom shared, so that is remembered only if it is long.
+// follow calls sum one reference deeper, and remembers the result where that is likely to pay. It does
+// not for small things, which are quicker to read again, nor for short ones that an element refers to
+// directly, which are seldom shared.
 func (w *walk) follow(r reference, small bool, sum func() uint64) uint64 {
 	if w.depth == maxDepth {
 		return 0
@@ -87,7 +88,7 @@ func later(t reflect.Type, own bool) func() summer {
 
 func pointerSummer(t reflect.Type, own bool) summer {
 	target, small := later(t.Elem(), own), flat(t.Elem()) && t.Elem().Size() <= smallSize
-	length := int(t.Elem().Size() / 64) // in items of a usual size
+	length := int(t.Elem().Size() / 64) // as if it were a list of 64-byte items
 	return func(w *walk, p unsafe.Pointer) uint64 {
 		to := *(*unsafe.Pointer)(p)
 		if to == nil {

@@ -15,7 +15,8 @@ import (
 // type. It reads through unsafe pointers because package reflect will not hand out unexported times and maps.
 type summer func(w *walk, p unsafe.Pointer) uint64
 
-// A place is where a type was met. Own means in the value itself, not in something that it may share.
+// A place is a type and where it was met. own is true inside the value itself, and false behind a
+// reference to something that other values may share.
 type place struct {
 	t   reflect.Type
 	own bool

@@ -184,7 +184,8 @@ func (t *target) secure(config *tls.Config) error {
 		if err != nil {
 			return fmt.Errorf("tls_ca_file: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("tls_ca_file: %s holds no PEM certificate", file)
 		}
 	}

@@ -18,7 +18,7 @@ type codec struct {
 	head     func(State) []byte
 	tail     func(State) []byte // given the State after the last piece
 
-	between func(State) ([]byte, []Entry) // two entries of a zip
+	between func(State) ([]byte, []Entry) // the bytes between two entries of a zip
 }
 
 // Compresses reports whether the ending of a name asks for compression.

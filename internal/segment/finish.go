@@ -45,7 +45,7 @@ func (w *Writer) Publish(ctx context.Context, save func(State) error, pause func
 	})
 }
 
-// offer has put store the content that sum describes at the name.
+// offer calls put to store the finished content, whose checksum is sum, at the file's name.
 //
 // It looks, then saves, then writes on condition that nothing has changed since
 // it looked. So a stale Writer either fails to save, or looked before its
@@ -115,7 +115,8 @@ func (f File) reduce(ctx context.Context, state State, pause func() error) ([]ch
 			part, ok := stored[name]
 			if !ok {
 				var err error
-				if part, err = f.join(ctx, f.Prefix+name, group); err == nil {
+				part, err = f.join(ctx, f.Prefix+name, group)
+				if err == nil {
 					err = pause()
 				}
 				if err != nil {

@@ -37,7 +37,7 @@ type File struct {
 // State is how far a File has come.
 type State struct {
 	Began    int64  `json:"began"`    // Unix seconds, the date of a zip entry
-	Replaces string `json:"replaces"` // the version that stood at the name then
+	Replaces string `json:"replaces"` // the version that stood at the name when the export began
 
 	Segments int                 `json:"segments,omitempty"`
 	Last     string              `json:"last,omitempty"` // the token of the last segment
@@ -47,8 +47,8 @@ type State struct {
 	Entries  []Entry             `json:"entries,omitempty"` // of an Archive, before the current one
 	Sealed   bool                `json:"sealed,omitempty"`  // the last segment ends the file
 
-	// Offered is the latest contents that may have been put at the name, by
-	// which they are recognised in a store that keeps no tags.
+	// Offered has the checksums of the latest attempts to publish. In a store that keeps no tags, they
+	// tell whether the file at the name is our own.
 	Offered []checkpoint.Checksum `json:"offered,omitempty"`
 }
 

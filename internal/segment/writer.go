@@ -61,7 +61,7 @@ type Upload func(context.Context) (State, error)
 type segment struct {
 	pieces     []*piece
 	compressed sync.WaitGroup
-	size       atomic.Int64 // a piece counts in full until it is compressed
+	size       atomic.Int64 // a piece counts at its raw size until it is compressed
 	last       bool
 }
 
@@ -215,7 +215,7 @@ func (f File) write(ctx context.Context, name string, body [][]byte, opts checkp
 	return err
 }
 
-// A segment's name is its key, after, and the token of the segment before it.
+// after joins the two halves of a segment's name: its own key, and the token of the segment before it.
 const after = "-after-"
 
 func segmentKey(index int, token string) string { return fmt.Sprintf("%08d-%s", index, token) }

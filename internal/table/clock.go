@@ -17,7 +17,7 @@ func cutClock(cell string) (date, clock string) {
 	date = strings.TrimRight(cell[:colon], "0123456789")
 	clock = cell[len(date):]
 	if strings.HasSuffix(date, "-") && strings.Count(clock, ":") == 1 {
-		return date, "-" + clock // an offset as likely as a time, so parseClock refuses it
+		return date, "-" + clock // "-06:00" could be an offset or a time; parseClock refuses the sign
 	}
 	date = strings.TrimSuffix(date, "T")
 	for _, half := range halvesOfDay {

@@ -53,7 +53,7 @@ func (e *evidence[R]) remaining(all R, filled int, wholeFile bool) R {
 		fits, _ := e.cells(rival, 0)
 		witnesses, different := e.cells(best, rival)
 		mistakes, _ := e.cells(rival, best)
-		needless := wholeFile && fits == 0 // no cell's value depends on it
+		needless := wholeFile && fits == 0 // no cell in the file can be read that way
 		enough := different >= minWitnesses && witnesses*minShare >= filled
 		undisputed := mistakes*minMajority <= witnesses && mistakes <= max(maxMistakes, witnesses/mistakesShare)
 		if needless || enough && undisputed {

@@ -9,7 +9,7 @@ import (
 // A fault is what is wrong with a cell. Its message follows the cell's value.
 //
 // Applications translate by code, so each cause has its own, which never
-// changes. What stands before a dot is the code of the wider kind.
+// changes. The part of a code before its dot names the general kind of fault.
 type fault struct{ code, message string }
 
 var (

@@ -18,7 +18,8 @@ func FindHeader(rows []SampleRow, schema *Schema, o Options) (index, named int) 
 	if named == 0 && len(rows) > 1 {
 		index = belowTitles(rows)
 	}
-	// A cell of data may happen to be a column's name, under a header that has none of them.
+	// The row found may be data in which a cell happens to equal a column's name. Then the real header
+	// is above it, and has none of the expected names.
 	if r := rows[index]; named > 0 && index > 0 && 2*named <= r.Filled && (r.values() > 0 || dataAbove(rows, index) >= 0) {
 		if above := belowTitles(rows); above < index && rows[above].Filled >= r.Filled {
 			return above, 0

@@ -65,8 +65,8 @@ func (s *Schema) Match(layout *Layout) Match {
 	return m
 }
 
-// Widen returns how many columns a table without a header has, if its first
-// rows fill some number of them and the file does not store empty cells.
+// Widen returns the width of a table without a header, given how many columns its first rows fill. A
+// workbook stores no empty cells, so further columns that may be empty count as present.
 func (s *Schema) Widen(filled int) int {
 	for filled < len(s.fields) && s.fields[filled].mayBeEmpty {
 		filled++

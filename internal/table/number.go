@@ -106,7 +106,8 @@ func (n number) read(mark marks) (string, bool) {
 	}
 	if !allDigits(whole) {
 		var ok bool
-		if whole, ok = ungroup(whole); !ok || n.exponent != "" {
+		whole, ok = ungroup(whole)
+		if !ok || n.exponent != "" {
 			return "", false
 		}
 	}

@@ -29,7 +29,8 @@ func setPlainNumber(target reflect.Value, k kind, cell string, possible marks) b
 		return false
 	}
 	if len(digits) < len(cell) {
-		if n = -n; n == 0 {
+		n = -n
+		if n == 0 {
 			return false
 		}
 	}
@@ -52,7 +53,8 @@ func setInteger(target reflect.Value, plain string) *fault {
 	shift := 0
 	if i := strings.IndexAny(plain, "eE"); i >= 0 {
 		var err error
-		if shift, err = strconv.Atoi(plain[i+1:]); err != nil || shift < 0 {
+		shift, err = strconv.Atoi(plain[i+1:])
+		if err != nil || shift < 0 {
 			return errNotWhole
 		}
 		plain = plain[:i]

@@ -19,7 +19,7 @@ type Spelling struct {
 
 var unsettled = Spelling{Orders: anyOrder, Marks: point | comma}
 
-// with applies the options, and opens every reading where nothing is known.
+// with applies the options. Where neither they nor the sample decide, every reading stays possible.
 func (s Spelling) with(o *Options) Spelling {
 	switch {
 	case o.order() != 0:

@@ -19,7 +19,7 @@ func isLongNumber(cell string) bool {
 	return len(digits) > kept && allDigits(digits)
 }
 
-// checkTyped refuses a workbook's cell that has no value, or not all of it.
+// checkTyped refuses a workbook's cell that is an error, was never calculated, or has lost digits.
 func checkTyped(cell *xlsxread.Cell, into kind) *fault {
 	switch {
 	case cell.Kind == xlsxread.Error:

@@ -206,7 +206,8 @@ func TestSmallOrEmptyFileIsOneUpload(t *testing.T) {
 				return nil
 			}), name)
 			e.want(e.finish(text), nil)
-			if e.holds(text); len(writes) != 1 {
+			e.holds(text)
+			if len(writes) != 1 {
 				t.Errorf("%s: wrote %v", name, writes)
 			}
 		}
@@ -237,7 +238,8 @@ func TestLongJoinResumesWithoutRepeatingItself(t *testing.T) {
 			return nil
 		})
 	}
-	if e.holds(want); composes != 35+2+1 {
+	e.holds(want)
+	if composes != 35+2+1 {
 		t.Errorf("%d composes", composes)
 	}
 }
@@ -314,7 +316,8 @@ func TestStaleWriterCannotReplaceItsSuccessorsFile(t *testing.T) {
 		stale, lost, saves := e.resume(), errors.New("lease lost"), 0
 		stale.Append([]byte("stale"))
 		_, err := stale.Publish(t.Context(), func(state segment.State) error {
-			if saves++; saves > 1 {
+			saves++
+			if saves > 1 {
 				return lost
 			}
 			return errors.Join(e.save(state), e.finish("fresh")) // frozen just after its save

@@ -84,8 +84,11 @@ func open(ctx context.Context, bucket checkpoint.Bucket, object checkpoint.Objec
 	}
 	if err = s.unwrap(bufio.NewReaderSize(&s.stored, bufferSize)); err != nil {
 		err = s.explain(err)
-	} else if _, err = io.CopyN(io.Discard, s, offset); err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
-		err = replaced()
+	} else {
+		_, err = io.CopyN(io.Discard, s, offset)
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			err = replaced()
+		}
 	}
 	if err != nil {
 		s.Close()

@@ -99,7 +99,8 @@ func (r *Reader[T]) Next() (value T, problem *input.Problem, err error) {
 		}
 		first := !r.started
 		r.started = true
-		if problem = r.decode(line, &value); problem != nil && first && (line[0] == '[' && problem.Column == "" || string(line) == "{") {
+		problem = r.decode(line, &value)
+		if problem != nil && first && (line[0] == '[' && problem.Column == "" || string(line) == "{") {
 			return value, nil, input.Refuse("line %d begins a JSON document, not JSON Lines: write one value a line, as jq -c does", r.Cursor.Line)
 		}
 		return value, problem, nil

@@ -88,7 +88,8 @@ func start(account string, launch func(*Server) error) (_ *Server, err error) {
 	if s.dir, err = os.MkdirTemp("", "dbtest"); err != nil {
 		return nil, err
 	}
-	if s.account, err = dropRoot(account, s.dir); err == nil {
+	s.account, err = dropRoot(account, s.dir)
+	if err == nil {
 		err = launch(s)
 	}
 	if err != nil {

@@ -49,7 +49,8 @@ func start(config, ready string, args []string) (_ *Server, err error) {
 		if s.port, err = testenv.FreePort(); err != nil {
 			return nil, err
 		}
-		if err = s.Restart(); err == nil {
+		err = s.Restart()
+		if err == nil {
 			return s, nil
 		}
 	}

@@ -104,7 +104,8 @@ func (f *fixture[Tx]) failedUnit() {
 		if err := f.insertAll(ctx, tx, batch); err != nil || batch[0] != 6 {
 			return err
 		}
-		if runs++; runs == 1 {
+		runs++
+		if runs == 1 {
 			return errors.New("boom")
 		}
 		panic("bang")

@@ -41,7 +41,8 @@ func FreePort() (string, error) {
 	for range 100 {
 		port := strconv.Itoa(12000 + rand.IntN(20000))
 		var l net.Listener
-		if l, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+		l, err = net.Listen("tcp", "127.0.0.1:"+port)
+		if err == nil {
 			return port, l.Close()
 		}
 	}

@@ -126,7 +126,8 @@ func (s *Supervisor) Run(ctx context.Context) {
 	}
 }
 
-// interruptStopping brings each process to its second interrupt, which is the one that it does not wait after.
+// interruptStopping makes the stopping processes skip their wait for running jobs, as a second Ctrl-C
+// does.
 func (s *Supervisor) interruptStopping() {
 	for i := range interruptsToHurry {
 		if i > 0 {

@@ -89,7 +89,7 @@ func paddedWidths(l *table.Layout, header table.SampleRow, body []table.SampleRo
 	if written := header.Width - l.Skipped(); written > l.Columns {
 		widths = append(widths, written)
 	}
-	if l.Report { // every row of it failed, so what is usual there proves nothing
+	if l.Report { // these rows all failed once, so their usual width may be the wrong one
 		return widths
 	}
 	usual, agree := table.UsualWidth(body, 1)

@@ -26,8 +26,8 @@ type Reader struct {
 	scanner    *scanner
 	anyWidth   bool
 	soundUntil int64    // no text is garbled up to this offset
-	spare      []string // room for cells,
-	used       int      // of which earlier rows keep this much
+	spare      []string // one allocation for the cells of several rows
+	used       int      // how much of spare belongs to earlier rows
 	reuse      bool     // cells are decoded and dropped, so one slice serves all rows
 }
 

@@ -21,10 +21,11 @@ func (s sample) reportSeparator() byte {
 	return 0
 }
 
-// reportOptions sets aside what described the file that the failed rows came from.
+// reportOptions returns the options for reading a file of failed rows. Baton wrote that file, so the
+// options that describe the syntax of the original do not apply.
 func reportOptions(o table.Options, separator byte) table.Options {
 	o.HeaderRow, o.Separator, o.Quote, o.Escape = 0, rune(separator), '"', 0
-	o.KeepApostrophes = true // unguardReport sees to them
+	o.KeepApostrophes = true // unguardReport removes them instead
 	return o
 }
 

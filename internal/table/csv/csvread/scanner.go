@@ -150,7 +150,8 @@ func (s *scanner) fill() error {
 	for n < max(1, 2*kept) && !s.eof {
 		read, err := s.source.Read(s.buffer[n:])
 		n += read
-		if s.eof = err == io.EOF; err != nil && !s.eof {
+		s.eof = err == io.EOF
+		if err != nil && !s.eof {
 			return err
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/baton/baton/internal/table/input"
 )
 
-// separators are tried when none is named. The later, the rarer it is in text.
+// separators are tried when none is named. They are listed from the most to the least common in
+// ordinary text.
 const separators = ",;|\t"
 
 // A reading is the first rows of a file, as one separator splits them.
@@ -75,9 +76,10 @@ func (s sample) read(schema *table.Schema) (reading, error) {
 	return decide(readings)
 }
 
-// decide takes ranked readings. Where several make a table of nearly every row,
-// neither one row nor a greater width proves anything: 1,5;2,5 is wider at its
-// commas. Only quotes tell them apart, or a rare separator that is the widest too.
+// decide picks one of the readings, which come best first, or refuses if two are equally plausible.
+// When several separators split nearly every row evenly, one more row or more columns proves nothing:
+// 1,5;2,5 has more cells at its commas. So a reading wins only by having fewer stray quotes, or by
+// having both the rarer separator and more columns.
 func decide(readings []reading) (reading, error) {
 	best := readings[0]
 	rivals := slices.DeleteFunc(readings[1:], func(r reading) bool {

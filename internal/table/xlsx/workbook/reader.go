@@ -16,8 +16,8 @@ type Reader struct {
 	options table.Options
 	head    table.Head
 
-	// No cell can shift in a workbook, so one past the last column is only a
-	// problem where each cell is wanted under a name.
+	// ignoreExtra allows cells past the last column. They cannot mean a shifted row, as in CSV, so
+	// they are a problem only when every cell needs a column's name.
 	ignoreExtra bool
 
 	row    table.Row
@@ -68,8 +68,8 @@ func (r *Reader) hasValue(column int) bool {
 	return r.row.Typed[column] != nil || table.Trim(r.row.Cells[column]) != ""
 }
 
-// read spreads the next row's cells, but for some that it skips, over at least a
-// number of columns. Its time goes by the cells, however far apart they are.
+// read puts the next row in r.row, without its first skip cells, and padded to at least so many
+// columns. Its cost depends on the number of cells, not on how far apart they are.
 func (r *Reader) read(skip, columns int) error {
 	row := &r.row
 	for _, column := range r.filled {

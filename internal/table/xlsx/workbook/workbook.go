@@ -54,7 +54,7 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Op
 		return nil, err
 	}
 	if layout := r.head.Layout; layout.Header == nil && schema.Match(layout).Absent != nil {
-		r.ignoreExtra = o.AnyWidth // the cell belongs to a column that was taken for absent
+		r.ignoreExtra = o.AnyWidth // an extra cell may belong to a column that the first rows left empty
 	}
 	return r, nil
 }

@@ -124,7 +124,8 @@ func (a *archive) scan(name string, limit sizeLimit, visit func(*scanner)) error
 	return a.explain(name, s.err)
 }
 
-// cancellable is needed because one block of the file can unpack to 500 MB.
+// cancellable checks the context at every read. Checking when a block is fetched is not enough, since
+// one block can unpack to 500 MB.
 func (a *archive) cancellable(r io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		if err := a.stored.ctx.Err(); err != nil {

@@ -97,7 +97,8 @@ func readAll(book *Workbook, sheet string, after int64) (all []Row, err error) {
 	rows, err := book.Rows(sheet, after)
 	for err == nil {
 		var row Row
-		if row, err = rows.Next(); err == nil {
+		row, err = rows.Next()
+		if err == nil {
 			all = append(all, Row{row.Number, slices.Clone(row.Cells)})
 		}
 	}

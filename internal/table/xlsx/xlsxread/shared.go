@@ -20,7 +20,8 @@ func (t *sharedStrings) read(a *archive, part string, limits Limits) error {
 			s.skip()
 			return
 		}
-		// A longer string is cut just past the limit, which no row that uses it can then meet.
+		// A string over the limit for a row is cut, but stays over it, so any row that uses it is
+		// refused.
 		page = s.appendRichText(page, len(page)+limits.Row)
 		t.ends = append(t.ends, uint32(len(t.pages)*pageSize+len(page)))
 		if int64(len(t.ends)) > limit.bytes/int64(shortest) {

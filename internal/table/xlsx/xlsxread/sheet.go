@@ -229,7 +229,8 @@ func (r *sheetReader) readCell() {
 	if !isText {
 		value = bytes.TrimSpace(value)
 	}
-	// A program that cannot calculate stores nothing, or stores 0 and asks the next one to.
+	// A program that cannot calculate formulas stores no value, or stores 0 and marks the workbook to
+	// be recalculated when it is opened.
 	placeholder := r.book.recalculates && (len(value) == 0 || string(value) == "0")
 	switch {
 	case formula && (placeholder || !hasValue || len(value) == 0 && !isText):

@@ -17,8 +17,8 @@ func (s *scanner) skipSpace(i int) int {
 	return i
 }
 
-// characters returns the text up to the next tag, of which two bytes are then
-// in the buffer.
+// characters returns the text up to the next tag. It leaves at least two bytes of that tag in the
+// buffer.
 func (s *scanner) characters() []byte {
 	for s.err == nil {
 		rest := s.buf[s.pos:]

@@ -33,7 +33,8 @@ func (w *Workbook) readValues() (v *values, err error) {
 	if w.date1904 {
 		v.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
 	}
-	// Some programs list parts that they had no need to write. A cell that needs one fails.
+	// Some programs list these parts without writing them. That is an error only for a cell that needs
+	// one.
 	if part := partOfKind(w.related, "styles"); w.archive.has(part) {
 		v.styles, err = readStyles(w.archive, part)
 	}

@@ -61,7 +61,8 @@ func NewBook(name string, header []string) (*Book, error) {
 		name:    name,
 		head:    []byte(declaration + `<worksheet xmlns="` + mainNamespace + `">`),
 		maxRows: 1_048_576,
-		// Excel takes a larger entry only if its zip header says so, and that is stored long before.
+		// Excel opens an entry over 4 GiB only if its zip header says ZIP64, and the header is
+		// uploaded before the size is known.
 		maxSize: math.MaxUint32 - 1<<20,
 	}
 	if len(header) > 0 {
