@@ -54,10 +54,8 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 	if err != nil {
 		return Page{}, err
 	}
-	w := &walk{matcher: m, lists: m.listsOf([]worker.State{
-		worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled,
-		worker.Ready, worker.Scheduled, worker.Completed, worker.Cancelled,
-	})}
+	firstShown := []worker.State{worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled, worker.Ready}
+	w := &walk{matcher: m, lists: m.listsOf(job.Union(firstShown, States()))}
 	if cursor != "" {
 		if err := w.seek(cursor); err != nil {
 			return Page{}, err

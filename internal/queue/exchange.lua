@@ -1,7 +1,5 @@
 --use streams names completions
 -- One call reports a worker's finished jobs, promotes those that are due, and claims more.
-local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
-local first_plain = req.plain_ids.first
 
 -- Lua makes every function anew in each call, which would double the cost of a small exchange of plain
 -- jobs. So the rest are made only if they are needed.
@@ -24,6 +22,9 @@ local function need_rich()
 end
 
 --use claims
+
+local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
+local first_plain = req.plain_ids.first
 
 local function complete_plain()
   local entries = call('HMGET', base .. 'running', unpack(ARGV, first_plain))

@@ -99,7 +99,7 @@ type failure struct {
 }
 
 // lineNumber matches how Redis and miniredis name a line.
-var lineNumber = regexp.MustCompile(`(?:@?user_script|<string>): ?(\d+)`)
+var lineNumber = regexp.MustCompile(`(?:@?user_script: ?|<string>:|\B:)(\d+)`)
 
 func (f failure) Error() string {
 	return f.program.Name + ": " + lineNumber.ReplaceAllStringFunc(f.err.Error(), func(place string) string {
