@@ -23,7 +23,7 @@ type Recorder struct {
 	order    []job.LaneName // the longest unflushed first
 	failures []Incident
 
-	flushing   sync.Mutex
+	flushing   chan struct{} // full during a flush; unlike a mutex, it can be given up on
 	sequence   script.Sequence
 	unanswered []call
 }
@@ -33,7 +33,7 @@ type call func(context.Context) (script.None, error)
 
 // NewRecorder returns an empty Recorder.
 func (s Store) NewRecorder() *Recorder {
-	return &Recorder{home: s.home, sequence: script.NewSequence(), tallies: map[job.LaneName]*Tally{}}
+	return &Recorder{home: s.home, sequence: script.NewSequence(), flushing: make(chan struct{}, 1), tallies: map[job.LaneName]*Tally{}}
 }
 
 // tally needs the lock.
@@ -110,8 +110,12 @@ func (r *Recorder) Recovered(jobs []queue.Casualty) {
 // FlushSome sends the failures and the lanes that have waited longest, and reports whether there were any.
 // After an error the next flush repeats the call.
 func (r *Recorder) FlushSome(ctx context.Context) (sent bool, err error) {
-	r.flushing.Lock()
-	defer r.flushing.Unlock()
+	select {
+	case r.flushing <- struct{}{}:
+		defer func() { <-r.flushing }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
 	if len(r.unanswered) == 0 {
 		if lanes := r.take(); len(lanes) > 0 {
 			r.unanswered = append(r.unanswered, r.addTallies(lanes))
