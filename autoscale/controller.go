@@ -39,7 +39,7 @@ type Controller struct {
 	mu       sync.Mutex
 	token    string // of a turn that may still be ours, because it could not be ended
 	decided  bool   // whether this controller has completed a decision
-	rehearse *state // the memory of a dry run
+	dryState *state // the memory of a dry run
 }
 
 // New returns a controller. With a nil target it only records its decisions,
@@ -108,16 +108,16 @@ func (c *Controller) Once(ctx context.Context) (d Decision, err error) {
 }
 
 func (c *Controller) dryRun(ctx context.Context) (Decision, error) {
-	if c.rehearse == nil {
+	if c.dryState == nil {
 		pool, err := scaling.In(c.store.Keyspace).Pool(ctx, c.config.Pool)
 		if err != nil {
 			return Decision{}, err
 		}
-		c.rehearse = new(recall(pool))
+		c.dryState = new(recall(pool))
 	}
-	d, next, err := c.decide(ctx, *c.rehearse)
+	d, next, err := c.decide(ctx, *c.dryState)
 	if err == nil {
-		*c.rehearse = next
+		*c.dryState = next
 	}
 	return d, err
 }
@@ -159,7 +159,8 @@ func (c *Controller) act(ctx context.Context, outcome *scaling.Pool) (d Decision
 	outcome.Latest, outcome.Memory = d.record(), pool.Memory
 	if c.mustApply(d, next) {
 		// A process that was frozen may have slept through its turn.
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			err = c.target.Scale(ctx, d.Replicas)
 		}
 		if err != nil {
@@ -188,8 +189,8 @@ func (c *Controller) checkName(pool scaling.Pool, now time.Time) error {
 // staleAfter is the age at which a decision shows that its controllers have stopped.
 func (c *Controller) staleAfter() time.Duration { return 2*c.config.Interval + turnLength }
 
-// mustApply is true of a change, and also if the fleet has had time to reach
-// the count and has not: a deploy or a person may have set another.
+// mustApply reports whether to call the target: when the count changes, and also when the fleet has
+// had time to reach it and has not, since a deploy or a person may have set another.
 func (c *Controller) mustApply(d Decision, s state) bool {
 	overdue := !c.decided || d.At.Sub(s.Applied) > c.config.Boot+c.config.Window
 	return c.target != nil && (d.Replicas != d.From || d.Live != d.Replicas && overdue)

@@ -153,7 +153,8 @@ func (s survey) startable(lane queue.LaneCount, within time.Duration) (int, time
 	if i < 0 || s.kinds[i].Limit == 0 && s.kinds[i].Rate == 0 {
 		return ready + due, lane.Oldest
 	}
-	// A job meets its limit only when it comes due, and its rate only when it is claimed.
+	// The counts include jobs that the limit or the rate will hold back, since a limit is checked only
+	// when a job comes due, and a rate only when it is claimed.
 	kind := s.kinds[i]
 	if kind.Limit > 0 && len(kind.LimitBy) == 0 {
 		due = min(due, max(int(kind.Limit)-ready-int(lane.Jobs[job.Running]), 0))
@@ -167,6 +168,6 @@ func (s survey) startable(lane queue.LaneCount, within time.Duration) (int, time
 	if lane.Jobs[job.Throttled] > 0 {
 		waiting = max(waiting, 1) // only a worker can let them through, so the pool cannot be empty
 	}
-	// The age of such a job includes its time behind the limit, which was no lack of slots.
+	// Report no wait: time spent behind a limit or a rate does not mean that slots are short.
 	return waiting, 0
 }

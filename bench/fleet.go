@@ -132,7 +132,8 @@ func recordADay(ctx context.Context, t *trial, addr string, kinds int) error {
 func (f *busyFleet) deepCursor(t *trial, filter admin.Filter) (cursor string, err error) {
 	for range t.size(50) {
 		page, err := f.admin.Jobs(t.ctx, filter, cursor, admin.MaxPage)
-		if cursor = page.Next; err != nil {
+		cursor = page.Next
+		if err != nil {
 			return "", err
 		}
 	}
@@ -173,7 +174,8 @@ func slowestList(t *trial) (float64, error) {
 		for i := range times {
 			began := time.Now()
 			out, err := exec.CommandContext(t.ctx, filepath.Join(dir, "baton"), append(strings.Fields(c.line), "--redis", f.url)...).Output()
-			if times[i] = time.Since(began); err != nil || strings.Count(string(out), "\n") <= c.rows {
+			times[i] = time.Since(began)
+			if err != nil || strings.Count(string(out), "\n") <= c.rows {
 				return 0, errors.Join(fmt.Errorf("baton %s printed fewer than %d rows", c.line, c.rows), err)
 			}
 		}

@@ -47,7 +47,8 @@ func endLargeJobs(r rig) error {
 	}
 	outcome, err := admin.New(r.client).ActOnAll(r.ctx, admin.Cancel, admin.Filter{Kind: kind.Name()})
 	recovered, recoverErr := p.Recover(r.ctx)
-	if err = errors.Join(err, recoverErr); err == nil && (outcome.Applied != 2*n || len(recovered) != n) {
+	err = errors.Join(err, recoverErr)
+	if err == nil && (outcome.Applied != 2*n || len(recovered) != n) {
 		err = fmt.Errorf("cancelled %d, of which %d were recovered", outcome.Applied, len(recovered))
 	}
 	return err

@@ -192,7 +192,8 @@ func importResume(t *trial) (float64, error) {
 				if next == first {
 					took = time.Since(start)
 				}
-				if next++; next == f.rows*9/10 {
+				next++
+				if next == f.rows*9/10 {
 					stop()
 					time.Sleep(50 * time.Millisecond) // for the worker to notice
 				}

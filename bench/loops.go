@@ -81,7 +81,8 @@ func saddRate(r rig) (float64, error) {
 	return r.rate(func(n int) (time.Duration, error) {
 		start := time.Now()
 		for range n {
-			if next++; r.rdb.SAdd(r.ctx, "ids", next).Val() != 1 {
+			next++
+			if r.rdb.SAdd(r.ctx, "ids", next).Val() != 1 {
 				return 0, fmt.Errorf("ID %d was not added", next)
 			}
 		}

@@ -128,7 +128,8 @@ func idleFleet(r rig) (float64, error) {
 		}
 		return nil
 	})
-	if slices.Sort(all); err == nil {
+	slices.Sort(all)
+	if err == nil {
 		r.note = fmt.Sprintf("pickup median %.2f ms, worst %.1f ms", milliseconds(all[len(all)/2]), milliseconds(all[len(all)-1]))
 	}
 	return load, err

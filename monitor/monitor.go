@@ -99,7 +99,8 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 	if len(m.Notifiers) == 0 {
 		m.Notifiers = []Notifier{Log(m.Logger)}
 	}
-	if m.Rules = slices.Clone(m.Rules); len(m.Rules) == 0 {
+	m.Rules = slices.Clone(m.Rules)
+	if len(m.Rules) == 0 {
 		m.Rules = DefaultRules()
 	}
 	errs := []error{job.CheckName("Name", m.Name)}
@@ -129,7 +130,7 @@ func (w *watcher) round(ctx context.Context) error {
 	}
 	w.watchRedis(ctx, ours, err)
 	if ours && w.notify(ctx, state.Unsent, state.Checked.Time()) {
-		// Even if ctx has ended, or the next process would tell it all again.
+		// Save even if ctx has ended, or the next process would send the same notifications again.
 		saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 		_, err = alerts.In(fleet.Keyspace).Save(saving, state, w.token, nil)
@@ -169,7 +170,8 @@ func (w *watcher) check(ctx context.Context) (state alerts.MonitorState, saved b
 	return state, saved, err
 }
 
-// alertsFor gives a breach that was firing before the same alert, and a place ahead of new ones.
+// alertsFor turns a rule's breaches into alerts. One that was already firing keeps its alert, and
+// comes first, so that new ones cannot push it past maxSubjects.
 func alertsFor(rule Rule, breaches []breach, before []alerts.Alert, now time.Time) (list []alerts.Alert) {
 	known := map[string]alerts.Alert{}
 	for _, alert := range before {

@@ -44,7 +44,8 @@ func Log(logger *slog.Logger) Notifier {
 	})
 }
 
-// notify takes from each notifier's queue what it accepts, and reports whether any queue got shorter.
+// notify sends each notifier its unsent alerts until one fails. It reports whether any list got
+// shorter.
 func (w *watcher) notify(ctx context.Context, unsent [][]alerts.Alert, now time.Time) bool {
 	var shortened atomic.Bool
 	var notifiers sync.WaitGroup
@@ -92,9 +93,12 @@ func (w *watcher) watchRedis(ctx context.Context, ours bool, err error) {
 	if err == nil {
 		changed, o.alert.Resolved = o.ours && o.failed >= outageChecks, now
 		o.ours, o.failed = ours, 0
-	} else if o.failed++; o.ours && o.failed == outageChecks {
-		changed = true
-		o.alert = alerts.Alert{ID: script.NewToken(), Rule: "redis", Subject: "Redis", Message: "Redis does not answer, so no rule is being checked", Fired: now}
+	} else {
+		o.failed++
+		if o.ours && o.failed == outageChecks {
+			changed = true
+			o.alert = alerts.Alert{ID: script.NewToken(), Rule: "redis", Subject: "Redis", Message: "Redis does not answer, so no rule is being checked", Fired: now}
+		}
 	}
 	if o.unsent == nil {
 		o.unsent = make([][]alerts.Alert, len(w.Notifiers))

@@ -24,7 +24,7 @@ type survey struct {
 	client *worker.Client
 	now    time.Time
 	census queue.Census
-	// watched are the jobs that have alerts, and are between runs.
+	// watched are the jobs that have an alert firing and are not running at the moment.
 	watched []queue.Job
 }
 

@@ -110,7 +110,8 @@ func (f *fleet) work() {
 			if f.now-b.at > f.targets[q] {
 				f.outcome.Late += jobs
 			}
-			if b.jobs -= jobs; b.jobs > 0 {
+			b.jobs -= jobs
+			if b.jobs > 0 {
 				return
 			}
 			f.queues[q] = f.queues[q][1:]

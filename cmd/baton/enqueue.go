@@ -62,7 +62,7 @@ func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) er
 		return err
 	}
 	id, err := a.Client().Enqueue(cmd.Context(), args[0], arguments, options...)
-	if id != "" { // which a duplicate has too
+	if id != "" { // also set with a duplicate error, to the existing job
 		err = errors.Join(err, show(cmd, map[string]string{"id": id}, func(t *table) { t.row(id) }))
 	}
 	if err != nil || !f.watch {
@@ -88,7 +88,8 @@ func (f *enqueueFlags) options(cmd *cobra.Command) ([]worker.EnqueueOption, erro
 
 func readArguments(stdin io.Reader, argument string) (text []byte, err error) {
 	const limit = 8 * job.MaxArgs // room for indentation
-	if text = []byte(argument); argument == "-" {
+	text = []byte(argument)
+	if argument == "-" {
 		text, err = io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), limit+1))
 	}
 	switch {

@@ -37,7 +37,8 @@ func visit(t *testing.T, d database, order string, interruptions int) (ids []int
 		query := iteration.Query{SQL: "SELECT id, k FROM items", OrderBy: strings.Split(order, ","), PageSize: 2}
 		rows := iteration.Keyset(db, query, func(id *int) []any { return []any{id, new(any)} })
 		_, err := iteration.Each(ctx, job, "rows", rows, func(_ context.Context, id int) error {
-			if ids = append(ids, id); len(ids) > 50 {
+			ids = append(ids, id)
+			if len(ids) > 50 {
 				return fmt.Errorf("it goes round: %v", ids)
 			}
 			return nil

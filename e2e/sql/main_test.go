@@ -80,7 +80,8 @@ func newDatabase(t *testing.T, name string) database {
 	own := fmt.Sprint("test", databaseCount.Add(1))
 	_, err = d.open(t).Exec("CREATE SCHEMA " + own)
 	must.OK(t, err)
-	if d.DSN += "&search_path=" + own; name == "mariadb" {
+	d.DSN += "&search_path=" + own
+	if name == "mariadb" {
 		d.DSN = strings.Replace(server.DSN, "/test", "/"+own, 1)
 	}
 	return d

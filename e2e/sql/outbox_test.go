@@ -95,7 +95,8 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 			must.OK(t, second.Signal(syscall.SIGKILL))
 			first.Kill()
 			second.Kill()
-			if writers.Wait(); receipts() {
+			writers.Wait()
+			if receipts() {
 				midway++
 			}
 		}

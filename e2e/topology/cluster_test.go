@@ -41,7 +41,8 @@ func TestOneQueueSpreadsOverThreePrimaries(t *testing.T) {
 		writes, total = append(writes, n), total+n
 	}
 	for _, n := range writes {
-		if t.Logf("a node made %.1f%% of the writes", 100*n/total); n/total > 0.45 {
+		t.Logf("a node made %.1f%% of the writes", 100*n/total)
+		if n/total > 0.45 {
 			t.Fail()
 		}
 	}

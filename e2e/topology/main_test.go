@@ -47,7 +47,8 @@ func start(t *testing.T, c *worker.Client, handlers func(*worker.Worker)) (w *wo
 	done := make(chan error)
 	go func() { done <- w.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
-		if cancel(); <-done != nil {
+		cancel()
+		if <-done != nil {
 			t.Error("the worker did not start")
 		}
 	})

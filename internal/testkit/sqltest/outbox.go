@@ -169,7 +169,8 @@ func (f *fixture[Tx]) relayDisturbed() {
 			f.post(true, n)
 			passed := 0
 			f.faults.around = func() error {
-				if passed++; passed != point {
+				passed++
+				if passed != point {
 					return nil
 				}
 				if killed {
@@ -243,7 +244,8 @@ func (f *fixture[Tx]) relayBulk() {
 	for _, job := range testutil.Enqueued(f.Env, texts) {
 		got = append(got, job.Args)
 	}
-	if slices.Sort(got); !slices.Equal(got, args) {
+	slices.Sort(got)
+	if !slices.Equal(got, args) {
 		f.Fatalf("%d jobs arrived, which are not the %d that were enqueued", len(got), len(args))
 	}
 }

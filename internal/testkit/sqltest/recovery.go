@@ -28,7 +28,8 @@ func recoveryTests[Tx any]() []test[Tx] {
 func (f *fixture[Tx]) ambiguousCommit() {
 	commits := 0
 	f.faults.commit = func(tx *sqlstore.Transaction[Tx]) error {
-		switch commits++; commits {
+		commits++
+		switch commits {
 		case 2: // the reply is lost
 			return errors.Join(tx.Commit(), io.EOF)
 		case 3: // the request is lost
