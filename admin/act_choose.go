@@ -116,7 +116,7 @@ func (c *chooser) ancestorsOf(job *queue.Job) []string {
 }
 
 func (c *chooser) match(ctx context.Context, stored queue.Job) (job Job, found bool, err error) {
-	if !c.admits(&stored) || !c.action.appliesTo(stored.State) {
+	if !c.admits(&stored) || !c.action.appliesTo(worker.State(stored.State)) {
 		return job, false, nil
 	}
 	job, err = c.summary(ctx, stored, c.needles != nil)

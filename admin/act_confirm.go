@@ -11,7 +11,9 @@ import (
 
 // ErrExpired is wrapped by the error for a [Selection] that is no longer stored. One lasts 15 minutes from
 // its last use. Of those with over a thousand jobs, only the latest ten wait to be confirmed.
-var ErrExpired = selection.ErrExpired
+var ErrExpired = errExpired
+
+var errExpired = selection.ErrExpired
 
 // A Selection is the jobs that an action would apply to, as they were at one time. Show it to someone, and
 // pass its ID to [Admin.Confirm] if they agree.

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
@@ -28,7 +29,7 @@ type Admin struct {
 }
 
 // New returns the Admin of a client's fleet.
-func New(client *worker.Client) *Admin { return &Admin{client, queue.Of(client)} }
+func New(client *worker.Client) *Admin { return &Admin{client, bridge.Store(client)} }
 
 // Client returns the client that the Admin was made with, which enqueues jobs and pauses queues.
 func (a *Admin) Client() *worker.Client { return a.client }
@@ -54,7 +55,7 @@ type Load struct {
 func (l *Load) add(count queue.LaneCount) {
 	l.Oldest = max(l.Oldest, count.Oldest)
 	for state, n := range count.Jobs {
-		l.Jobs[state] += n
+		l.Jobs[worker.State(state)] += n
 	}
 }
 

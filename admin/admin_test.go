@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -42,7 +43,7 @@ func TestOverviewCountsEveryStateAndFindsTheOldestJob(t *testing.T) {
 		if q := o.Queues; len(q) != 2 || q[0].Paused || !q[1].Paused || q[1].Oldest != 0 || q[0].Kinds[2].Jobs[worker.Ready] != 10 {
 			t.Errorf("got %+v", q)
 		}
-		if lanes := must.Get(queue.Of(f.client).Census(t.Context(), 2*time.Minute)).Lanes; lanes[3].Due != 4 {
+		if lanes := must.Get(bridge.Store(f.client).Census(t.Context(), 2*time.Minute)).Lanes; lanes[3].Due != 4 {
 			t.Errorf("got %+v, want 4 due", lanes[3])
 		}
 		limits, total, err := f.Limits(t.Context(), 0, 10)
@@ -116,7 +117,7 @@ func TestWorkersShowTheirJobsAndFlushAtShutdown(t *testing.T) {
 
 func TestAWorkerWhoseLeaseLapsedIsGoneThoughNobodyRemovedIt(t *testing.T) {
 	each(t, func(t *testing.T, f fleet) {
-		must.Get(queue.Of(f.client).Partitions[0].Heartbeat(t.Context(), &queue.WorkerInfo{ID: "last"}, time.Minute))
+		must.Get(bridge.Store(f.client).Partitions[0].Heartbeat(t.Context(), &queue.WorkerInfo{ID: "last"}, time.Minute))
 		before := must.Get(f.Workers(t.Context()))
 		f.Advance(2 * time.Minute)
 		if after := must.Get(f.Workers(t.Context())); len(before) != 1 || len(after) != 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/saved"
@@ -16,7 +17,7 @@ import (
 )
 
 // Redacted stands for a secret value.
-const Redacted = job.Redacted
+const Redacted = "[secret]"
 
 // A Job is a job as an operator sees it. In a list it has no Result, and may lack Args of over 2 KiB.
 type Job struct {
@@ -76,13 +77,11 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 		j.Saved = stored.Advanced.Time()
 	}
 	s := &j.Status
-	s.ID, s.Kind, s.Queue, s.Priority, s.Parent, s.State = stored.ID, stored.Kind, stored.Queue, stored.Priority, stored.Parent, stored.State
-	s.Enqueued, s.Due, s.Ended = job.CreatedAt(stored.ID), stored.Due.Time(), stored.Ended.Time()
-	s.Attempts, s.Errors, s.Interruptions, s.Crashes = stored.Attempts, stored.Errors, stored.Interruptions, stored.Crashes
-	s.Error, s.Result = secrets.Text(stored.Error), secrets.JSON(stored.Result)
-	if stored.Unit != nil {
-		s.FailedUnit = secrets.Text(stored.Unit.Label)
-	}
+	*s = worker.Status(bridge.StatusOf[worker.State](&stored))
+	s.Error = secrets.Text(s.Error)
+	s.Result = secrets.JSON(stored.Result)
+	s.FailedUnit = secrets.Text(s.FailedUnit)
+	s.Tags = nil
 	for _, tag := range stored.Tags {
 		if slices.Contains(stored.Hidden, tag) {
 			tag = job.Redacted
@@ -181,7 +180,7 @@ func (v viewer) children(ctx context.Context, stored saved.Progress, report *pro
 			return nil, err
 		}
 		for _, child := range ended {
-			children = append(children, Child{child.ID, child.State, child.Error})
+			children = append(children, Child{child.ID, worker.State(child.State), child.Error})
 		}
 	}
 	return children, nil

@@ -109,7 +109,7 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 			// A job may have left its list since that was read.
 			admitted := exists && w.admits(&s) && (w.lists[0].State == "" || w.lists[0].State == s.State)
 			// Running jobs have no index by lane, and those of other lanes must not use up the first page.
-			if admitted || w.lists[0].State != worker.Running {
+			if admitted || w.lists[0].State != job.Running {
 				if budget--; budget < 0 {
 					return jobs, nil
 				}

@@ -80,7 +80,7 @@ func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 		states = []worker.State{f.State}
 	}
 	for _, state := range states {
-		lists = append(lists, queue.List{State: state, Lanes: job.LaneName{Queue: f.Queue, Kind: f.Kind}})
+		lists = append(lists, queue.List{State: job.State(state), Lanes: job.LaneName{Queue: f.Queue, Kind: f.Kind}})
 	}
 	return lists
 }
@@ -88,7 +88,7 @@ func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 // admits judges all of the filter but text to search for.
 func (m *matcher) admits(j *queue.Job) bool {
 	f := m.filter
-	return (m.byID == nil || m.byID.ID == j.ID) && (f.State == "" || f.State == j.State) &&
+	return (m.byID == nil || m.byID.ID == j.ID) && (f.State == "" || f.State == worker.State(j.State)) &&
 		(f.Tag == "" || slices.Contains(j.Tags, f.Tag)) && job.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(j.Name())
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
@@ -16,7 +17,7 @@ func TestOtherKindsRunningJobsDoNotEmptyTheFirstPage(t *testing.T) {
 	f := newFleet(t, redistest.Mini(t))
 	f.add(worker.Define[task]("busy"), 1500)
 	f.add(worker.Define[task]("wanted"), 1)
-	stream := queue.Of(f.client).Partitions[0].NewStream("w", time.Minute, []*job.Kind{{Lane: job.Lane{Kind: "busy"}}})
+	stream := bridge.Store(f.client).Partitions[0].NewStream("w", time.Minute, []*job.Kind{{Lane: job.Lane{Kind: "busy"}}})
 	for range 3 {
 		must.Get(stream.Exchange(t.Context(), &queue.Request{Want: 500, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: 500}}}))
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/scaling"
@@ -53,7 +54,7 @@ func New(client *worker.Client, target Target, config Config) (*Controller, erro
 	if client == nil {
 		return nil, errors.New("autoscale: the client is nil")
 	}
-	return &Controller{store: queue.Of(client), target: target, config: config}, nil
+	return &Controller{store: bridge.Store(client), target: target, config: config}, nil
 }
 
 // Run decides every Config.Interval until ctx ends, and then returns nil. It

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -37,7 +38,7 @@ func each(t *testing.T, test func(*testing.T, *fleet)) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		client, err := worker.NewClient(rdb)
 		must.OK(t, err)
-		test(t, &fleet{t: t, client: client, store: queue.Of(client)})
+		test(t, &fleet{t: t, client: client, store: bridge.Store(client)})
 	})
 }
 

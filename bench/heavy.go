@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/iteration"
@@ -40,7 +41,7 @@ func endLargeJobs(r rig) error {
 	if err := fill(r, kind, 2*n, func(int) string { return megabyte }); err != nil {
 		return err
 	}
-	p := queue.Of(r.client).Partitions[0]
+	p := bridge.Store(r.client).Partitions[0]
 	leaseless := p.NewStream("gone", time.Hour, []*job.Kind{{Lane: job.Lane{Kind: kind.Name()}}})
 	if _, err := leaseless.Exchange(r.ctx, &queue.Request{Quick: true, Want: n, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: n}}}); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/worker"
 )
 
@@ -77,7 +77,7 @@ func promoteMany(r rig) (float64, error) {
 		return 0, err
 	}
 	return r.longestCall(func() error {
-		queue.Of(r.client).Advance(time.Hour)
+		bridge.Store(r.client).Advance(time.Hour)
 		r.work(worker.Config{Concurrency: 50}, func(w *worker.Worker) { plainJob.Handle(w, doNothing) })
 		return r.awaitDrained()
 	})

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
@@ -73,17 +73,17 @@ func TestDroppedErrorFailsTheJobAndStopsLaterSteps(t *testing.T) {
 	for name, body := range bodies {
 		t.Run(name, func(t *testing.T) {
 			env := testutil.New(t)
-			var verdict job.Ending
+			var verdict worker.Outcome
 			id := submit(t, env, func(ctx context.Context, job *bareJob) error {
 				_ = body(ctx, job)
 				_ = iteration.Do(ctx, job, "announce", func(context.Context) error { t.Error("a later step ran"); return nil })
-				verdict = run.Of(job).Verdict(nil)
+				verdict, _ = job.Outcome(nil)
 				return nil
 			})
 			leaf.Handle(env.Worker, func(context.Context, *worker.Job[int]) error { return nil })
 			env.Drain()
 			wantError(t, env, id, worker.Retrying, "boom")
-			if verdict != job.EndFailed {
+			if verdict != worker.RunFailed {
 				t.Errorf("a middleware is told that the job %s", verdict)
 			}
 		})
@@ -107,15 +107,15 @@ func TestSnoozeHoldsWhetherDroppedOrGivenForAnError(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			env := testutil.New(t)
-			var verdict job.Ending
+			var verdict worker.Outcome
 			id := submit(t, env, func(ctx context.Context, job *bareJob) error {
 				_ = everyLoop(t, failAt(2, c.unit))["each"](ctx, job)
-				verdict = run.Of(job).Verdict(c.handler)
+				verdict, _ = job.Outcome(c.handler)
 				return c.handler
 			})
 			env.Drain()
 			env.Expect(id, worker.Scheduled, 1, 0)
-			if verdict != job.EndSnoozed {
+			if verdict != worker.RunSnoozed {
 				t.Errorf("a middleware is told that the job %s", verdict)
 			}
 		})
@@ -160,7 +160,7 @@ func TestRowRejectedInFlightAtAStopStillCountsAgainstTheLimit(t *testing.T) {
 				<-started
 			case 2:
 				close(started)
-				<-run.Of(job).Stopping()
+				<-bridge.Run(job).Stop.Done()
 				return iteration.Reject(errors.New("no"))
 			}
 			return nil
@@ -222,11 +222,11 @@ func TestTypedNilErrorFailsOnlyItsJob(t *testing.T) {
 		for name, body := range bodies {
 			t.Run(name, func(t *testing.T) {
 				env := testutil.New(t)
-				id := submit(t, env, func(ctx context.Context, j *bareJob) error {
-					if r := run.Of(j); r.Verdict(bad) != job.EndFailed || r.Describe(bad) == "" || run.IsPermanent(bad) {
+				id := submit(t, env, func(ctx context.Context, job *bareJob) error {
+					if outcome, text := job.Outcome(bad); outcome != worker.RunFailed || text == "" || run.IsPermanent(bad) {
 						t.Error("it is not taken for an ordinary failure")
 					}
-					return body(ctx, j)
+					return body(ctx, job)
 				})
 				env.Drain()
 				wantError(t, env, id, worker.Retrying, "panics when it is read")
@@ -293,7 +293,7 @@ func TestBoundaryThatRacesWithTheHandlersReturnEndsInAnError(t *testing.T) {
 			var err error
 			for err == nil {
 				progress.Rows(job, "rows").Done(ctx, 1)
-				run.Of(job).CommitSoon()
+				bridge.Run(job).Commits().Soon()
 				err = job.Boundary(context.WithoutCancel(ctx))
 			}
 			ended <- err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/leftover"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/segment"
@@ -73,7 +74,7 @@ func Export[T, C, R any](ctx context.Context, job worker.AnyJob, name string, so
 		apply: func(rows *unitRows[R]) {
 			x.append(rows.bytes)
 			if x.writer.Full() {
-				x.run.CommitSoon()
+				x.run.Commits().Soon()
 			}
 			buffers.Put(rows)
 		},
@@ -122,13 +123,13 @@ func (x *export) restore(ctx context.Context, r *run.Run, step *run.Step) (err e
 	key := unitKey(r, step.Name, nil)
 	x.file = segment.File{
 		Bucket: x.Bucket, Name: x.Name, Ext: x.encoder.ext, Overwrite: x.Overwrite,
-		Prefix: segmentRoot + key + "/", Tag: r.ID + " " + key,
+		Prefix: leftover.SegmentRoot + key + "/", Tag: r.Job.ID + " " + key,
 	}
 	if x.encoder.book != nil {
 		x.file.Archive = x.encoder.book
 	}
-	rememberBucket(x.Bucket)
-	r.Pace(cmp.Or(x.SpillEvery, 5*time.Second))
+	r.Host.Sweeper.Remember(x.Bucket)
+	r.Commits().Pace(cmp.Or(x.SpillEvery, 5*time.Second))
 
 	state, err := x.load(ctx)
 	if err != nil {
@@ -178,8 +179,8 @@ func (x *export) load(ctx context.Context) (exportState, error) {
 	if err != nil {
 		return saved, x.failure(err)
 	}
-	return exportState{State: state}, x.run.Aside(func(c *run.Commit) {
-		c.AddLeftover(segmentsLeftover(x.file))
+	return exportState{State: state}, x.run.Commits().Write(func(c *run.Commit) {
+		c.AddLeftover(leftover.Segments(x.file.Bucket, x.file.Prefix))
 		x.saveState(c, state, xlsxwrite.Position{})
 	})
 }
@@ -217,14 +218,14 @@ func (x *export) finish(ctx context.Context) (err error) {
 	}
 	segmented := x.sealed || x.writer.End()
 	if segmented {
-		x.run.Touch()
-		if err := x.run.Flush(); err != nil {
+		x.run.Commits().Touch()
+		if err := x.run.Commits().Flush(); err != nil {
 			return err
 		}
 	}
 	// A small file's cursor must not be committed before its one upload, so these saves leave it out.
 	save := func(state segment.State) error {
-		return x.run.Aside(func(c *run.Commit) { x.saveState(c, state, x.sheet) })
+		return x.run.Commits().Write(func(c *run.Commit) { x.saveState(c, state, x.sheet) })
 	}
 	size, err := x.writer.Publish(ctx, save, func() error { return x.run.Pass(ctx) })
 	if err != nil {
@@ -234,12 +235,12 @@ func (x *export) finish(ctx context.Context) (err error) {
 		return err
 	}
 	x.size = size
-	x.run.Advance()
-	if err := x.run.Flush(); err != nil {
+	x.step.Advance()
+	if err := x.run.Commits().Flush(); err != nil {
 		return err
 	}
 	if segmented {
-		_ = segment.Clear(ctx, x.Bucket, x.file.Prefix) // what stays is swept when the job ends
+		_ = leftover.Clear(ctx, x.Bucket, x.file.Prefix) // what stays is swept when the job ends
 	}
 	return nil
 }
@@ -253,7 +254,7 @@ func (x *export) failure(err error) error {
 
 func (x *export) close(ctx context.Context) {
 	if x.run != nil {
-		x.run.Pace(run.CommitInterval)
+		x.run.Commits().Pace(run.CommitInterval)
 	}
 	if x.writer != nil {
 		x.writer.Close()

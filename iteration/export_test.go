@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -379,7 +379,7 @@ func TestStaleWorkersLateSegmentIsRemoved(t *testing.T) {
 
 	// While the upload hangs, the lease goes, and another worker does the whole job and its sweep.
 	<-uploading
-	s := queue.Of(fresh.Client)
+	s := bridge.Store(fresh.Client)
 	job, err := s.Job(t.Context(), id)
 	must.OK(t, errors.Join(err, s.Partitions[0].Retire(t.Context(), job.Worker(), true)))
 	_, err = s.Partitions[0].Recover(t.Context())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
@@ -26,7 +27,7 @@ const childWeight = 32
 func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, source Source[T, C],
 	describe func(ctx context.Context, item T) (worker.Child, error), options ...Option,
 ) (progress.Joined, error) {
-	f, spawner := new(fanOut), run.NewSpawner(job)
+	f, spawner := new(fanOut), bridge.NewSpawner(job)
 	l := loop[T, C, childSpec]{
 		sort: saved.SortFanOut, source: source, extension: f, apply: f.add,
 		work: func(ctx context.Context, item *Item[T, C]) (childSpec, error) {
@@ -34,7 +35,7 @@ func FanOut[T, C any](ctx context.Context, job worker.AnyJob, name string, sourc
 			if err != nil && !errors.Is(run.Safe(err), Break) {
 				return childSpec{}, err
 			}
-			spec, refusal := spawner.Spec(ctx, child)
+			spec, refusal := spawner.Spec(ctx, &child)
 			return spec, cmp.Or(refusal, err)
 		},
 	}
@@ -81,7 +82,7 @@ func (f *fanOut) add(child childSpec) {
 		f.unsaved = append(f.unsaved, child)
 		f.step.Spawned++
 		f.room--
-		f.run.Weigh(childWeight + (len(child.Meta)+len(child.Payload))/saved.BytesPerWeight)
+		f.run.Commits().Weigh(childWeight + (len(child.Meta)+len(child.Payload))/saved.BytesPerWeight)
 	}
 }
 
@@ -109,11 +110,11 @@ func (f *fanOut) finish(ctx context.Context) error {
 
 // await suspends the job unless at most n children are outstanding.
 func (f *fanOut) await(ctx context.Context, n int) (outstanding int, err error) {
-	if err := f.run.Flush(); err != nil {
+	if err := f.run.Commits().Flush(); err != nil {
 		return 0, err
 	}
 	if outstanding, err = f.run.Progress().Outstanding(ctx); err == nil && outstanding > n {
-		err = f.run.Suspend(&run.Interruption{Reason: run.Children, Awaits: n})
+		err = f.run.Stop.Suspend(&run.Interruption{Reason: run.Children, Awaits: n})
 	}
 	return outstanding, err
 }

@@ -14,7 +14,9 @@ import (
 
 // ErrBadFile matches the error for a file that no retry can read, such as one that lacks a column. A
 // handler can tell its customer so and complete, where it would otherwise be dead.
-var ErrBadFile = input.ErrRefused
+var ErrBadFile = errBadFile
+
+var errBadFile = input.ErrRefused
 
 // A file is what the sources that read one have in common.
 type file struct {

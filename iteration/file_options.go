@@ -63,9 +63,9 @@ type Order uint8
 
 // The orders, shown for the last day of 2024.
 const (
-	DayFirst   = Order(locale.DayFirst)   // 31/12/2024
-	MonthFirst = Order(locale.MonthFirst) // 12/31/2024
-	YearFirst  = Order(locale.YearFirst)  // 24/12/31; a year of four digits in front needs no option
+	DayFirst   Order = 1 // 31/12/2024
+	MonthFirst Order = 2 // 12/31/2024
+	YearFirst  Order = 4 // 24/12/31; a year of four digits in front needs no option
 )
 
 // DateOrder says how to read dates such as 03/04/2024. By default each column's first rows must show it.

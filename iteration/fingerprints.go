@@ -110,7 +110,7 @@ func (f *fingerprints) load(ctx context.Context) error {
 // commit stores an entry, with whatever fill adds, and waits until Redis has it. A unit's [Key] is made from
 // its position, so the list must be on record before any of its units runs.
 func (f *fingerprints) commit(e *entry, fill func(*run.Commit)) error {
-	return f.run.Aside(func(c *run.Commit) {
+	return f.run.Commits().Write(func(c *run.Commit) {
 		fill(c)
 		f.write(c, e)
 	})

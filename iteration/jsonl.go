@@ -11,7 +11,9 @@ import (
 )
 
 // A JSONLinesCursor is a position in one version of a JSON Lines file.
-type JSONLinesCursor jsonl.Cursor
+type JSONLinesCursor struct{ linesCursor }
+
+type linesCursor = jsonl.Cursor
 
 // JSONLines gives the value on each line of a file, decoded by encoding/json. A line that does not decode
 // goes in the job's report under its number, and the loop carries on. The file is opened as by [CSV].
@@ -22,7 +24,11 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 		if !reflect.DeepEqual(f.fileSettings, fileSettings{options: o}) {
 			return f.failed(input.Refuse("JSONLines takes only the options Encoding and MaxRecordSize"))
 		}
-		lines, err := jsonl.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, (*jsonl.Cursor)(after))
+		var from *linesCursor
+		if after != nil {
+			from = &after.linesCursor
+		}
+		lines, err := jsonl.Open[T](ctx, bucket, name, o.Encoding, o.MaxRecordSize, from)
 		if err != nil {
 			return f.failed(err)
 		}
@@ -32,7 +38,7 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 			if err != nil {
 				return f.ended(err)
 			}
-			item := Item[T, JSONLinesCursor]{Value: value, Cursor: JSONLinesCursor(lines.Cursor), Row: lines.Cursor.Line}
+			item := Item[T, JSONLinesCursor]{Value: value, Cursor: JSONLinesCursor{lines.Cursor}, Row: lines.Cursor.Line}
 			item.Position, item.Size = lines.Progress()
 			if problem != nil {
 				item.Problems = rowErrors(*problem)

@@ -39,7 +39,7 @@ func Keyed[T any, K progress.ID](values []T, key func(T) K) Source[T, KeyCursor[
 func KeyedPages[T any, K progress.ID](fetch func(ctx context.Context, token string) (items []T, next string, err error), key func(T) K) Source[T, KeyCursor[K]] {
 	return SourceFunc[T, KeyCursor[K]](func(ctx context.Context, after *KeyCursor[K], yield func(Item[T, KeyCursor[K]]) bool) error {
 		var values []T
-		err := Pages(fetch).Scan(withScope(ctx, nil), nil, func(item Item[T, PageCursor]) bool {
+		err := Pages(fetch).Scan(fromStart(ctx), nil, func(item Item[T, PageCursor]) bool {
 			values = append(values, item.Value)
 			return true
 		})

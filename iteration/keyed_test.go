@@ -14,6 +14,9 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/clock"
+	"github.com/baton/baton/internal/engine"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
@@ -182,22 +185,36 @@ func TestNoEditOfAListSkipsOrRepeatsAnItem(t *testing.T) {
 
 // runUntil stops a job after so many units, if it gets there.
 func runUntil(env *testutil.Env, units int, crash bool) {
-	boundaries := 0
-	hooks := &run.Hooks{
-		Boundary: func(r *run.Run, _ *run.Step) {
-			boundaries++
-			switch {
-			case boundaries != units+1:
-			case crash:
-				r.Crash()
-			default:
-				r.Stop(run.Shutdown)
-			}
-		},
-		Ended: func(*run.Run) (crashed, proceed bool) { return crash && boundaries > units, false },
+	stop := &oneRun{units: units, fault: run.Terminate}
+	if crash {
+		stop.fault = run.Crash
 	}
-	_ = env.Worker.Run(run.WithHooks(context.Background(), hooks)) // the job's state shows any trouble
+	ctx := context.Background()
+	_ = bridge.Engine(env.Worker).Step(ctx, clock.Still{}, stop, func(s *engine.Stepper) error { return s.RunJobs(ctx) }) // the job's state shows any trouble
 }
+
+// A oneRun is an engine.Test that lets one run begin.
+type oneRun struct {
+	units int
+	fault run.Fault
+	ended bool
+}
+
+func (o *oneRun) AtBoundary(*run.Step) run.Fault {
+	o.units--
+	if o.units == -1 {
+		return o.fault
+	}
+	return run.NoFault
+}
+
+func (o *oneRun) CrashBeforeReport() bool {
+	o.ended = true
+	return o.fault == run.Crash && o.units < 0
+}
+
+func (*oneRun) CrashBeforeCommit() bool { return false }
+func (o *oneRun) Done() bool            { return o.ended }
 
 func TestKeyedGoesOnWithAFanOutAndAnExport(t *testing.T) {
 	env, dir := testutil.New(t), t.TempDir()

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -91,7 +91,7 @@ type redisKeys struct {
 // open leaves the sets unmade for the many loops that have no keys.
 func (k *redisKeys) open() {
 	k.once.Do(func() {
-		name := unitKey(run.Of(k.job), k.step, nil)
+		name := unitKey(bridge.Run(k.job), k.step, nil)
 		k.integers, k.texts = progress.IDs[int64](k.job, "integers "+name), progress.IDs[string](k.job, "texts "+name)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
@@ -27,8 +28,12 @@ type Query struct {
 
 // A KeysetCursor is a position in a [Keyset]: the values that a row has in the columns of the order.
 type KeysetCursor struct {
-	Order string              `json:"order"`
-	Key   []sqlstore.KeyValue `json:"key"`
+	Order string `json:"order"`
+	keysetKey
+}
+
+type keysetKey struct {
+	Key []sqlstore.KeyValue `json:"key"`
 }
 
 // Keyset gives the rows of a query. Each page starts after the key of the last row before it, so an
@@ -42,7 +47,7 @@ func Keyset[T, Tx any](db *sqldb.DB[Tx], query Query, fields func(row *T) []any)
 		if size < 1 {
 			return worker.Permanent(fmt.Errorf("the keyset's PageSize is %d: it must be at least 1", size))
 		}
-		keyset, err := sqlstore.Of(db).Keyset(query.SQL, query.Args, query.OrderBy)
+		keyset, err := bridge.Database(db).Keyset(query.SQL, query.Args, query.OrderBy)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -167,13 +168,13 @@ func TestHeavyCommitIsAllOrNothingWhereverItsWorkerDies(t *testing.T) {
 		largest.Store(max(largest.Load(), int64(len(cmd.Args()))))
 		dies := redistest.Scripts(cmd) && redistest.Containing("parts")(cmd) && left.Add(-1) == 0
 		if dies {
-			current.Load().Abandon()
+			current.Load().Stop.Abandon()
 		}
 		return dies
 	})
 	env := testutil.New(t, testutil.WithRedis(rdb))
 	enqueue := handle(env, bigUnit(n, func(job *bareJob, missing int) {
-		current.Store(run.Of(job))
+		current.Store(bridge.Run(job))
 		report := env.Progress(job.ID)
 		if rows := report.Done + report.Failed; int(rows)+missing != n || len(env.RowErrors(job.ID, "rows")) != int(report.Failed) {
 			t.Errorf("%d IDs are missing after %d rows", missing, rows)

@@ -80,7 +80,7 @@ func (l *list[T]) record(digester *digest.Digester[T], token string, items []T, 
 	all, last := l.scope.fingerprints, func(*run.Commit) {}
 	for offset, piece := range rosterPieces(digester, token, items, l.before, from) {
 		if offset > l.before+from {
-			if err := all.run.Aside(last); err != nil {
+			if err := all.run.Commits().Write(last); err != nil {
 				return err
 			}
 		}

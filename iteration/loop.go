@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/progress"
@@ -70,7 +71,7 @@ type position[C any] struct {
 }
 
 func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name string, options []Option) (Tally, error) {
-	l.run = run.Of(job)
+	l.run = bridge.Run(job)
 	if l.keys == nil {
 		l.keys = &redisKeys{job: job, step: name}
 	}
@@ -92,8 +93,8 @@ func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name str
 			return err
 		}
 		began = true
-		defer l.run.Attach(l)()
-		defer func() { err = cmp.Or(err, l.run.Flush()) }() // deferred, since a unit may call runtime.Goexit
+		defer l.run.Commits().Attach(l)()
+		defer func() { err = cmp.Or(err, l.run.Commits().Flush()) }() // deferred, since a unit may call runtime.Goexit
 		return l.complete(ctx)
 	})
 	if err != nil && began {
@@ -120,7 +121,7 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 		return err
 	}
 	// Counting units cannot tell whether that one has come, since not every source keeps its order.
-	l.skipping = l.run.Skip != nil && l.run.Skip.Step == l.step.Name
+	l.skipping = l.run.Job.Skip != nil && l.run.Job.Skip.Step == l.step.Name
 
 	callback := l.callbacks.Start
 	if saved != nil {
@@ -139,7 +140,7 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 	l.fingerprints.run, l.fingerprints.step, l.fingerprints.resumedAt = l.run, l.step, l.step.Units
 	l.fingerprints.begun.Store(l.step.Units)
 	l.rows = l.step.Done + l.step.Failed
-	l.run.Touch()
+	l.run.Commits().Touch()
 	if callback == nil {
 		return nil
 	}
@@ -195,7 +196,7 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			if err = run.Panicked(value); l.applying {
-				l.run.Spoil(err)
+				l.run.Commits().Abort(err)
 			}
 		}
 	}()
@@ -208,11 +209,11 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		if errors.Is(err, errBroken) {
 			err = nil
 		}
-		if err = cmp.Or(err, l.run.Swallowed()); err != nil {
+		if err = cmp.Or(err, l.step.Swallowed()); err != nil {
 			return err
 		}
 		l.exhausted, l.restored = true, false
-		l.run.Touch()
+		l.run.Commits().Touch()
 	}
 	if l.extension != nil {
 		if err := l.extension.finish(ctx); err != nil {
@@ -230,7 +231,7 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 
 func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
 	u := l.newUnit(ctx)
-	defer l.run.FallBackOn(&u.stage)()
+	defer l.step.FallBackOn(&u.stage)()
 	defer func() {
 		// One recover for the whole loop keeps it off each unit's path.
 		if u.running {
@@ -255,8 +256,9 @@ func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func(
 	if l.moved {
 		after = new(l.cursor)
 	}
-	ctx = context.WithValue(ctx, provenanceKey{}, &l.provenance)
-	ctx = withScope(ctx, &scope{fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C](), resumed: l.moved})
+	ctx = withScope(ctx, &scope{
+		provenance: &l.provenance, fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C](), resumed: l.moved,
+	})
 	var g guard
 	ctx = context.WithValue(ctx, guardKey{}, &g)
 	// Reading is no unit, so a stop need not wait for a slow page or a long search.
@@ -288,7 +290,7 @@ func (l *loop[T, C, R]) untilStopped(ctx context.Context) (_ context.Context, do
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		select {
-		case <-l.run.Stopping():
+		case <-l.run.Stop.Done():
 			cancel()
 		case <-ctx.Done():
 		}
@@ -298,7 +300,7 @@ func (l *loop[T, C, R]) untilStopped(ctx context.Context) (_ context.Context, do
 
 func (l *loop[T, C, R]) pass(ctx context.Context) error {
 	if l.commitEach {
-		if err := l.run.Flush(); err != nil {
+		if err := l.run.Commits().Flush(); err != nil {
 			return err
 		}
 	}
@@ -311,7 +313,7 @@ func (l *loop[T, C, R]) pass(ctx context.Context) error {
 
 func (l *loop[T, C, R]) stopped(ctx context.Context) {
 	reason := StopError
-	if stop := l.run.Interrupted(); stop != nil {
+	if stop := l.run.Stop.Delivered(); stop != nil {
 		reason = StopReason(stop.Reason)
 	}
 	if l.callbacks.Stop != nil {

@@ -122,14 +122,14 @@ type StopReason string
 
 // The reasons.
 const (
-	StopShutdown  = StopReason(run.Shutdown)
-	StopPause     = StopReason(run.Pause) // of the job or its queue
-	StopCancel    = StopReason(run.Cancel)
-	StopYield     = StopReason(run.Yield)
-	StopThrottle  = StopReason(run.Throttle)
-	StopChildren  = StopReason(run.Children)
-	StopLeaseLost = StopReason(run.LeaseLost)
-	StopError     = StopReason("error")
+	StopShutdown  StopReason = "shutdown"
+	StopPause     StopReason = "pause" // of the job or its queue
+	StopCancel    StopReason = "cancel"
+	StopYield     StopReason = "yield"
+	StopThrottle  StopReason = "throttle"
+	StopChildren  StopReason = "waiting for children"
+	StopLeaseLost StopReason = "lease lost"
+	StopError     StopReason = "error"
 )
 
 // Callbacks follow a loop's life. Any may be nil. A crash can make one run again, and calls none: for

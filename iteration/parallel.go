@@ -29,7 +29,7 @@ func (l *loop[T, C, R]) runParallel(ctx context.Context) error {
 		loop: l, ring: make([]*unit[T, C, R], windowFactor*l.parallel),
 		slots: make(chan struct{}, l.parallel), trouble: make(chan struct{}, 1), stray: run.NewStray(),
 	}
-	defer l.run.FallBackOn(w.stray)()
+	defer l.step.FallBackOn(w.stray)()
 	defer w.goroutines.Wait()
 	var next Item[T, C]
 	err := l.scan(ctx, &next, func() error { return w.start(ctx, next) })

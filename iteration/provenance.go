@@ -23,13 +23,10 @@ type provenance struct {
 	unsaved   bool
 }
 
-type provenanceKey struct{}
-
-// recordFile notes on the step that a scan's context belongs to which version of a file it reads, and
-// what it leaves out. A source calls it before the file's first item. To repeat an omission is harmless.
-func recordFile(ctx context.Context, version string, omissions ...progress.Omission) {
-	p, ok := ctx.Value(provenanceKey{}).(*provenance)
-	if !ok {
+// record notes which version of a file the loop reads, and what it leaves out. A source calls it before the
+// file's first item. To repeat an omission is harmless. Outside a loop p is nil, and nothing is noted.
+func (p *provenance) record(version string, omissions ...progress.Omission) {
+	if p == nil {
 		return
 	}
 	if p.step.Version != "" && p.step.Version != version {

@@ -20,13 +20,13 @@ type ColumnType string
 
 // The types of columns, with the Go types of their values.
 const (
-	TextColumn    = ColumnType(column.Text)    // string
-	IntegerColumn = ColumnType(column.Integer) // int64
-	FloatColumn   = ColumnType(column.Float)   // float64
-	DecimalColumn = ColumnType(column.Decimal) // string, in plain digits such as -1234.50
-	BooleanColumn = ColumnType(column.Boolean) // bool
-	DateColumn    = ColumnType(column.Date)    // time.Time, at the start of a day
-	TimeColumn    = ColumnType(column.Time)    // time.Time
+	TextColumn    ColumnType = "text"    // string
+	IntegerColumn ColumnType = "integer" // int64
+	FloatColumn   ColumnType = "float"   // float64
+	DecimalColumn ColumnType = "decimal" // string, in plain digits such as -1234.50
+	BooleanColumn ColumnType = "boolean" // bool
+	DateColumn    ColumnType = "date"    // time.Time, at the start of a day
+	TimeColumn    ColumnType = "time"    // time.Time
 )
 
 // checkedColumns returns columns in the form that imports and exports work with.

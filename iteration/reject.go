@@ -15,7 +15,9 @@ import (
 
 // ErrTooManyFailedRows matches the error of a loop that went past [MaxFailedRows] or [MaxReportBytes].
 // Returned, it makes the job dead. A handler may instead tell its customer so, and complete.
-var ErrTooManyFailedRows = run.ErrTooManyFailedRows
+var ErrTooManyFailedRows = errTooManyFailedRows
+
+var errTooManyFailedRows = run.ErrTooManyFailedRows
 
 type rejection []progress.RowError
 

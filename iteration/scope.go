@@ -12,8 +12,9 @@ import (
 )
 
 // A scope is how a source reaches what its loop keeps beside the cursor. A loop's source has one, and
-// [Nested] gives one to its parents and to the children of each. It is nil where nothing is to be kept.
+// [Nested] gives one to its parents and to the children of each.
 type scope struct {
+	provenance   *provenance
 	fingerprints *fingerprints
 	keys         keySet
 	name         string
@@ -26,9 +27,26 @@ type scope struct {
 
 type scopeKey struct{}
 
+// scopeIn returns the scope of a scan, which is empty outside a loop.
+func scopeIn(ctx context.Context) *scope {
+	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
+		return s
+	}
+	return new(scope)
+}
+
+// scopeOf returns the scope in which a list keeps its fingerprints and keys, or nil if it is to keep none.
 func scopeOf(ctx context.Context) *scope {
-	s, _ := ctx.Value(scopeKey{}).(*scope)
-	return s
+	if s := scopeIn(ctx); s.fingerprints != nil {
+		return s
+	}
+	return nil
+}
+
+// fromStart returns the context for a source that is read from its start in every run, and so keeps nothing
+// for a resume.
+func fromStart(ctx context.Context) context.Context {
+	return withScope(ctx, &scope{provenance: scopeIn(ctx).provenance})
 }
 
 func withScope(ctx context.Context, s *scope) context.Context {
@@ -42,7 +60,8 @@ func within[C any](ctx context.Context, part []byte, after *C) context.Context {
 		return ctx
 	}
 	return withScope(ctx, &scope{
-		fingerprints: outer.fingerprints, keys: outer.keys, name: subname(outer.name, part), cursor: reflect.TypeFor[C](), resumed: after != nil,
+		provenance: outer.provenance, fingerprints: outer.fingerprints, keys: outer.keys,
+		name: subname(outer.name, part), cursor: reflect.TypeFor[C](), resumed: after != nil,
 	})
 }
 

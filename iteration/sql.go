@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
@@ -25,7 +26,7 @@ import (
 func EachTx[T, C, Tx any](ctx context.Context, job worker.AnyJob, name string, db *sqldb.DB[Tx], source Source[T, C],
 	do func(ctx context.Context, tx Tx, item T) error, options ...Option,
 ) (Tally, error) {
-	l := &txLoop[T, C, Tx]{db: sqlstore.Of(db), do: do}
+	l := &txLoop[T, C, Tx]{db: bridge.Database(db), do: do}
 	l.sort, l.work, l.journal = sortSQL, l.transact, l
 	l.source = SourceFunc[T, C](func(ctx context.Context, after *C, yield func(Item[T, C]) bool) error {
 		defer l.row.Rollback() // a unit can still fail once its work has returned
@@ -125,6 +126,9 @@ func (l *txLoop[T, C, Tx]) seal(u *unit[T, C, struct{}], problems []progress.Row
 		}
 	}
 	state.Errors = l.step.Errors + int64(len(lines))
+	if err := l.run.Commits().CrashPoint(); err != nil {
+		return err
+	}
 	return l.row.Commit(l.ctx, state, lines, l.txKeys.take())
 }
 
@@ -134,7 +138,7 @@ func (l *txLoop[T, C, Tx]) recall(ctx context.Context) (position []byte, err err
 	waiting, done := l.untilStopped(ctx)
 	defer done()
 	var state sqlstore.State
-	confirm := func() error { return l.run.Aside(func(*run.Commit) {}) }
+	confirm := func() error { return l.run.Commits().Write(func(*run.Commit) {}) }
 	if l.row, state, err = l.db.Acquire(waiting, l.run, unitKey(l.run, l.step.Name, nil), confirm); err == nil {
 		err = l.mirror(waiting, state)
 	}
@@ -169,7 +173,7 @@ func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) err
 			lines[i] = e.Line()
 			size += lines[i].Size()
 		}
-		return l.run.Aside(func(c *run.Commit) { c.AddRowErrors(step.Name, lines) })
+		return l.run.Commits().Write(func(c *run.Commit) { c.AddRowErrors(step.Name, lines) })
 	})
 	if err != nil {
 		return err
@@ -177,6 +181,6 @@ func (l *txLoop[T, C, Tx]) mirror(ctx context.Context, state sqlstore.State) err
 	step.Units, step.Done, step.Failed, step.Errors = state.Units, state.Done, state.Failed, state.Errors
 	step.Position, step.Size = state.Position, state.Size
 	step.Measure(size)
-	l.run.Advance()
-	return l.run.Flush()
+	l.step.Advance()
+	return l.run.Commits().Flush()
 }

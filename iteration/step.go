@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/worker"
 )
@@ -13,7 +14,7 @@ import (
 // Step calls do unless an earlier run of the job has finished it, and returns its result either way.
 // The result is stored as JSON, and may take 1 MiB.
 func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ctx context.Context) (R, error)) (result R, err error) {
-	r := run.Of(job)
+	r := bridge.Run(job)
 	err = inStep(ctx, r, name, run.SortPlain, func(step *run.Step) (err error) {
 		if result, err = storedResult[R](step); err != nil || step.Finished {
 			return err
@@ -25,7 +26,7 @@ func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ct
 		if ctx.Err() != nil {
 			return r.Check(ctx) // it may have given up quietly
 		}
-		if err := cmp.Or(r.Swallowed(), storeResult(step, result)); err != nil {
+		if err := cmp.Or(step.Swallowed(), storeResult(step, result)); err != nil {
 			return err
 		}
 		step.Finish()
@@ -74,8 +75,8 @@ func named(step *run.Step, err error) error {
 
 func enter(ctx context.Context, r *run.Run, step *run.Step, body func(*run.Step) error) error {
 	if !step.Finished {
-		r.Touch() // so that readers see which step the job is in
-		r.CommitSoon()
+		r.Commits().Touch() // so that readers see which step the job is in
+		r.Commits().Soon()
 		if err := r.Pass(ctx); err != nil {
 			return err
 		}

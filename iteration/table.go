@@ -20,7 +20,9 @@ type TableFile[T any] struct {
 }
 
 // A TableCursor is a position in one version of a file.
-type TableCursor table.Cursor
+type TableCursor struct{ tableCursor }
+
+type tableCursor = table.Cursor
 
 // Table gives the rows below the header of a CSV file or an Excel workbook (.xlsx), which it tells apart by
 // content. T is []string for the cells as they are written, a [Record] of the listed [Columns], or a struct
@@ -70,7 +72,7 @@ func (f *TableFile[T]) Scan(ctx context.Context, after *TableCursor, yield func(
 		}
 	}
 	item.Cursor.Layout = rows.Head().Layout
-	recordFile(ctx, f.version(item.Cursor.Layout), rows.omissions(f.name)...)
+	scopeIn(ctx).provenance.record(f.version(item.Cursor.Layout), rows.omissions(f.name)...)
 	for {
 		row, err := rows.Next()
 		if err != nil {
@@ -120,7 +122,11 @@ func (f *TableFile[T]) open(ctx context.Context, after *TableCursor, into *T) (o
 	if isWorkbook {
 		openFormat = workbook.Open
 	}
-	rows, err := openFormat(ctx, f.bucket, f.name, o, schema, (*table.Cursor)(after))
+	var from *table.Cursor
+	if after != nil {
+		from = &after.tableCursor
+	}
+	rows, err := openFormat(ctx, f.bucket, f.name, o, schema, from)
 	if err != nil {
 		return openTable{}, f.failed(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/progress"
@@ -68,7 +68,7 @@ func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client 
 }
 
 func findStep(ctx context.Context, client *worker.Client, id, loop string) (saved.Progress, saved.Step, error) {
-	_, stored, err := saved.Read(ctx, queue.Of(client), id)
+	_, stored, err := saved.Read(ctx, bridge.Store(client), id)
 	if err != nil {
 		return stored, saved.Step{}, err
 	}

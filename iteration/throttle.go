@@ -14,7 +14,7 @@ func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 		if wait := l.limiter.Reserve().Delay(); wait > 0 {
 			select {
 			case <-time.After(wait):
-			case <-l.run.Stopping():
+			case <-l.run.Stop.Done():
 			case <-ctx.Done():
 			}
 		}
@@ -30,7 +30,7 @@ func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 		return fmt.Errorf("asking the throttle: %w", run.Safe(err))
 	}
 	if busy {
-		return l.run.Suspend(&run.Interruption{Reason: run.Throttle, Delay: l.backoff})
+		return l.run.Stop.Suspend(&run.Interruption{Reason: run.Throttle, Delay: l.backoff})
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func Key(ctx context.Context) string {
 }
 
 func unitKey(r *run.Run, step string, cursor []byte) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\t%d\t%s\t%s", r.ID, r.Generation, step, cursor))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\t%d\t%s\t%s", r.Job.ID, r.Job.Generation, step, cursor))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -102,9 +102,9 @@ func (l *loop[T, C, R]) prepare(ctx context.Context, u *unit[T, C, R]) error {
 		}
 		l.checked = true
 	}
-	if l.skipping && l.keyOf(u) == l.run.Skip.Key {
+	if l.skipping && l.keyOf(u) == l.run.Job.Skip.Key {
 		l.skipping = false
-		u.item.Problems = []progress.RowError{{Code: "skipped", Message: "skipped by an operator after: " + firstLine(l.run.Error)}}
+		u.item.Problems = []progress.RowError{{Code: "skipped", Message: "skipped by an operator after: " + firstLine(l.run.Job.Error)}}
 	}
 	if l.admit != nil {
 		if err := l.admit(ctx); err != nil {
@@ -221,7 +221,7 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 		l.exhausted, l.step.Size = true, item.Position
 	}
 	l.applying = false
-	l.run.Advance()
+	l.step.Advance()
 	return err
 }
 

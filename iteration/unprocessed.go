@@ -35,7 +35,7 @@ func Unprocessed[T, C any, K progress.ID](source Source[T, C], done *progress.ID
 		var heap heapMeter
 		more, limit := true, heap.allocated()+lookupBytes
 		requireWhole(ctx, "Unprocessed")
-		scanErr := scanWhole(withScope(ctx, nil), source, nil, func(item Item[T, C]) bool {
+		scanErr := scanWhole(fromStart(ctx), source, nil, func(item Item[T, C]) bool {
 			f.held = append(f.held, item)
 			if len(f.held) == lookupSize || heap.allocated() > limit {
 				more, err = f.release(ctx)

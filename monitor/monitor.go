@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/worker"
 )
@@ -73,7 +73,7 @@ func (m Monitor) Watch(ctx context.Context, client *worker.Client) error {
 	defer func() {
 		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
 		defer cancel()
-		_ = alerts.In(queue.Of(client).Keyspace).EndTurn(leaving, w.Name, w.token) // or else it lapses
+		_ = alerts.In(bridge.Store(client).Keyspace).EndTurn(leaving, w.Name, w.token) // or else it lapses
 	}()
 	for tick := time.Tick(w.Every); ctx.Err() == nil; {
 		if err := w.round(ctx); err != nil && ctx.Err() == nil {
@@ -122,7 +122,7 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 func (w *watcher) round(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, spareTurn)
 	defer cancel()
-	fleet := queue.Of(w.client)
+	fleet := bridge.Store(w.client)
 	ours, err := alerts.In(fleet.Keyspace).TakeTurn(ctx, w.Name, w.token, w.Every+spareTurn)
 	var state alerts.MonitorState
 	if ours {
@@ -139,7 +139,7 @@ func (w *watcher) round(ctx context.Context) error {
 }
 
 func (w *watcher) check(ctx context.Context) (state alerts.MonitorState, saved bool, err error) {
-	fleet := queue.Of(w.client)
+	fleet := bridge.Store(w.client)
 	states, err := alerts.In(fleet.Keyspace).Monitors(ctx)
 	if err != nil {
 		return state, false, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/stats"
@@ -29,7 +30,7 @@ type survey struct {
 }
 
 func newSurvey(ctx context.Context, client *worker.Client, firing []alerts.Alert) (*survey, error) {
-	s, fleet := &survey{ctx: ctx, client: client}, queue.Of(client)
+	s, fleet := &survey{ctx: ctx, client: client}, bridge.Store(client)
 	var err error
 	if s.now, err = alerts.In(fleet.Keyspace).Now(ctx); err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func brief(d time.Duration) time.Duration {
 }
 
 func (s *survey) failureRate(r Rule) (found []breach, err error) {
-	totals, err := stats.In(queue.Of(s.client).Keyspace).Totals(s.ctx, r.Window)
+	totals, err := stats.In(bridge.Store(s.client).Keyspace).Totals(s.ctx, r.Window)
 	for lane, t := range totals.Lanes {
 		runs := t.Failed + t.Completed
 		if r.covers(lane) && t.Failed >= r.AtLeast && 100*float64(t.Failed) > r.Percent*float64(runs) {
@@ -80,7 +81,7 @@ func (s *survey) failureRate(r Rule) (found []breach, err error) {
 }
 
 func (s *survey) runTime(r Rule) (found []breach, err error) {
-	totals, err := stats.In(queue.Of(s.client).Keyspace).Totals(s.ctx, r.Window)
+	totals, err := stats.In(bridge.Store(s.client).Keyspace).Totals(s.ctx, r.Window)
 	slowest := map[job.LaneName]time.Duration{}
 	for lane, t := range totals.Lanes {
 		slowest[lane] = t.Run.Quantile(0.95)
@@ -126,7 +127,7 @@ func (s *survey) noWorker(r Rule) (found []breach, _ error) {
 }
 
 func (s *survey) memory(r Rule) (found []breach, _ error) {
-	for _, server := range queue.Of(s.client).Servers(s.ctx) {
+	for _, server := range bridge.Store(s.client).Servers(s.ctx) {
 		if used := 100 * float64(server.UsedMemory) / float64(server.MaxMemory); server.MaxMemory > 0 && used > r.Percent {
 			found = append(found, breachOf("Redis at "+server.Addr, "uses %.0f%% of its maxmemory, and refuses enqueues when that is full", used))
 		}

@@ -25,7 +25,7 @@ func Children(ctx context.Context, client *worker.Client, id, step string, offse
 	children, err := stored.Children(ctx, step, int64(offset), int64(limit))
 	statuses := make([]*worker.Status, len(children))
 	for i, child := range children {
-		statuses[i] = &worker.Status{ID: child.ID, Parent: id, State: child.State, Error: child.Error}
+		statuses[i] = &worker.Status{ID: child.ID, Parent: id, State: worker.State(child.State), Error: child.Error}
 		if child.Result != "" {
 			statuses[i].Result = json.RawMessage(child.Result)
 		}

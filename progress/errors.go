@@ -7,7 +7,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/worker"
@@ -51,7 +51,7 @@ func page(ctx context.Context, client *worker.Client, id string, offset, limit i
 	if offset < 0 || limit < 1 || limit > MaxPage {
 		return saved.Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
 	}
-	_, stored, err := saved.Read(ctx, queue.Of(client), id)
+	_, stored, err := saved.Read(ctx, bridge.Store(client), id)
 	return stored, err
 }
 
@@ -86,7 +86,7 @@ func (t Translation) WriteReport(ctx context.Context, w io.Writer, client *worke
 }
 
 func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Client, id string, start []byte) error {
-	_, stored, err := saved.Read(ctx, queue.Of(client), id)
+	_, stored, err := saved.Read(ctx, bridge.Store(client), id)
 	if err != nil {
 		return err
 	}

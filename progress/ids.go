@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
@@ -37,7 +38,7 @@ type batch[T ID] struct {
 
 // IDs returns the job's set of a name. A job may have several.
 func IDs[T ID](job worker.AnyJob, name string) *IDSet[T] {
-	r := run.Of(job)
+	r := bridge.Run(job)
 	if err := checkSetName(name); err != nil {
 		r.Fail(worker.Permanent(err))
 	}
@@ -51,13 +52,13 @@ func checkSetName(name string) error { return job.CheckName("the name of an ID s
 // Add records IDs as processed, once the unit that ctx belongs to has finished.
 func (s *IDSet[T]) Add(ctx context.Context, ids ...T) {
 	staged := slices.Clone(ids)
-	s.run.Effect(ctx, func() {
+	run.Manual{Run: s.run}.Effect(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		unsaved := s.recent[len(s.recent)-1]
 		for _, id := range staged {
 			unsaved.ids = append(unsaved.ids, id)
-			s.run.Weigh(weightOfLast(unsaved.ids))
+			s.run.Commits().Weigh(weightOfLast(unsaved.ids))
 		}
 	})
 }
@@ -75,10 +76,11 @@ func weightOfLast[T ID](ids []T) int {
 
 // Missing returns those of ids that no finished unit has added, in their order.
 func (s *IDSet[T]) Missing(ctx context.Context, ids []T) ([]T, error) {
-	if s.run.Closed() {
+	manual := run.Manual{Run: s.run}
+	if manual.Closed() {
 		return nil, run.ErrClosed
 	}
-	s.run.Continue()
+	manual.Continue()
 	var missing []T
 	for chunk := range slices.Chunk(s.notRecent(ids), MaxPage) {
 		stored, err := s.stored(ctx, chunk)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
@@ -69,7 +69,7 @@ func (r *Report) Current() (current Step) {
 
 // Read returns a job's progress.
 func Read(ctx context.Context, client *worker.Client, id string) (*Report, error) {
-	job, stored, err := saved.Read(ctx, queue.Of(client), id)
+	job, stored, err := saved.Read(ctx, bridge.Store(client), id)
 	if err != nil {
 		return nil, err
 	}
@@ -78,14 +78,14 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 		return nil, err
 	}
 	done, failed := saved.CountRows(slices.Values(steps))
-	report := &Report{State: job.State, Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
+	report := &Report{State: worker.State(job.State), Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
 	for _, s := range steps {
 		step := Step{
 			Name: s.Name, Finished: s.Finished, Done: s.Done, Failed: s.Failed, Errors: s.Errors,
 			Position: s.Position, Total: s.Size, Elapsed: s.Elapsed.Duration(), Updated: s.Saved.Time(),
 		}
 		if s.Sort == saved.SortFanOut {
-			if err := step.countChildren(ctx, stored, s, job.State); err != nil {
+			if err := step.countChildren(ctx, stored, s, report.State); err != nil {
 				return nil, err
 			}
 		}
@@ -94,7 +94,7 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 				return nil, err
 			}
 		}
-		step.estimate(job.State)
+		step.estimate(report.State)
 		report.Steps = append(report.Steps, step)
 	}
 	return report, nil

@@ -2,8 +2,10 @@ package progress
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
@@ -23,7 +25,7 @@ type Counter struct {
 // for a loop. Past one, the job is dead.
 type CounterOption func(*counterSettings)
 
-type counterSettings = run.ReportLimits
+type counterSettings run.ReportLimits
 
 // MaxFailedRows sets how many rows of the job may fail. The default is 100,000.
 func MaxFailedRows(n int64) CounterOption { return func(s *counterSettings) { s.MaxFailedRows = n } }
@@ -34,15 +36,15 @@ func MaxReportBytes(n int64) CounterOption { return func(s *counterSettings) { s
 // Rows returns the job's counter of a name, which readers see as a [Step]. A name that is invalid, or
 // that a loop has taken, fails the job at its next boundary.
 func Rows(job worker.AnyJob, name string, options ...CounterOption) *Counter {
-	r, limits := run.Of(job), run.DefaultLimits()
+	r, limits := bridge.Run(job), run.DefaultLimits()
 	for _, option := range options {
-		option(&limits)
+		option((*counterSettings)(&limits))
 	}
 	if limits.MaxFailedRows < 0 || limits.MaxReportBytes < 0 {
 		r.Fail(worker.Permanent(fmt.Errorf("the counter %q has a MaxFailedRows or MaxReportBytes that is negative", name)))
 	}
-	step, err := r.Manual(name, limits)
-	if err != nil && !r.Closed() {
+	step, err := run.Manual{Run: r}.Counter(name, limits)
+	if err != nil && !errors.Is(err, run.ErrClosed) {
 		r.Fail(err)
 	}
 	return &Counter{r, step}
@@ -51,7 +53,7 @@ func Rows(job worker.AnyJob, name string, options ...CounterOption) *Counter {
 // Continue says that the loop has its own way to leave out the rows of earlier runs, such as a column that
 // it sets, and returns how many those runs counted as done or failed. Call it before counting any.
 func (c *Counter) Continue() int64 {
-	c.run.Continue()
+	run.Manual{Run: c.run}.Continue()
 	if c.step == nil {
 		return 0
 	}

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
@@ -28,7 +28,7 @@ const (
 
 // TickOf returns the tick that a job was made for, or false if no recurring task made it.
 func TickOf(job worker.AnyJob) (Tick, bool) {
-	headers := run.Of(job).Headers()
+	headers := bridge.Run(job).Job.Headers()
 	at, err := time.Parse(time.RFC3339, headers[timeHeader])
 	return Tick{headers[keyHeader], at}, err == nil
 }
@@ -140,7 +140,7 @@ func (r *runner) arguments(task Task, kind *job.Kind, hasFired bool) (*job.Kind,
 		return kind, args, nil
 	}
 	// A job's keys decide where it is stored, so they cannot wait for its worker to upgrade it.
-	kind, args, err = r.known.Upgrade(kind, args)
+	kind, args, err = r.engine.UpgradeArgs(kind, args)
 	if err == nil && kind.CheckFields(kind.KeyFields()) != nil {
 		err = fmt.Errorf("its args are of version %d, which lacks the fields of the kind's keys: "+
 			"update them, or add a Scheduler to a worker that handles the kind", kind.Version)

@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
 
 // ErrNotFound is wrapped by the error for a key that no task has.
-var ErrNotFound = tasks.ErrNoTask
+var ErrNotFound = errNotFound
+
+var errNotFound = tasks.ErrNoTask
 
 // Put adds a task, or replaces the one with its key. A paused task stays paused, and putting the same
 // task again changes nothing. If a worker has published the kind, the arguments are checked as by
@@ -19,7 +21,7 @@ var ErrNotFound = tasks.ErrNoTask
 //
 // A change to a declared task lasts until its declaration next changes.
 func Put(ctx context.Context, c *worker.Client, task Task) error {
-	s, d := queue.Of(c), draft{Task: task}
+	s, d := bridge.Store(c), draft{Task: task}
 	var err error
 	if d.args, err = task.check(); err == nil {
 		err = d.consult(ctx, s)
@@ -38,20 +40,20 @@ func Put(ctx context.Context, c *worker.Client, task Task) error {
 
 // Pause stops a task from making jobs until [Resume], whatever is deployed meanwhile.
 func Pause(ctx context.Context, c *worker.Client, key string) error {
-	return Task{Key: key}.fault(tasks.In(queue.Of(c).Keyspace).Pause(ctx, key))
+	return Task{Key: key}.fault(tasks.In(bridge.Store(c).Keyspace).Pause(ctx, key))
 }
 
 // Resume lets a paused task carry on from now. The times that it was paused for get no jobs.
 func Resume(ctx context.Context, c *worker.Client, key string) error {
-	return Task{Key: key}.fault(tasks.In(queue.Of(c).Keyspace).Resume(ctx, key))
+	return Task{Key: key}.fault(tasks.In(bridge.Store(c).Keyspace).Resume(ctx, key))
 }
 
 // Remove removes a task, but not the jobs that it has made. A declared task comes back when its
 // declaration next changes, if it is still in it.
 func Remove(ctx context.Context, c *worker.Client, key string) error {
-	_, err := tasks.In(queue.Of(c).Keyspace).Task(ctx, key)
+	_, err := tasks.In(bridge.Store(c).Keyspace).Task(ctx, key)
 	if err == nil {
-		err = tasks.In(queue.Of(c).Keyspace).Remove(ctx, key)
+		err = tasks.In(bridge.Store(c).Keyspace).Remove(ctx, key)
 	}
 	return Task{Key: key}.fault(err)
 }
@@ -71,7 +73,7 @@ type Status struct {
 
 // Get returns one task.
 func Get(ctx context.Context, c *worker.Client, key string) (Status, error) {
-	page, err := tasks.In(queue.Of(c).Keyspace).Task(ctx, key)
+	page, err := tasks.In(bridge.Store(c).Keyspace).Task(ctx, key)
 	if err != nil {
 		return Status{}, Task{Key: key}.fault(err)
 	}
@@ -92,7 +94,7 @@ func List(ctx context.Context, c *worker.Client, after string, limit int) (Page,
 	if limit < 1 || limit > maxPage {
 		return Page{}, fmt.Errorf("listing recurring tasks: the limit is %d, and must be from 1 to %d", limit, maxPage)
 	}
-	stored, err := tasks.In(queue.Of(c).Keyspace).Tasks(ctx, after, limit+1)
+	stored, err := tasks.In(bridge.Store(c).Keyspace).Tasks(ctx, after, limit+1)
 	if err != nil {
 		return Page{}, fmt.Errorf("listing recurring tasks: %w", err)
 	}

@@ -7,9 +7,10 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/engine"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
@@ -60,7 +61,7 @@ func (s Scheduler) Run(ctx context.Context, w *worker.Worker) error {
 type runner struct {
 	Scheduler
 	store       *queue.Store
-	known       *run.KnownKinds
+	engine      *engine.Engine
 	log         *slog.Logger
 	drafts      []draft
 	declaration *tasks.Declaration // made of the drafts
@@ -69,7 +70,7 @@ type runner struct {
 }
 
 func (s Scheduler) start(w *worker.Worker) (*runner, error) {
-	r := &runner{Scheduler: s, store: queue.Of(w.Client()), known: run.KindsOf(w), log: w.Logger()}
+	r := &runner{Scheduler: s, store: bridge.Store(w.Client()), engine: bridge.Engine(w), log: w.Logger()}
 	if s.Name == "" && len(s.Tasks) == 0 {
 		return r, nil
 	}
@@ -78,11 +79,12 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 	for _, task := range s.Tasks {
 		d := draft{Task: task}
 		var err error
-		if d.args, err = task.check(); keys[task.Key] {
+		d.args, err = task.check()
+		if keys[task.Key] {
 			err = errors.New("an earlier task has the same key")
 		}
 		if err == nil {
-			d.version, d.misfit = r.known.Check(task.Kind, d.args)
+			d.version, d.misfit = r.engine.CheckArgs(task.Kind, d.args)
 		}
 		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, job.ErrMissingField) { // nothing stored can excuse it
 			err = d.unsuited()
@@ -90,7 +92,8 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 		if err != nil && len(faults) <= maxFaults {
 			faults = append(faults, task.fault(err))
 		}
-		r.drafts, keys[task.Key] = append(r.drafts, d), true
+		r.drafts = append(r.drafts, d)
+		keys[task.Key] = true
 	}
 	return r, errors.Join(faults...)
 }
@@ -128,12 +131,7 @@ func (r *runner) declare(ctx context.Context) error {
 
 // round fires one slice of what is due, and returns how long to wait before the next.
 func (r *runner) round(ctx context.Context) (time.Duration, error) {
-	if r.Name != "" && time.Since(r.held) >= pollInterval/2 {
-		if err := r.hold(ctx); err != nil {
-			return pollInterval, err
-		}
-	}
-	due, err := tasks.In(r.store.Keyspace).Due(ctx)
+	due, err := r.dueTasks(ctx)
 	if err == nil && len(due.Tasks) > 0 {
 		err = r.fire(ctx, due)
 	}
@@ -145,6 +143,16 @@ func (r *runner) round(ctx context.Context) (time.Duration, error) {
 	default:
 		return min(due.Soonest.Sub(due.Now), pollInterval), nil
 	}
+}
+
+// dueTasks keeps the declaration in force, and borrows one slice of the tasks that are due.
+func (r *runner) dueTasks(ctx context.Context) (tasks.Due, error) {
+	if r.Name != "" && time.Since(r.held) >= pollInterval/2 {
+		if err := r.hold(ctx); err != nil {
+			return tasks.Due{}, err
+		}
+	}
+	return tasks.In(r.store.Keyspace).Due(ctx)
 }
 
 // A mistake in the tasks stops the worker.

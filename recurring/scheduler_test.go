@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/internal/testkit/must"
@@ -55,7 +56,7 @@ func eachFleet(t *testing.T, test func(t *testing.T, f *fleet)) {
 
 func newFleet(t *testing.T, rdb redis.UniversalClient, partitions int) *fleet {
 	env := testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(quiet, worker.Partitions(partitions)))
-	f := &fleet{Env: env, t: t, rdb: rdb, store: queue.Of(env.Client)}
+	f := &fleet{Env: env, t: t, rdb: rdb, store: bridge.Store(env.Client)}
 	for _, kind := range []*worker.Kind[company]{plain, limited} {
 		kind.Handle(f.Worker, f.note)
 	}
@@ -146,7 +147,7 @@ func TestFiveProcessesWithSkewedClocksMakeOneJobPerTick(t *testing.T) {
 			// Each sees even Redis's clock 2 s apart, which is worse than its own being wrong.
 			c, err := worker.NewClient(f.rdb, worker.Partitions(len(f.store.Partitions)))
 			must.OK(t, err)
-			queue.Of(c).Advance(time.Until(f.began) + time.Duration(2*i+1)*time.Second)
+			bridge.Store(c).Advance(time.Until(f.began) + time.Duration(2*i+1)*time.Second)
 			r, err := Scheduler{"app", []Task{task}}.start(worker.New(c, quiet))
 			must.OK(t, err)
 			f.settle(r)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/sqlstore"
@@ -25,29 +26,23 @@ const (
 // An enqueue returns its job's ID at once, and the job is [worker.Pending] until it has been relayed. That
 // is also when [worker.After] starts to count, and when a duplicate is dropped. Its ID then leads to its twin.
 func (db *DB[Tx]) Within(tx Tx, client *worker.Client) *worker.Client {
-	diverted := *client
-	queue.Divert(&diverted, func(ctx context.Context, specs []job.Spec) ([]queue.Enqueued, error) {
-		return sqlstore.Of(db).Post(ctx, tx, queue.Of(client), specs)
+	return bridge.WithEnqueuer(client, func(ctx context.Context, specs []job.Spec) ([]queue.Enqueued, error) {
+		return bridge.Database(db).Post(ctx, tx, bridge.Store(client), specs)
 	})
-	return &diverted
 }
 
 // Run makes a DB a [worker.Service], for [worker.Worker.Add]. It moves the jobs of committed transactions
 // to Redis, each exactly once however many workers do so, and removes the rows of loops whose jobs have
 // gone. If the tables are missing when it starts, it stops the worker. It outlasts any other failure.
 func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
-	tables, jobs := sqlstore.Of(db), queue.Of(w.Client())
-	var swept, logged, noted time.Time
+	r := db.newRelay(w.Client())
+	var logged time.Time
 	relayed := time.Now()
 	defer db.failure.Store(nil)
 	for first := true; ctx.Err() == nil; first = false {
-		result, err := tables.Relay(ctx, jobs)
-		more := result.More
+		result, err := r.relay(ctx)
 		if first && errors.Is(err, sqlstore.ErrNoTables) {
 			return fmt.Errorf("sqldb: %w", err)
-		}
-		if err == nil && result.All && time.Since(noted) > patience {
-			noted, err = time.Now(), jobs.OutboxIsEmpty(ctx)
 		}
 		if err == nil {
 			relayed = time.Now()
@@ -55,21 +50,14 @@ func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
 		} else if time.Since(relayed) > patience+db.poll {
 			db.failure.Store(new(fmt.Errorf("the relay of the SQL outbox is failing: %w", err)))
 		}
-		if !more && time.Since(swept) > sweepInterval {
-			// A sweep may wait for a loop's lock, and must not hold up the outbox for long.
-			sweeping, cancel := context.WithTimeout(ctx, time.Second)
-			if failure := tables.Sweep(sweeping, jobs); sweeping.Err() == nil {
-				swept, err = time.Now(), errors.Join(err, failure)
-			} else {
-				swept = time.Now().Add(time.Minute - sweepInterval)
-			}
-			cancel()
+		if !result.More {
+			err = errors.Join(err, r.sweepIfDue(ctx))
 		}
 		if err != nil && ctx.Err() == nil && time.Since(logged) > quietFor {
 			logged = time.Now()
 			w.Logger().Warn("could not relay or sweep Baton's SQL tables; it will be tried again", "error", err)
 		}
-		if !more {
+		if !result.More {
 			select {
 			case <-time.After(db.poll/2 + rand.N(db.poll)): // so that workers do not keep in step
 			case <-ctx.Done():
@@ -77,6 +65,59 @@ func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
 		}
 	}
 	return nil
+}
+
+// Stepper implements [worker.SteppedService], so that package testutil does what [DB.Run] would.
+func (db *DB[Tx]) Stepper(w *worker.Worker) func(context.Context) (worked bool, err error) {
+	return func(ctx context.Context) (bool, error) {
+		r := db.newRelay(w.Client()) // with no memory, since a test's clock may have moved far
+		result, err := r.relay(ctx)
+		if err == nil && !result.Found {
+			err = r.sweepIfDue(ctx)
+		}
+		if err != nil {
+			return false, fmt.Errorf("sqldb: %w", err)
+		}
+		return result.Found, nil
+	}
+}
+
+// A relay is the work that a DB does for one worker.
+type relay[Tx any] struct {
+	tables       *sqlstore.DB[Tx]
+	jobs         *queue.Store
+	noted, swept time.Time
+}
+
+func (db *DB[Tx]) newRelay(client *worker.Client) *relay[Tx] {
+	return &relay[Tx]{tables: bridge.Database(db), jobs: bridge.Store(client)}
+}
+
+// relay moves some of the outbox to Redis, and now and then tells it that the outbox is empty.
+func (r *relay[Tx]) relay(ctx context.Context) (sqlstore.Relayed, error) {
+	result, err := r.tables.Relay(ctx, r.jobs)
+	if err != nil || !result.All || time.Since(r.noted) <= patience {
+		return result, err
+	}
+	r.noted = time.Now()
+	return result, r.jobs.OutboxIsEmpty(ctx)
+}
+
+// sweepIfDue removes the rows of loops whose jobs have gone. It may have to wait for a loop's lock, and
+// rather than hold up the outbox it then tries again in a minute.
+func (r *relay[Tx]) sweepIfDue(ctx context.Context) error {
+	if time.Since(r.swept) <= sweepInterval {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	err := r.tables.Sweep(ctx, r.jobs)
+	r.swept = time.Now()
+	if ctx.Err() != nil {
+		r.swept = r.swept.Add(time.Minute - sweepInterval)
+		return nil
+	}
+	return err
 }
 
 // Healthy returns an error while [DB.Run] keeps failing to relay. [worker.Worker.Healthy] calls it.
@@ -87,16 +128,14 @@ func (db *DB[Tx]) Healthy() error {
 	return nil
 }
 
-// Relay moves the jobs that are in the outbox to Redis now. Workers do so by themselves, so it is for
-// tests, whose workers run no services.
+// Relay moves the jobs that are in the outbox to Redis now. Workers do so by themselves, so it is for a test
+// that has not added the DB to its worker, or that wants to see the jobs before they run.
 func (db *DB[Tx]) Relay(ctx context.Context, client *worker.Client) error {
+	r := db.newRelay(client)
 	for {
-		result, err := sqlstore.Of(db).Relay(ctx, queue.Of(client))
-		if err != nil {
+		result, err := r.relay(ctx)
+		if err != nil || result.All {
 			return err
-		}
-		if result.All {
-			return queue.Of(client).OutboxIsEmpty(ctx)
 		}
 	}
 }

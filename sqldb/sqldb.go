@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/sqlstore"
 )
 
@@ -24,19 +25,19 @@ type Dialect string
 
 // The dialects.
 const (
-	Postgres = Dialect(sqlstore.Postgres)
-	MySQL    = Dialect(sqlstore.MySQL) // and MariaDB
-	SQLite   = Dialect(sqlstore.SQLite)
+	Postgres Dialect = "postgres"
+	MySQL    Dialect = "mysql" // and MariaDB
+	SQLite   Dialect = "sqlite"
 )
 
 // Schema returns the statements that create Baton's tables, for an application's migrations.
 func (d Dialect) Schema() string { return sqlstore.Dialect(d).Schema() }
 
-type handle[Tx any] = sqlstore.Handle[Tx]
+type tablesLink = bridge.Link[any] // to a *sqlstore.DB[Tx]
 
 // A DB is a database whose transactions are of type Tx. It is safe for concurrent use.
 type DB[Tx any] struct {
-	handle[Tx]
+	tablesLink
 	poll    time.Duration
 	failure atomic.Pointer[error] // of the relay, once it has lasted
 }
@@ -60,11 +61,6 @@ func New(db *sql.DB, dialect Dialect, options ...Option) *DB[*sql.Tx] {
 	return newDB(sqlstore.Standard(db, sqlstore.Dialect(dialect)), dialect, options)
 }
 
-// Pgx is [New] for a *pgxpool.Pool, whose transactions are pgx.Tx. The type arguments are inferred.
-func Pgx[Tx sqlstore.PgxTx[Tag, Rows], Tag sqlstore.PgxTag, Rows sqlstore.PgxRows](pool sqlstore.PgxPool[Tx, Tag, Rows], options ...Option) *DB[Tx] {
-	return newDB(sqlstore.Pgx(pool), Postgres, options)
-}
-
 func newDB[Tx any](driver sqlstore.Driver[Tx], dialect Dialect, options []Option) *DB[Tx] {
 	s := settings{idle: 30 * time.Second, poll: 250 * time.Millisecond}
 	for _, option := range options {
@@ -77,12 +73,12 @@ func newDB[Tx any](driver sqlstore.Driver[Tx], dialect Dialect, options []Option
 		panic(fmt.Sprintf("sqldb: IdleLimit is %v and PollEvery is %v: each must be at least 1ms", s.idle, s.poll))
 	}
 	db := &sqlstore.DB[Tx]{Driver: driver, Dialect: sqlstore.Dialect(dialect), Idle: s.idle}
-	return &DB[Tx]{handle: sqlstore.NewHandle(db), poll: min(s.poll, math.MaxInt64/2)}
+	return &DB[Tx]{tablesLink: bridge.To[any](db), poll: min(s.poll, math.MaxInt64/2)}
 }
 
 // CreateTables creates those of Baton's tables that are missing. It is for programs with no migrations.
 func (db *DB[Tx]) CreateTables(ctx context.Context) error {
-	if err := sqlstore.Of(db).CreateTables(ctx); err != nil {
+	if err := bridge.Database(db).CreateTables(ctx); err != nil {
 		return fmt.Errorf("sqldb: creating Baton's tables: %w", err)
 	}
 	return nil

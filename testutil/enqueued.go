@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/worker"
 )
 
@@ -26,13 +26,13 @@ type Pending[A any] struct {
 func Enqueued[A any](e *Env, kind *worker.Kind[A]) []Pending[A] {
 	e.t.Helper()
 	var pending []Pending[A]
-	for _, p := range queue.Of(e.Client).Partitions {
+	for _, p := range bridge.Store(e.Client).Partitions {
 		jobs, err := p.AllJobs(e.t.Context())
 		e.check(err)
 		for _, job := range jobs {
 			if job.Kind == kind.Name() && !job.State.Ended() {
 				found := Pending[A]{
-					ID: job.ID, Queue: job.Queue, Priority: job.Priority, State: job.State,
+					ID: job.ID, Queue: job.Queue, Priority: job.Priority, State: worker.State(job.State),
 					Due: job.Due.Time(), Tags: job.Tags, Headers: job.Headers(),
 				}
 				e.check(codec.Unmarshal(job.Args(), &found.Args))

@@ -9,16 +9,16 @@ import (
 // A Point is a boundary of a job.
 type Point struct {
 	name    string
-	reached func() func(*run.Run, *run.Step) bool
+	reached func() func(*run.Step) bool
 }
 
 // AfterUnit is the boundary after the n-th unit that runs from now on, in any loop. In a hand-written
 // loop each call of Boundary ends a unit.
 func AfterUnit(n int) Point {
-	return Point{fmt.Sprintf("the end of unit %d", n), func() func(*run.Run, *run.Step) bool {
+	return Point{fmt.Sprintf("the end of unit %d", n), func() func(*run.Step) bool {
 		var entered *run.Step
 		units := 0
-		return func(_ *run.Run, step *run.Step) bool {
+		return func(step *run.Step) bool {
 			if step == nil || step == entered { // the first boundary of a step is its start
 				units++
 			}
@@ -30,8 +30,8 @@ func AfterUnit(n int) Point {
 
 // AtStep is the start of the loop or step of a name.
 func AtStep(name string) Point {
-	return Point{fmt.Sprintf("step %q", name), func() func(*run.Run, *run.Step) bool {
-		return func(_ *run.Run, step *run.Step) bool { return step != nil && step.Name == name }
+	return Point{fmt.Sprintf("step %q", name), func() func(*run.Step) bool {
+		return func(step *run.Step) bool { return step != nil && step.Name == name }
 	}}
 }
 
@@ -39,7 +39,7 @@ func AtStep(name string) Point {
 // if none does. [Env.Drain] resumes the job.
 func (e *Env) Interrupt(at Point) {
 	e.t.Helper()
-	e.stopAt(at, false)
+	e.stopAt(at, run.Terminate)
 }
 
 // Crash is like [Env.Interrupt], but acts as kill -9 would: the job loses what it has not committed,
@@ -47,44 +47,12 @@ func (e *Env) Interrupt(at Point) {
 // its step, unless its loop commits for another reason.
 func (e *Env) Crash(at Point) {
 	e.t.Helper()
-	e.stopAt(at, true)
+	e.stopAt(at, run.Crash)
 }
 
-func (e *Env) stopAt(at Point, crash bool) {
+func (e *Env) stopAt(at Point, fault run.Fault) {
 	e.t.Helper()
-	if !e.drive(at.reached(), crash) {
+	if !e.drive(&plan{fault: fault, boundary: at.reached()}) {
 		e.t.Fatalf("no job reached %s", at.name)
 	}
-}
-
-// EveryBoundary runs a job once for each boundary that it has, interrupted there and then resumed, and
-// last with no interruption. Each round calls reset, then enqueue, and in the end check with the job's ID.
-func (e *Env) EveryBoundary(reset func(), enqueue func() (id string, err error), check func(id string)) {
-	e.t.Helper()
-	for n, interrupted := 1, true; interrupted; n++ {
-		e.round(n, func() {
-			reset()
-			id, err := enqueue()
-			e.check(err)
-			passed := 0
-			interrupted = e.drive(func(*run.Run, *run.Step) bool { passed++; return passed == n }, false)
-			if n == 1 && !interrupted {
-				e.t.Fatal("the job reached no boundary")
-			}
-			e.Drain()
-			check(id)
-		})
-		if e.t.Failed() {
-			return
-		}
-	}
-}
-
-func (e *Env) round(n int, body func()) {
-	defer func() {
-		if e.t.Failed() {
-			e.t.Logf("in the round that was to interrupt the job at boundary %d", n)
-		}
-	}()
-	body()
 }

@@ -7,13 +7,10 @@ package testutil
 import (
 	"log/slog"
 	"testing"
-	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -25,6 +22,7 @@ type Env struct {
 
 	t        testing.TB
 	embedded *miniredis.Miniredis
+	services services
 }
 
 type settings struct {
@@ -71,51 +69,6 @@ func (e *Env) check(err error) {
 	e.t.Helper()
 	if err != nil {
 		e.t.Fatal(err)
-	}
-}
-
-// maxRuns ends a Drain that never would, such as one of a job that snoozes for no time.
-const maxRuns = 100_000
-
-// Drain runs jobs until none is ready, which resumes any that was interrupted or crashed. Those that are
-// scheduled or backing off wait for [Env.Advance].
-func (e *Env) Drain() {
-	e.t.Helper()
-	e.drive(func(*run.Run, *run.Step) bool { return false }, false)
-}
-
-// drive runs jobs until stop chooses a boundary, and reports whether it did.
-func (e *Env) drive(stop func(*run.Run, *run.Step) bool, crash bool) bool {
-	e.t.Helper()
-	stopped, runs := false, 0
-	hooks := &run.Hooks{
-		Boundary: func(r *run.Run, step *run.Step) {
-			if stopped || !stop(r, step) {
-				return
-			}
-			if stopped = true; crash {
-				r.Crash()
-			} else {
-				r.Stop(run.Shutdown)
-			}
-		},
-		Ended: func(*run.Run) (crashed, proceed bool) {
-			runs++
-			return stopped && crash, !stopped && runs < maxRuns
-		},
-	}
-	e.check(e.Worker.Run(run.WithHooks(e.t.Context(), hooks)))
-	if runs == maxRuns {
-		e.t.Fatalf("jobs were still ready after %d runs", maxRuns)
-	}
-	return stopped
-}
-
-// Advance moves the clock by which jobs come due and expire.
-func (e *Env) Advance(d time.Duration) {
-	queue.Of(e.Client).Advance(d)
-	if e.embedded != nil {
-		e.embedded.FastForward(d)
 	}
 }
 

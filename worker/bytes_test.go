@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
@@ -46,7 +47,7 @@ func TestABusyOutboxIsTrimmed(t *testing.T) {
 	parent.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
 		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(context.Context, int64) (worker.Child, error) { return child.Child(task{}), nil })
 		for range 8 {
-			if _, err := queue.Of(env.Client).Partitions[0].Relay(ctx); err != nil {
+			if _, err := bridge.Store(env.Client).Partitions[0].Relay(ctx); err != nil {
 				return err
 			}
 		}
@@ -63,7 +64,7 @@ func TestLargeJobsWithFinalisersEndAFewAtATime(t *testing.T) {
 	const jobs = 12
 	rdb := redistest.Real(t).Client(t)
 	c := clientOf(t, rdb)
-	p, kind := queue.Of(c).Partitions[0], worker.Define[task]("task", worker.Finally(worker.Define[worker.Ended[task]]("after")))
+	p, kind := bridge.Store(c).Partitions[0], worker.Define[task]("task", worker.Finally(worker.Define[worker.Ended[task]]("after")))
 	cancelAll := func() error {
 		_, err := admin.New(c).ActOnAll(t.Context(), admin.Cancel, admin.Filter{Kind: "task"})
 		return err

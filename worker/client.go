@@ -8,15 +8,16 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 )
 
-type storeHandle = queue.Handle
+type storeLink = bridge.Link[bridge.Client]
 
 // A Client enqueues, reads and steers jobs. It is safe for concurrent use, and a program needs one.
 type Client struct {
-	storeHandle
+	storeLink
 	enqueueHooks []func(ctx context.Context, kind string, headers map[string]string)
 	owned        redis.UniversalClient // what Connect opened
 }
@@ -49,13 +50,6 @@ func WaitForReplicas(n int, timeout time.Duration) ClientOption {
 	return func(c *clientConfig) { c.Replicas, c.ReplicaTimeout = n, timeout }
 }
 
-var (
-	// ErrNotReplicated means that too few replicas confirmed an enqueue: see [WaitForReplicas].
-	ErrNotReplicated = script.ErrNotReplicated
-	// ErrFull means that Redis refused an enqueue because it has reached maxmemory. Workers carry on.
-	ErrFull = script.ErrFull
-)
-
 // OnEnqueue adds a function that may set headers on every job as it is enqueued, for example to carry
 // a trace or a tenant from the context to a [Middleware].
 func OnEnqueue(hook func(ctx context.Context, kind string, headers map[string]string)) ClientOption {
@@ -75,7 +69,7 @@ func NewClient(rdb redis.UniversalClient, options ...ClientOption) (*Client, err
 	if err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
-	return &Client{storeHandle: queue.NewHandle(s), enqueueHooks: config.enqueueHooks}, nil
+	return &Client{storeLink: bridge.To(bridge.Client{Store: s, Enqueue: s.Enqueue}), enqueueHooks: config.enqueueHooks}, nil
 }
 
 // Close closes the connections that [Connect] opened. For a client from [NewClient] it does nothing.

@@ -12,8 +12,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -141,14 +141,14 @@ func TestEvictingEveryKeyWithATTLBreaksNoPromise(t *testing.T) {
 	record(env, rated, &ran)
 	first := enqueue(t, env.Client, once, task{N: 1}, worker.IdempotencyKey("k", time.Hour))
 	enqueue(t, env.Client, rated, task{N: 2})
-	ours, err := alerts.In(queue.Of(env.Client).Keyspace).TakeTurn(t.Context(), "m", "ours", time.Minute)
+	ours, err := alerts.In(bridge.Store(env.Client).Keyspace).TakeTurn(t.Context(), "m", "ours", time.Minute)
 	must.OK(t, err)
 	env.Drain()
 	streams := len(rdb.Keys(t.Context(), "*:stream:*").Val())
 	evict()
 
 	again, _ := once.Enqueue(t.Context(), env.Client, task{N: 3}, worker.IdempotencyKey("k", time.Hour))
-	theirs, err := alerts.In(queue.Of(env.Client).Keyspace).TakeTurn(t.Context(), "m", "theirs", time.Minute)
+	theirs, err := alerts.In(bridge.Store(env.Client).Keyspace).TakeTurn(t.Context(), "m", "theirs", time.Minute)
 	must.OK(t, err)
 	if left := len(rdb.Keys(t.Context(), "*:stream:*").Val()); again != first || !ours || theirs || left != streams {
 		t.Errorf("the key led to %s, not %s; the turn was taken %v and %v; %d of %d repeat guards are left", again, first, ours, theirs, left, streams)

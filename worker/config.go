@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/internal/engine"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
@@ -98,9 +99,10 @@ func (c Config) check() error {
 	return errors.Join(errs...)
 }
 
-func (c Config) retention() queue.Retention {
-	return queue.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes}
+func (c Config) forEngine() engine.Config {
+	return engine.Config{
+		Concurrency: c.Concurrency, Queues: c.Queues, DefaultQueue: DefaultQueue, StrictQueues: c.StrictQueues,
+		Grace: c.Grace, Lease: c.Lease, Name: c.Name, Version: c.Version, Logger: c.Logger,
+		Retention: queue.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes},
+	}
 }
-
-// beat is the time between heartbeats, and between polls that back up lost signals.
-func (c Config) beat() time.Duration { return min(c.Lease/8, time.Second) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/redisurl"
 )
 
@@ -26,13 +26,11 @@ func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Cl
 		return nil, fmt.Errorf("worker: bad Redis URL: %w", err)
 	}
 	c, err := NewClient(rdb, options...)
-	if err == nil {
-		if err = queue.Of(c).Open(ctx); err != nil {
-			err = fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err))
-		}
-	}
 	if err != nil {
 		return nil, errors.Join(err, rdb.Close())
+	}
+	if err := bridge.Store(c).Open(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err)), rdb.Close())
 	}
 	c.owned = rdb
 	return c, nil

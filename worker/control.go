@@ -4,18 +4,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
-
-// ErrWrongState means that an action does not apply to a job in its present state.
-var ErrWrongState = queue.ErrWrongState
 
 // WithActor names who is acting on jobs through ctx, for their timelines.
 func WithActor(ctx context.Context, name string) context.Context { return queue.WithActor(ctx, name) }
 
 func (c *Client) act(ctx context.Context, id string, action job.Action) error {
-	return queue.Of(c).Act(ctx, id, queue.Command{Action: action})
+	return bridge.Store(c).Act(ctx, id, queue.Command{Action: action})
 }
 
 // Pause holds a job, and its children, until [Client.Resume]. A running job stops at its next boundary
@@ -44,15 +42,15 @@ func (c *Client) SkipUnit(ctx context.Context, id string) error { return c.act(c
 
 // Reschedule moves a scheduled or retrying job to another time. One that has passed runs it now.
 func (c *Client) Reschedule(ctx context.Context, id string, at time.Time) error {
-	return queue.Of(c).Act(ctx, id, queue.Command{Action: job.Reschedule, At: at})
+	return bridge.Store(c).Act(ctx, id, queue.Command{Action: job.Reschedule, At: at})
 }
 
 // PauseQueue stops workers taking jobs from a queue. Its running jobs go back to it at their next boundary.
-func (c *Client) PauseQueue(ctx context.Context, name string) error {
-	return queue.Of(c).PauseQueue(ctx, name, true)
+func (c *Client) PauseQueue(ctx context.Context, queue string) error {
+	return bridge.Store(c).PauseQueue(ctx, queue, true)
 }
 
 // ResumeQueue undoes [Client.PauseQueue].
-func (c *Client) ResumeQueue(ctx context.Context, name string) error {
-	return queue.Of(c).PauseQueue(ctx, name, false)
+func (c *Client) ResumeQueue(ctx context.Context, queue string) error {
+	return bridge.Store(c).PauseQueue(ctx, queue, false)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
@@ -53,7 +54,7 @@ func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []En
 	if err != nil {
 		return nil, err
 	}
-	results, err := queue.EnqueuerOf(c)(ctx, specs)
+	results, err := bridge.Enqueue(ctx, c, specs)
 	return results, enqueueError(k.Name(), err)
 }
 
@@ -61,11 +62,13 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 	template := k.usual
 	if len(options) > 0 || len(c.enqueueHooks) > 0 || parent != nil {
 		o := c.enqueueOptions(ctx, k.Name(), options)
-		if o.Parent = parent; len(args) > 1 && (o.Once != "" || o.UniqueKey != "") {
+		o.Parent = parent
+		if len(args) > 1 && (o.Once != "" || o.UniqueKey != "") {
 			return nil, enqueueError(k.Name(), errors.New("an idempotency or unique key names one job, and there are several"))
 		}
 		var err error
-		if template, err = k.data.Template(o); err != nil {
+		template, err = k.data.Template(o)
+		if err != nil {
 			return nil, enqueueError(k.Name(), err)
 		}
 	}
@@ -89,7 +92,7 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 // published for it. The arguments are JSON, of the kind's latest version, and must have every field that is
 // not a pointer, omitempty or omitzero. Otherwise it is like [Kind.Enqueue].
 func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options ...EnqueueOption) (string, error) {
-	s := queue.Of(c)
+	s := bridge.Store(c)
 	k, err := s.Kind(ctx, kind)
 	if err != nil {
 		return "", err
@@ -101,7 +104,7 @@ func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options 
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}
-	results, err := queue.EnqueuerOf(c)(ctx, []job.Spec{spec})
+	results, err := bridge.Enqueue(ctx, c, []job.Spec{spec})
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}

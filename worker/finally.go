@@ -46,7 +46,8 @@ func Finally[A any](finaliser *Kind[Ended[A]]) KindOption {
 func (k *Kind[A]) follow(ended *definition) error {
 	other := k.finalises
 	shared := other != nil && other.data.Kind != ended.data.Kind
-	if k.finalises = ended; shared && len(ended.changes)+len(other.changes) > 0 || other == nil && len(k.changes) > 0 {
+	k.finalises = ended
+	if shared && len(ended.changes)+len(other.changes) > 0 || other == nil && len(k.changes) > 0 {
 		return fmt.Errorf("the finaliser %q takes on the versions of one kind, so it can have none of its own and cannot be shared", k.Name())
 	}
 	if len(ended.changes)+len(ended.retired) == 0 {

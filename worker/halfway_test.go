@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
@@ -21,7 +22,7 @@ import (
 // spoilTag makes any script fail at the point where it files a job under the tag "spoilt", until it is mended.
 func spoilTag(t *testing.T, c *worker.Client) (mend func()) {
 	const key = "{baton:0}:tag:spoilt"
-	rdb := queue.Of(c).Redis
+	rdb := bridge.Store(c).Redis
 	must.OK(t, rdb.Set(t.Context(), key, "not a sorted set", 0).Err())
 	return func() { must.OK(t, rdb.Del(t.Context(), key).Err()) }
 }
@@ -107,16 +108,16 @@ func TestAFailedAdmissionFromAnOutboxLosesNoJob(t *testing.T) {
 	var ran []int
 	record(env, kind, &ran)
 	var specs []job.Spec
-	s, outbox := queue.Of(env.Client), *env.Client
-	queue.Divert(&outbox, func(_ context.Context, offered []job.Spec) ([]queue.Enqueued, error) {
+	s := bridge.Store(env.Client)
+	outbox := bridge.WithEnqueuer(env.Client, func(_ context.Context, offered []job.Spec) ([]queue.Enqueued, error) {
 		s.PlaceInOutbox(&offered[0])
 		specs = append(specs, offered[0])
 		return []queue.Enqueued{{ID: offered[0].ID}}, nil
 	})
 	for range 5 {
-		enqueue(t, &outbox, kind, task{})
+		enqueue(t, outbox, kind, task{})
 	}
-	enqueue(t, &outbox, kind, task{}, worker.Tags("spoilt"))
+	enqueue(t, outbox, kind, task{}, worker.Tags("spoilt"))
 	mend := spoilTag(t, env.Client)
 	if _, err := s.Partitions[0].Admit(t.Context(), 0, specs); err == nil {
 		t.Fatal("the admission did not fail")

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 )
 
 type (
-	runHandle = run.Handle
-	runHolder = run.Holder
+	runLink   = bridge.Link[*run.Run]
+	linkedJob = bridge.Job
 )
 
 // A Job is one run of a job, as its handler sees it.
@@ -23,7 +24,7 @@ type Job[A any] struct {
 
 // A RawJob is a running job of any kind, as a [Middleware] sees it.
 type RawJob struct {
-	runHandle
+	runLink
 	ID      string
 	Kind    string
 	Queue   string
@@ -31,11 +32,12 @@ type RawJob struct {
 	Resumed bool // an earlier run has committed progress
 
 	client *Client
+	spare  any // a *Job[A] for the handler: see newRawJob
 }
 
 // AnyJob is a *[Job] of any type, or a *[RawJob].
 type AnyJob interface {
-	runHolder
+	linkedJob
 	raw() *RawJob
 }
 
@@ -45,7 +47,10 @@ func (j *RawJob) raw() *RawJob { return j }
 func (j *RawJob) Client() *Client { return j.client }
 
 // Header returns one of the headers that the job was enqueued with, or "".
-func (j *RawJob) Header(name string) string { return run.Of(j).Headers()[name] }
+func (j *RawJob) Header(name string) string { return j.Headers()[name] }
+
+// Headers returns a copy of all the headers that the job was enqueued with, or nil if it has none.
+func (j *RawJob) Headers() map[string]string { return bridge.Run(j).Job.Headers() }
 
 // Boundary marks the end of a unit of work in a hand-written loop. What the unit recorded with package
 // progress becomes part of the next commit. It returns an error, which the handler must return, if the
@@ -53,33 +58,25 @@ func (j *RawJob) Header(name string) string { return run.Of(j).Headers()[name] }
 //
 // The loops of package iteration do this themselves. Inside one of their units, Boundary only says
 // whether to stop, and a unit that gives up for it runs again.
-func (j *RawJob) Boundary(ctx context.Context) error { return run.Of(j).Boundary(ctx) }
+func (j *RawJob) Boundary(ctx context.Context) error { return bridge.Run(j).Boundary(ctx) }
+
+const maxResult = job.MaxArgs
 
 // SetResult sets what [ResultOf] reads once the job has completed. It may take 1 MiB as JSON.
-func SetResult[R any](j AnyJob, result R) error {
+func SetResult[R any](job AnyJob, result R) error {
 	encoded, err := codec.Marshal(result)
-	if err == nil && len(encoded) > job.MaxArgs {
+	if err == nil && len(encoded) > maxResult {
 		err = fmt.Errorf("it is %d bytes, and the limit is 1 MiB", len(encoded))
 	}
 	if err != nil {
 		return Permanent(fmt.Errorf("the job's result cannot be stored: %w", err))
 	}
-	run.Of(j).SetResult(string(encoded))
+	bridge.Run(job).SetResult(string(encoded))
 	return nil
 }
-
-// ErrInterrupted is wrapped by the error that a boundary returns when a job must stop. Return it. A
-// handler that returns anything else after it has still been interrupted.
-var ErrInterrupted = run.ErrInterrupted
 
 // Permanent marks an error that retrying cannot mend, so that the job is dead at once.
 func Permanent(err error) error { return run.Permanent(err) }
 
 // Snooze returns an error that makes the job run again after d, with no attempt spent.
 func Snooze(d time.Duration) error { return run.Snooze(d) }
-
-// A Handler runs a job of any kind.
-type Handler func(ctx context.Context, job *RawJob) error
-
-// A Middleware wraps every run of every job.
-type Middleware func(next Handler) Handler

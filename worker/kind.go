@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/baton/baton/internal/codec"
+	"github.com/baton/baton/internal/engine"
 	"github.com/baton/baton/internal/job"
 )
 
@@ -22,22 +22,17 @@ type Kind[A any] struct {
 
 // A definition is a Kind without its type.
 type definition struct {
-	data        job.Kind
-	older       []*job.Kind // by version
-	maxAttempts int
-	backoff     func(attempt int) time.Duration
-	timeout     time.Duration
-	yieldAfter  time.Duration
-	argsType    reflect.Type
-	changes     []change
-	retired     []string
-	usual       *job.Template // for an enqueue with no options
+	data     job.Kind
+	older    []*job.Kind // by version
+	policy   engine.Policy
+	argsType reflect.Type
+	changes  []change
+	retired  []string
+	usual    *job.Template // for an enqueue with no options
 
 	attachFinaliser func() error // once every option is known; may be nil
 	finalises       *definition  // the last kind that named this one in Finally
 }
-
-var defaultBackoff = ExponentialBackoff(time.Second, time.Hour)
 
 // Define declares a kind. The name is what ties stored jobs to code, so it must outlive refactorings.
 //
@@ -48,7 +43,7 @@ var defaultBackoff = ExponentialBackoff(time.Second, time.Hour)
 //
 // Define panics on an invalid definition, so that one in a package variable fails at start-up.
 func Define[A any](name string, options ...KindOption) *Kind[A] {
-	d := &definition{maxAttempts: 25, backoff: defaultBackoff, argsType: reflect.TypeFor[A]()}
+	d := &definition{policy: engine.Policy{MaxAttempts: 25, Backoff: engine.DefaultBackoff}, argsType: reflect.TypeFor[A]()}
 	d.data.Lane = job.Lane{Kind: name, Queue: DefaultQueue}
 	var errs []error
 	for _, option := range options {
@@ -63,7 +58,8 @@ func Define[A any](name string, options ...KindOption) *Kind[A] {
 
 // prepare works out all that follows from the options.
 func (k *Kind[A]) prepare() (err error) {
-	if k.args, err = codec.NewArgs[A](k.retired...); err != nil {
+	k.args, err = codec.NewArgs[A](k.retired...)
+	if err != nil {
 		return err
 	}
 	k.data.Shape = shapeOf(k.args, k.retired)

@@ -22,19 +22,28 @@ func LimitPer(n int, fields ...string) KindOption {
 
 // LimitGroup shares the keys of [LimitPer] with every kind in the group, whatever its queue.
 func LimitGroup(name string) KindOption {
-	return kindOption(func(d *definition) error { d.data.Group = name; return job.CheckName("LimitGroup", name) })
+	return kindOption(func(d *definition) error {
+		d.data.Group = name
+		return job.CheckName("LimitGroup", name)
+	})
 }
 
 // DiscardOnConflict drops a job that would have to wait for [LimitPer]. Its enqueue returns a
 // [DuplicateError]; a scheduled job is judged when it comes due, and cancelled.
 func DiscardOnConflict() KindOption {
-	return kindOption(func(d *definition) error { d.data.Discard = true; return nil })
+	return kindOption(func(d *definition) error {
+		d.data.Discard = true
+		return nil
+	})
 }
 
 // StrictOrder makes a job keep its place under [LimitPer] until it ends, even with no progress made,
 // so that no later job overtakes one that is retrying.
 func StrictOrder() KindOption {
-	return kindOption(func(d *definition) error { d.data.Strict = true; return nil })
+	return kindOption(func(d *definition) error {
+		d.data.Strict = true
+		return nil
+	})
 }
 
 // RatePer lets at most n runs start in any period, across the fleet, for each value of the argument

@@ -3,10 +3,9 @@ package worker
 import (
 	"fmt"
 	"maps"
-	"math"
-	"math/rand/v2"
 	"time"
 
+	"github.com/baton/baton/internal/engine"
 	"github.com/baton/baton/internal/job"
 )
 
@@ -44,7 +43,10 @@ func positive[N int | int64 | time.Duration](what string, n N) error {
 // Queue chooses the queue. The default is [DefaultQueue].
 func Queue(name string) Option {
 	return option{
-		func(d *definition) error { d.data.Queue = name; return nil },
+		func(d *definition) error {
+			d.data.Queue = name
+			return nil
+		},
 		func(e *job.EnqueueOptions) { e.Queue = name },
 	}
 }
@@ -53,7 +55,10 @@ func Queue(name string) Option {
 // priorities go in order of arrival.
 func Priority(priority int) Option {
 	return option{
-		func(d *definition) error { d.data.Priority = priority; return nil },
+		func(d *definition) error {
+			d.data.Priority = priority
+			return nil
+		},
 		func(e *job.EnqueueOptions) { e.Priority = &priority },
 	}
 }
@@ -63,7 +68,10 @@ func Priority(priority int) Option {
 // minutes only that it completed.
 func Keep(d time.Duration) Option {
 	return option{
-		func(def *definition) error { def.data.Keep = job.MillisIn(d); return positive("Keep", d) },
+		func(def *definition) error {
+			def.data.Keep = job.MillisIn(d)
+			return positive("Keep", d)
+		},
 		func(e *job.EnqueueOptions) { e.Keep = d },
 	}
 }
@@ -71,14 +79,18 @@ func Keep(d time.Duration) Option {
 // MaxAttempts sets how many errors in a row, with no progress between them, make a job dead. The
 // default is 25, which the default backoff spreads over about ten hours.
 func MaxAttempts(n int) KindOption {
-	return kindOption(func(d *definition) error { d.maxAttempts = n; return positive("MaxAttempts", n) })
+	return kindOption(func(d *definition) error {
+		d.policy.MaxAttempts = n
+		return positive("MaxAttempts", n)
+	})
 }
 
 // Backoff sets the wait after a failed attempt, the first of which is 1. The default is
 // ExponentialBackoff(time.Second, time.Hour).
 func Backoff(wait func(attempt int) time.Duration) KindOption {
 	return kindOption(func(d *definition) error {
-		if d.backoff = wait; wait == nil {
+		d.policy.Backoff = wait
+		if wait == nil {
 			return fmt.Errorf("the function given to Backoff is nil")
 		}
 		return nil
@@ -88,34 +100,43 @@ func Backoff(wait func(attempt int) time.Duration) KindOption {
 // ExponentialBackoff doubles from first up to limit. Each wait is cut by a random part of up to half,
 // so that jobs which failed together do not return together.
 func ExponentialBackoff(first, limit time.Duration) func(attempt int) time.Duration {
-	return func(attempt int) time.Duration {
-		wait := min(math.Ldexp(float64(first), min(max(attempt, 1), 64)-1), float64(limit), 1<<62)
-		return time.Duration(wait * (1 - rand.Float64()/2))
-	}
+	return engine.ExponentialBackoff(first, limit)
 }
 
 // Timeout cancels the handler's context when one run has lasted this long, which fails the attempt.
 // By default there is no limit. To share a worker fairly, see [YieldAfter].
 func Timeout(d time.Duration) KindOption {
-	return kindOption(func(def *definition) error { def.timeout = d; return positive("Timeout", d) })
+	return kindOption(func(def *definition) error {
+		def.policy.Timeout = d
+		return positive("Timeout", d)
+	})
 }
 
 // YieldAfter sends a job to the back of its queue at the first end of a unit after this long. It spends
 // no attempt, and resumes where it was.
 func YieldAfter(d time.Duration) KindOption {
-	return kindOption(func(def *definition) error { def.yieldAfter = d; return positive("YieldAfter", d) })
+	return kindOption(func(def *definition) error {
+		def.policy.YieldAfter = d
+		return positive("YieldAfter", d)
+	})
 }
 
 // NoRestart refuses [Client.Restart], for work that must never run twice. It also refuses it for a job
 // that has started one of this kind as a descendant. A job can still be retried from its cursor.
 func NoRestart() KindOption {
-	return kindOption(func(d *definition) error { d.data.NoRestart = true; return nil })
+	return kindOption(func(d *definition) error {
+		d.data.NoRestart = true
+		return nil
+	})
 }
 
 // Secret marks argument fields whose values must not appear in a page, a listing, a log or an alert.
 // They are still stored in Redis.
 func Secret(fields ...string) KindOption {
-	return kindOption(func(d *definition) error { d.data.Secret = append(d.data.Secret, fields...); return nil })
+	return kindOption(func(d *definition) error {
+		d.data.Secret = append(d.data.Secret, fields...)
+		return nil
+	})
 }
 
 // At schedules the job for a time. It never starts earlier by Redis's clock.
@@ -133,7 +154,8 @@ func Header(name, value string) EnqueueOption {
 	return enqueueOption(func(e *job.EnqueueOptions) {
 		headers := map[string]string{}
 		maps.Copy(headers, e.Headers)
-		headers[name], e.Headers = value, headers
+		headers[name] = value
+		e.Headers = headers
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
@@ -21,7 +22,7 @@ import (
 func TestQueueGoesByPriorityThenArrivalAcrossKinds(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		c, random := clientOf(t, rdb), rand.New(rand.NewPCG(1, 2))
-		s := queue.Of(c)
+		s := bridge.Store(c)
 		var kinds []*job.Kind
 		for i := range 30 {
 			kinds = append(kinds, &job.Kind{Lane: job.Lane{Kind: fmt.Sprint("kind", i), Queue: "q"}})
@@ -124,8 +125,8 @@ func TestManyDueJobsArePromotedInSlices(t *testing.T) {
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		c := clientOf(t, rdb)
 		enqueueMany(t, c, worker.Define[task]("task"), tasks(400), worker.After(time.Hour))
-		queue.Of(c).Advance(time.Hour + time.Second)
-		stream := queue.Of(c).Partitions[0].NewStream("w", time.Minute, nil)
+		bridge.Store(c).Advance(time.Hour + time.Second)
+		stream := bridge.Store(c).Partitions[0].NewStream("w", time.Minute, nil)
 		for _, more := range []bool{true, true, false} {
 			answer, err := stream.Exchange(t.Context(), &queue.Request{})
 			if must.OK(t, err); (answer.NextDue == 0) != more {

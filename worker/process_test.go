@@ -19,7 +19,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -194,7 +194,7 @@ func TestSecondSIGINTSkipsTheWait(t *testing.T) {
 		f.awaitUnits(1)
 		must.OK(t, p.Signal(syscall.SIGINT))
 		eventually(t, "the worker is stopping", func() bool { // or the two signals may arrive as one
-			workers, _, err := queue.Of(f.client).Workers(t.Context())
+			workers, _, err := bridge.Store(f.client).Workers(t.Context())
 			return err == nil && len(workers) == 1 && workers[0].Stopping
 		})
 		must.OK(t, p.Signal(syscall.SIGINT))

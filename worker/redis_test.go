@@ -13,7 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/script"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -57,7 +57,7 @@ func TestWorkerRefusesAPolicyThatEvictsJobs(t *testing.T) {
 	if err := w.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "allkeys-lru") {
 		t.Fatalf("got %v", err)
 	}
-	if servers := queue.Of(c).Servers(t.Context()); len(servers) != 1 || !servers[0].AppendOnly || servers[0].Addr != rdb.Options().Addr {
+	if servers := bridge.Store(c).Servers(t.Context()); len(servers) != 1 || !servers[0].AppendOnly || servers[0].Addr != rdb.Options().Addr {
 		t.Errorf("got %+v", servers)
 	}
 
@@ -163,7 +163,7 @@ func TestOneCallInFiveFailingLosesNothing(t *testing.T) {
 	rdb, watcher := server.Client(t), server.Client(t)
 	oneInTen := func(redis.Cmder) bool { return rand.IntN(10) == 0 }
 	c := clientOf(t, rdb)
-	must.OK(t, queue.Of(c).Open(t.Context()))
+	must.OK(t, bridge.Store(c).Open(t.Context()))
 	failures, losses := redistest.Fail(rdb, redistest.Always, oneInTen), redistest.LoseReply(rdb, redistest.Always, oneInTen)
 
 	kind := worker.Define[task]("shaky", worker.LimitPer(5, "company"), worker.MaxAttempts(1))

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
@@ -18,7 +18,7 @@ import (
 
 // drainBeforeCascades holds back an old family's cancel until the new one has been started.
 func drainBeforeCascades(t *testing.T, env *testutil.Env) {
-	rdb, held := queue.Of(env.Client).Redis, map[string]map[string]string{}
+	rdb, held := bridge.Store(env.Client).Redis, map[string]map[string]string{}
 	for _, key := range rdb.Keys(t.Context(), "*:cascades").Val() {
 		held[key] = rdb.HGetAll(t.Context(), key).Val()
 		rdb.Del(t.Context(), key)

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -143,7 +144,7 @@ func TestAConfigAtItsExtremesIsRefusedOrWorks(t *testing.T) {
 	if stop(); receive(t, cancelled) {
 		t.Error("an endless grace period ended")
 	}
-	for _, p := range queue.Of(c).Partitions {
+	for _, p := range bridge.Store(c).Partitions {
 		if swept, err := p.Sweep(t.Context(), queue.Retention{DeadAge: math.MaxInt64, DeadCount: math.MaxInt, CompletedBytes: math.MaxInt64}); err != nil || swept.Dead != nil {
 			t.Errorf("swept %+v, %v", swept, err)
 		}

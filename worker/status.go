@@ -6,33 +6,32 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
 )
 
-// State is where a job is in its life. It is a string, and its method Ended reports whether it is
-// [Completed], [Dead] or [Cancelled].
-type State = job.State
+// State is where a job is in its life.
+type State string
 
 // The states of a job.
 const (
-	Pending   = job.Pending   // enqueued in a SQL transaction, and not yet relayed to Redis
-	Scheduled = job.Scheduled // not yet due, or snoozed
-	Retrying  = job.Retrying  // backing off after an error
-	Blocked   = job.Blocked   // waiting for its concurrency limit
-	Throttled = job.Throttled // waiting for its rate limit
-	Ready     = job.Ready     // waiting for a worker
-	Running   = job.Running
-	Waiting   = job.Waiting // for its children
-	Paused    = job.Paused
-	Dead      = job.Dead // out of attempts; it keeps its progress, and can be retried
-	Completed = job.Completed
-	Cancelled = job.Cancelled
+	Pending   State = "pending"   // enqueued in a SQL transaction, and not yet relayed to Redis
+	Scheduled State = "scheduled" // not yet due, or snoozed
+	Retrying  State = "retrying"  // backing off after an error
+	Blocked   State = "blocked"   // waiting for its concurrency limit
+	Throttled State = "throttled" // waiting for its rate limit
+	Ready     State = "ready"     // waiting for a worker
+	Running   State = "running"
+	Waiting   State = "waiting" // for its children
+	Paused    State = "paused"
+	Dead      State = "dead" // out of attempts; it keeps its progress, and can be retried
+	Completed State = "completed"
+	Cancelled State = "cancelled"
 )
 
-// ErrNotFound means that a job does not exist, or no longer does: see [Keep].
-var ErrNotFound = queue.ErrNotFound
+// Ended reports whether s is [Completed], [Dead] or [Cancelled].
+func (s State) Ended() bool { return job.State(s).Ended() }
 
 // A Status is what is known of a job at one moment.
 type Status struct {
@@ -63,22 +62,11 @@ type Status struct {
 // have completed. Its status has only its ID and the time of its enqueue, as has that of a [Pending] job.
 // If an enqueue in a SQL transaction turned out to be a duplicate, its ID gives the status of the twin, with the twin's ID.
 func (c *Client) Status(ctx context.Context, id string) (*Status, error) {
-	j, err := queue.Of(c).Job(ctx, id)
+	stored, err := bridge.Store(c).Job(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	s := &Status{
-		ID: j.ID, Kind: j.Kind, Queue: j.Queue, Priority: j.Priority, Tags: j.Tags, Parent: j.Parent, State: j.State,
-		Enqueued: job.CreatedAt(j.ID), Due: j.Due.Time(), Ended: j.Ended.Time(),
-		Attempts: j.Attempts, Errors: j.Errors, Interruptions: j.Interruptions, Crashes: j.Crashes, Error: j.Error,
-	}
-	if j.Result != "" {
-		s.Result = json.RawMessage(j.Result)
-	}
-	if j.Unit != nil {
-		s.FailedUnit = j.Unit.Label
-	}
-	return s, nil
+	return new(Status(bridge.StatusOf[State](&stored))), nil
 }
 
 // Wait returns a job's status once it is completed, dead or cancelled.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
@@ -34,7 +35,7 @@ func TestCrashesWithSnoozesBetweenAreNotInARow(t *testing.T) {
 
 func TestSuspectThatMakesProgressLetsTheNextStart(t *testing.T) {
 	live(t, func(t *testing.T, c *worker.Client) {
-		kind, p := worker.Define[task]("task"), queue.Of(c).Partitions[0]
+		kind, p := worker.Define[task]("task"), bridge.Store(c).Partitions[0]
 		ids := enqueueMany(t, c, kind, tasks(2))
 		for range 2 { // a worker claims both, and dies
 			doomed := script.NewToken()

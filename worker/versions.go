@@ -35,7 +35,10 @@ func Version[Old, New any](n int, upgrade func(Old) (New, error)) KindOption {
 // job that holds a value for which its handler's type has no place fails, and is retried. The names are
 // those of JSON, dotted for a nested field, as in "lines.price".
 func Retired(fields ...string) KindOption {
-	return kindOption(func(d *definition) error { d.retired = append(d.retired, fields...); return nil })
+	return kindOption(func(d *definition) error {
+		d.retired = append(d.retired, fields...)
+		return nil
+	})
 }
 
 // A change leads to a version from the one before.
@@ -88,7 +91,8 @@ func (d *definition) prepareVersions() error {
 			return fmt.Errorf("the function of Version(%d) returns %v: it must return %v, or what the next version's takes", c.version, c.to, d.argsType)
 		}
 		var err error
-		if shapes[c.version-1], c.upgrade, err = c.prepare(d.retired); err != nil {
+		shapes[c.version-1], c.upgrade, err = c.prepare(d.retired)
+		if err != nil {
 			return fmt.Errorf("the function of Version(%d): %w", c.version, err)
 		}
 		d.data.Version, d.data.Latest = c.version, c.version
@@ -117,7 +121,8 @@ func (d *definition) upgraded(args string, version int) (_ string, err error) {
 		return "", fmt.Errorf("they are of version %d, which the kind no longer upgrades: restore its Version(%d)", version, version+1)
 	}
 	for i := first; ; i++ {
-		if args, err = d.changes[i].upgrade(args); err != nil {
+		args, err = d.changes[i].upgrade(args)
+		if err != nil {
 			return "", fmt.Errorf("upgrading them from version %d: %w", d.changes[i].version-1, err)
 		}
 		if !d.leadsOn(i) {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
@@ -62,7 +62,7 @@ func supervisedWorker(url, dir string) error {
 	if err != nil {
 		return err
 	}
-	rdb := queue.Of(client).Redis
+	rdb := bridge.Store(client).Redis
 	w := worker.New(client, worker.Config{Concurrency: 4})
 	heldJob.Handle(w, func(ctx context.Context, _ *worker.Job[int]) error {
 		for rdb.Exists(ctx, "release").Val() == 0 && !signals.ShuttingDown(ctx) {
@@ -112,7 +112,7 @@ func TestSuperviseTakesABurstUpAndDownInTheMiddleOfImports(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	rdb := queue.Of(client).Redis
+	rdb := bridge.Store(client).Redis
 	var rows []string
 	for n := range 2000 {
 		rows = append(rows, strconv.Itoa(n))
@@ -126,7 +126,7 @@ func TestSuperviseTakesABurstUpAndDownInTheMiddleOfImports(t *testing.T) {
 	awaitFleet := func(workers, jobs int) {
 		t.Helper()
 		whileSupervising(t, p, fmt.Sprint(workers, " workers run ", jobs, " jobs"), func() bool {
-			live, running, err := queue.Of(client).Workers(ctx)
+			live, running, err := bridge.Store(client).Workers(ctx)
 			return err == nil && len(live) == workers && len(running) == jobs
 		})
 	}
@@ -164,7 +164,7 @@ func TestSuperviseTakesABurstUpAndDownInTheMiddleOfImports(t *testing.T) {
 		}
 	}
 	p.Stop(syscall.SIGTERM)
-	if live, _, err := queue.Of(client).Workers(ctx); !cmd.ProcessState.Success() || len(live) > 0 || err != nil {
+	if live, _, err := bridge.Store(client).Workers(ctx); !cmd.ProcessState.Success() || len(live) > 0 || err != nil {
 		t.Errorf("%v, leaving %d workers (%v):\n%s", cmd.ProcessState, len(live), err, p.Output())
 	}
 }

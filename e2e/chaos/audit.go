@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/progress"
@@ -22,7 +23,7 @@ import (
 
 // stored returns every job in Redis.
 func (r *round) stored(ctx context.Context) (jobs []queue.Job, err error) {
-	for _, p := range queue.Of(r.client).Partitions {
+	for _, p := range bridge.Store(r.client).Partitions {
 		some, err := p.AllJobs(ctx)
 		if err != nil {
 			return nil, err

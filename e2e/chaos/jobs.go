@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"
@@ -96,7 +96,7 @@ func (h handlers) recorded(handle func(context.Context, *chaosJob) error) func(c
 }
 
 func (h handlers) record(job *worker.RawJob, key string, handle func() error) error {
-	e := event{What: began, Job: job.ID, Claim: run.Of(job).Claim, Kind: job.Kind, Key: key}
+	e := event{What: began, Job: job.ID, Claim: bridge.Run(job).Claim, Kind: job.Kind, Key: key}
 	h.journal.add(e)
 	err := handle()
 	if e.What = returned; err != nil {
@@ -108,7 +108,7 @@ func (h handlers) record(job *worker.RawJob, key string, handle func() error) er
 
 func (h handlers) unit(job *chaosJob, n int) {
 	time.Sleep(unitTime)
-	h.journal.add(event{What: unitDone, Job: job.ID, Claim: run.Of(job).Claim, Unit: n})
+	h.journal.add(event{What: unitDone, Job: job.ID, Claim: bridge.Run(job).Claim, Unit: n})
 }
 
 func numbers(n int) (list []int) {
@@ -124,7 +124,7 @@ func finish(job *chaosJob, sum int, err error) error {
 	if err != nil {
 		return err
 	}
-	return worker.SetResult(job, answer{sum, run.Of(job).Claim})
+	return worker.SetResult(job, answer{sum, bridge.Run(job).Claim})
 }
 
 func (h handlers) loop(ctx context.Context, job *chaosJob) error {

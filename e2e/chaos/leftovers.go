@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/leftover"
 	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/run"
 )
 
 // lasting are the keys that need no job. An outbox keeps what it delivered for five minutes, and
@@ -27,16 +28,16 @@ func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []queue.Job
 		}
 	}
 	// A sweep that failed is tried again after five minutes, which this skips.
-	s := queue.Of(r.client)
+	s := bridge.Store(r.client)
 	var keys []string
 	var err error
 	within(r.patience, func() bool {
 		s.Advance(10 * time.Minute)
 		for _, p := range s.Partitions {
 			due, _ := p.Leftovers(ctx, 0) // what fails here shows as a key that is left
-			for _, leftover := range due {
-				if run.Sweep(ctx, leftover) == nil {
-					_ = p.Swept(ctx, leftover)
+			for _, name := range due {
+				if new(leftover.Sweeper).Sweep(ctx, name) == nil {
+					_ = p.Swept(ctx, name)
 				}
 			}
 		}

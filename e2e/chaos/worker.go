@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/testutil"
@@ -64,7 +64,7 @@ func work(text string) error {
 
 	ctx := signals.Watch(context.Background())
 	fmt.Println(workerReady)
-	for queue.Of(client).Open(ctx) != nil && rest(ctx, 100*time.Millisecond) { // as a supervisor would retry
+	for bridge.Store(client).Open(ctx) != nil && rest(ctx, 100*time.Millisecond) { // as a supervisor would retry
 	}
 	if err := w.Run(ctx); err != nil {
 		return err

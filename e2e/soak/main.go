@@ -19,7 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
@@ -94,7 +94,7 @@ func soak(ctx context.Context, out io.Writer, jobs int) error {
 	var left []string
 	forgotten := func() bool {
 		if done.Load() >= int64(batches*batch) {
-			queue.Of(client).Advance(time.Second) // a completed job's ID is remembered for ten minutes
+			bridge.Store(client).Advance(time.Second) // a completed job's ID is remembered for ten minutes
 		}
 		left = jobKeys(server)
 		return len(left) == 0

@@ -18,6 +18,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/testenv"
@@ -90,7 +91,7 @@ func serve[Tx any](ctx context.Context, c child, db *sqldb.DB[Tx]) error {
 	fill.Handle(w, func(ctx context.Context, job *worker.Job[struct{ Rows int64 }]) error {
 		_, err := iteration.EachTx(ctx, job, "rows", db, iteration.Batches(iteration.Range(1, job.Args.Rows), 20),
 			func(ctx context.Context, tx Tx, batch []int64) error {
-				return c.insert(ctx, sqlstore.Of(db).Driver.Within(tx), batch)
+				return c.insert(ctx, bridge.Database(db).Driver.Within(tx), batch)
 			})
 		return err
 	})

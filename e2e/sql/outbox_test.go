@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/sqldb"
@@ -107,7 +107,7 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 			if number(t, pool, "SELECT COUNT(*) FROM baton_outbox") > 0 {
 				return false
 			}
-			jobs, err := queue.Of(client).Partitions[0].AllJobs(t.Context())
+			jobs, err := bridge.Store(client).Partitions[0].AllJobs(t.Context())
 			return err == nil && len(jobs) == 0
 		})
 		for n := range runs {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -130,7 +130,7 @@ func TestNodeThatIsDownStallsOnlyItsOwnPartitions(t *testing.T) {
 		return err == nil
 	})
 	for _, id := range ids {
-		if p, _ := queue.Of(c).PartitionOf(id); !stalled[p.Index] {
+		if p, _ := bridge.Store(c).PartitionOf(id); !stalled[p.Index] {
 			reach(t, c, id, worker.Completed)
 		}
 	}

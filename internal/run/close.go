@@ -13,44 +13,38 @@ var ErrClosed = errors.New("the job's handler has returned: it must wait for the
 
 var errStepRunning = errors.New("the handler returned while another goroutine was running one of its steps: it must wait for that")
 
-// Closed reports whether the handler has returned. It is safe for concurrent use.
-func (r *Run) Closed() bool { return r.closed.Load() }
-
-// A Summary is what a finished run committed.
-type Summary struct {
-	Commits int64
-	Failure error // outranks what the handler returned
-}
-
-// Close makes the last commit, once the handler has returned. Only success finishes the unit that a
+// Close makes the last commit, once the handler has returned err. Only success finishes the unit that a
 // hand-written loop had begun, and it is no success if a step is left unfinished.
-func (r *Run) Close(succeeded bool) Summary {
-	defer r.cancel(nil)
+func (r *Run) Close(err error) Outcome {
+	defer r.Stop.cancelHandler(nil)
 	r.closed.Store(true)
 	r.attention.Store(true)
-	r.ledgerOnce.Do(func() {}) // so that no other goroutine makes one from here on
-	l := r.lazyLedger
-	if l == nil {
-		return Summary{}
+	r.stateOnce.Do(func() {}) // so that no other goroutine makes one from here on
+	var commits int64
+	if r.lazyState != nil {
+		r.lastCommit(err == nil)
+		commits = r.lazyState.commits.close()
 	}
-	stepRunning := r.inStep.Swap(true)
-	if !stepRunning {
-		r.lastCommit(succeeded)
-	} else if succeeded { // the ledger belongs to the goroutine in that step
-		r.Fail(errStepRunning)
+	outcome := r.Outcome(err)
+	outcome.Commits = commits
+	if outcome.Ending == job.EndCompleted {
+		outcome.Result = r.currentResult()
 	}
-	if l.timer != nil {
-		l.timer.Stop()
-	}
-	commits := r.closeCommitter()
-	return Summary{Commits: commits, Failure: r.Failure()}
+	return outcome
 }
 
 func (r *Run) lastCommit(succeeded bool) {
-	l := r.lazyLedger
-	l.root.mu.Lock()
-	defer l.root.mu.Unlock()
-	if succeeded && r.Swallowed() == nil {
+	stepRunning := r.inStep.Swap(true)
+	if stepRunning { // the state belongs to the goroutine in that step
+		if succeeded {
+			r.Fail(errStepRunning)
+		}
+		return
+	}
+	st := r.lazyState
+	st.root.mu.Lock()
+	defer st.root.mu.Unlock()
+	if succeeded && r.swallowed() == nil {
 		if err := r.unfinished(); err != nil {
 			r.Fail(err)
 		} else {
@@ -58,51 +52,21 @@ func (r *Run) lastCommit(succeeded bool) {
 			r.finishManualSteps()
 		}
 	}
-	_ = r.Flush() // a failure is in the summary, and a lost claim in Interrupted
+	_ = st.commits.Flush() // the outcome shows a failure, or a lost claim
 }
 
 // unfinished returns the error of a handler that returned nil with work left to do.
 func (r *Run) unfinished() error {
-	l := r.ledger()
-	if l.unfinished != nil {
-		return l.unfinished
+	st := r.state()
+	if st.unfinished != nil {
+		return st.unfinished
 	}
 	for _, step := range r.allSteps() {
 		// A plain loop may have nothing left, but these would leave children cancelled, or no file.
-		if step.Order >= l.visited && !step.Finished && (step.Sort == saved.SortFanOut || step.Sort == saved.SortExport) {
+		if step.Order >= st.visited && !step.Finished && (step.Sort == saved.SortFanOut || step.Sort == saved.SortExport) {
 			return fmt.Errorf("the handler returned without reaching the %s %q, which an earlier run began. "+
 				"Its progress is kept: let the handler reach it and retry the job, or restart it", step.Sort, step.Name)
 		}
 	}
 	return nil
-}
-
-// Verdict says in a word what a handler's return means, for a middleware: completed, failed, snoozed or
-// interrupted.
-func (r *Run) Verdict(err error) job.Ending {
-	err, failure, stop := r.Cause(err), r.Failure(), r.Interrupted()
-	switch {
-	case stop != nil && (failure == nil || !stop.voluntary()):
-		return job.EndInterrupted
-	case errors.As(err, new(Snooze)):
-		return job.EndSnoozed
-	case err != nil:
-		return job.EndFailed
-	}
-	return job.EndCompleted
-}
-
-// Cause returns the error that the job will end with if its handler returns err.
-func (r *Run) Cause(err error) error {
-	err = Safe(err)
-	if failure := r.Failure(); failure != nil && !errors.Is(err, failure) {
-		return failure
-	}
-	switch {
-	case err != nil || r.Interrupted() != nil:
-		return err
-	case r.inStep.Load():
-		return errStepRunning
-	}
-	return r.unfinished()
 }

@@ -4,57 +4,52 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/saved"
+	"github.com/baton/baton/internal/script"
 )
 
-// commitPatience is how long a commit is retried. A Redis that is away for so long costs the worker its
-// lease first, so this ends only a commit that Redis keeps refusing.
-const commitPatience = time.Minute
+// patiently is how a run calls Redis. One that is away for a minute costs the worker its lease first, so
+// the limit ends only a call that Redis keeps refusing.
+var patiently = script.Retry{Patience: time.Minute}
 
 // A committer sends a run's commits in order. One more can wait while it works.
 type committer struct {
-	run     *Run
-	exited  chan struct{}
-	spoiled atomic.Bool
+	run    *Run
+	exited chan struct{}
 
 	mu    sync.Mutex
 	queue chan *Commit // nil once it is closed
 
 	// These belong to the committer's goroutine.
 	seq          int64
-	broken       bool
+	broken       bool  // a commit was not made, so no later one may be
 	done, failed int64 // as Redis has them
 }
 
-// MadeProgress reports whether Redis has a unit that this run finished. It is safe for concurrent use.
-func (r *Run) MadeProgress() bool { return r.madeProgress.Load() }
-
-func (r *Run) startCommitter() *committer {
-	l := r.ledger()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if l.committer != nil {
-		return l.committer
+func (cs *Commits) startCommitter() *committer {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cs.committer != nil {
+		return cs.committer
 	}
-	l.committer = &committer{run: r, exited: make(chan struct{}), done: r.Done, failed: r.Failed}
-	if l.sealed {
-		return l.committer
+	r := cs.run
+	c := &committer{run: r, exited: make(chan struct{}), done: r.Job.Done, failed: r.Job.Failed}
+	cs.committer = c
+	if cs.sealed {
+		return c
 	}
 	queue := make(chan *Commit, 1)
-	ctx, cancel := context.WithCancel(context.Background())
-	l.committer.queue, r.abandon = queue, cancel
-	if r.abandoned {
-		cancel()
-	}
+	c.queue = queue
+	ctx, cancel := r.Stop.untilAbandoned()
 	go func() {
 		defer cancel()
-		l.committer.serve(ctx, queue)
+		c.serve(ctx, queue)
 	}()
-	return l.committer
+	return c
 }
 
 func (c *committer) serve(ctx context.Context, queue <-chan *Commit) {
@@ -62,10 +57,12 @@ func (c *committer) serve(ctx context.Context, queue <-chan *Commit) {
 	for commit := range queue {
 		if !c.broken && !commit.empty {
 			err := c.send(ctx, commit)
-			if c.broken = err != nil; c.broken && ctx.Err() == nil {
+			c.broken = err != nil
+			if c.broken && ctx.Err() == nil {
 				c.run.Fail(fmt.Errorf("saving progress: %w", err))
 			}
 		}
+		c.broken = c.broken || commit.lost
 		if commit.sent != nil {
 			commit.sent <- !c.broken
 		}
@@ -78,7 +75,10 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 			return err
 		}
 	}
-	if commit.aside {
+	if commit.lost {
+		return nil
+	}
+	if commit.keepCounts {
 		commit.Done, commit.Failed = c.done, c.failed
 	}
 	for _, piece := range commit.Split(c.done, c.failed) {
@@ -93,46 +93,28 @@ func (c *committer) send(ctx context.Context, commit *Commit) error {
 }
 
 func (c *committer) deliver(ctx context.Context, commit *saved.Commit) error {
+	r := c.run
 	var answer saved.Committed
-	err := persist(ctx, func() (err error) {
-		answer, err = commit.Send(ctx, c.run.Partition, c.run.Held(), c.seq+1)
+	err := patiently.Do(ctx, func() (err error) {
+		answer, err = commit.Send(ctx, r.Host.Partition, job.Held{ID: r.Job.ID, Claim: r.Claim}, c.seq+1)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	c.run.Obey(answer.Request)
+	r.Stop.Obey(answer.Request)
 	if answer.Request == queue.Lost {
 		return ErrInterrupted
 	}
 	c.seq++
 	c.done, c.failed = commit.Done, commit.Failed
 	if commit.Advanced {
-		c.run.madeProgress.Store(true)
+		r.madeProgress.Store(true)
 	}
 	if answer.FollowUps {
-		c.run.host.FollowUps()
+		r.Host.FollowUps()
 	}
 	return nil
-}
-
-// persist calls Redis until it answers, ctx ends or commitPatience has passed.
-func persist(ctx context.Context, call func() error) error {
-	for began := time.Now(); ctx.Err() == nil; {
-		if err := call(); err == nil || time.Since(began) > commitPatience {
-			return err
-		}
-		select {
-		case <-time.After(RetryPause(began)):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
-}
-
-// RetryPause is how long to wait before calling Redis again: briefly after a blip, longer in an outage.
-func RetryPause(failingSince time.Time) time.Duration {
-	return min(max(time.Since(failingSince)/4, 2*time.Millisecond), 500*time.Millisecond)
 }
 
 // submit drops the commit of a goroutine that has outlived its handler.
@@ -145,21 +127,19 @@ func (c *committer) submit(commit *Commit) (accepted bool) {
 	return c.queue != nil
 }
 
-// wait submits last, which may be nil, and reports whether Redis then has all that the run has done.
+// wait submits a commit, and reports whether Redis then has it and all before it.
 func (c *committer) wait(last *Commit) bool {
-	if last == nil {
-		last = &Commit{empty: true}
-	}
 	last.sent = make(chan bool, 1)
-	return c.submit(last) && <-last.sent && !c.spoiled.Load()
+	return c.submit(last) && <-last.sent
 }
 
-// closeCommitter waits for the commits that are on their way, and lets no more be made.
-func (r *Run) closeCommitter() (commits int64) {
-	r.mu.Lock()
-	r.lazyLedger.sealed = true
-	c := r.lazyLedger.committer
-	r.mu.Unlock()
+// close waits for the commits that are on their way, lets no more be made, and returns how many there were.
+func (cs *Commits) close() int64 {
+	cs.timer.Stop()
+	cs.mu.Lock()
+	cs.sealed = true
+	c := cs.committer
+	cs.mu.Unlock()
 	if c == nil {
 		return 0
 	}

@@ -77,5 +77,5 @@ const maxJobError = 4000
 // Describe returns a handler's error as others may see it: without the job's secrets, and not too long.
 func (r *Run) Describe(err error) string {
 	// A finaliser also has the secrets of the job that ended.
-	return Clip(job.Scrub(Safe(err).Error(), r.Args(), slices.Concat(r.Definition.Secret, r.Secret)), maxJobError)
+	return Clip(job.Scrub(Safe(err).Error(), r.Job.Args(), slices.Concat(r.Kind.Secret, r.Job.Secret)), maxJobError)
 }

@@ -11,19 +11,24 @@ import (
 // maxCount keeps a job's counts, and their sum in its parent, within the 14 digits that Lua writes.
 const maxCount = 1_000_000_000_000
 
-// Manual returns the counts that a hand-written loop keeps under a name. They are outside the order of
-// steps. The limits of a run's first call hold.
-func (r *Run) Manual(name string, limits ReportLimits) (*Step, error) {
-	l := r.ledger()
-	l.root.mu.Lock()
-	defer l.root.mu.Unlock()
+// Manual is a run as a hand-written loop uses it, through package progress. It is safe for concurrent use.
+type Manual struct{ Run *Run }
+
+// Counter returns the counts that the loop keeps under a name. They are outside the order of steps. The
+// limits of a run's first call hold.
+func (m Manual) Counter(name string, limits ReportLimits) (*Step, error) {
+	r := m.Run
+	st := r.state()
+	st.root.mu.Lock()
+	defer st.root.mu.Unlock()
 	if r.closed.Load() {
 		return nil, ErrClosed
 	}
 	step := r.findStep(name)
 	if step == nil || step.Sort != saved.SortManual {
 		var err error
-		if step, err = r.newStep(name, saved.SortManual); err != nil {
+		step, err = r.newStep(name, saved.SortManual)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -31,7 +36,7 @@ func (r *Run) Manual(name string, limits ReportLimits) (*Step, error) {
 	if !first || !step.measures.Full {
 		return step, nil
 	}
-	return step, step.CheckReport() // a stop may have kept that from ending the job
+	return step, step.CheckReport() // the earlier run may have been stopped before that could fail the job
 }
 
 // activate reports whether this is the run's first use of a counter.
@@ -41,19 +46,25 @@ func (s *Step) activate(limits ReportLimits) bool {
 	if s.active {
 		return false
 	}
-	s.active, s.since, s.ReportLimits = true, time.Now(), limits
+	s.active = true
+	s.since = time.Now()
+	s.ReportLimits = limits
 	return true
 }
 
 // Continue notes that the handler, or the plain step that it is in, leaves out what earlier runs did. Otherwise
-// it starts again in every run, and what it records is no sign of progress. It is safe for concurrent use.
-func (r *Run) Continue() {
+// it starts again in every run, and what it records is no sign of progress.
+func (m Manual) Continue() {
+	r := m.Run
 	if step := r.plainStep.Load(); step != nil {
 		step.continues.Store(true)
 	} else if !r.inStep.Load() {
 		r.continues.Store(true)
 	}
 }
+
+// Closed reports whether the handler has returned.
+func (m Manual) Closed() bool { return m.Run.closed.Load() }
 
 // startsAgain reports whether the code that is running repeats itself in every run, and which plain step it is in.
 func (r *Run) startsAgain() (again bool, in *Step) {
@@ -65,8 +76,9 @@ func (r *Run) startsAgain() (again bool, in *Step) {
 }
 
 // Effect stages an effect that is progress, unless the handler is doing again what it did in an earlier run.
-func (r *Run) Effect(ctx context.Context, effect func()) {
-	if again, _ := r.startsAgain(); again && r.Progressed {
+func (m Manual) Effect(ctx context.Context, effect func()) {
+	r := m.Run
+	if again, _ := r.startsAgain(); again && r.Job.Progressed {
 		r.Stage(ctx).Note(effect)
 	} else {
 		r.Stage(ctx).Add(effect)
@@ -125,7 +137,8 @@ func (s *Step) count(ctx context.Context, rows int64, change func() error) {
 			s.Units++
 			further = s.recountIn(in, rows)
 		case s.Units == 0 && !s.recounting:
-			s.recounting, s.Done = true, 0
+			s.recounting = true
+			s.Done = 0
 		}
 		if err := change(); err != nil {
 			r.Fail(err)
@@ -134,7 +147,7 @@ func (s *Step) count(ctx context.Context, rows int64, change func() error) {
 		s.Position = s.Done + s.Failed
 		s.counted += rows
 		if further || s.counted > s.measures.Furthest {
-			r.lazyLedger.advanced = true
+			r.lazyState.commits.advanced = true
 		}
 		s.measures.Furthest = max(s.measures.Furthest, s.counted)
 	})
@@ -148,10 +161,13 @@ func (s *Step) recountIn(in *Step, rows int64) (further bool) {
 		*m = stepCount{Name: in.Name}
 	}
 	if s.recountingIn != in {
-		s.recountingIn, s.Done, m.Rows = in, s.Done-m.Rows, 0
+		s.recountingIn = in
+		s.Done -= m.Rows
+		m.Rows = 0
 	}
 	m.Rows += rows
-	further, m.Furthest = m.Rows > m.Furthest, max(m.Furthest, m.Rows)
+	further = m.Rows > m.Furthest
+	m.Furthest = max(m.Furthest, m.Rows)
 	return further
 }
 
@@ -159,7 +175,7 @@ func (r *Run) finishManualSteps() {
 	for _, step := range r.allSteps() {
 		if step.Sort == saved.SortManual && step.active {
 			step.Finished = true
-			r.Touch()
+			r.Commits().Touch()
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (s *Step) loadMeasures(ctx context.Context) error {
 	s.measures.Lines = s.Errors
 	s.measures.Bytes += unweighed * usualLineSize
 	s.savedMeasures = s.measures
-	s.run.ledger().reportBytes += s.measures.Bytes
+	s.run.state().reportBytes += s.measures.Bytes
 	return err
 }
 
@@ -88,7 +88,7 @@ func (s *Step) saveReport(c *Commit) {
 // Lines returns a row's errors as the report will keep them, once it has grown by so many bytes. The
 // rest of a unit that fills the report gets one short line a row.
 func (s *Step) Lines(row int64, errs []saved.RowError, growth int64) []saved.RowError {
-	if s.run.lazyLedger.reportBytes+growth > s.MaxReportBytes {
+	if s.run.lazyState.reportBytes+growth > s.MaxReportBytes {
 		return []saved.RowError{{Row: row, Code: "report_full", Message: "the report has no room for this row's errors"}}
 	}
 	return trim(row, errs, s.MaxRowErrors)
@@ -118,7 +118,7 @@ func (s *Step) Reject(row int64, errs []saved.RowError) error {
 		s.lines = append(s.lines, line)
 		s.Errors++
 		s.Measure(line.Size())
-		s.run.Weigh(saved.LineWeight + int(line.Size())/saved.BytesPerWeight)
+		s.run.lazyState.commits.Weigh(saved.LineWeight + int(line.Size())/saved.BytesPerWeight)
 	}
 	s.Failed++
 	return s.CheckReport()
@@ -128,14 +128,14 @@ func (s *Step) Reject(row int64, errs []saved.RowError) error {
 func (s *Step) Measure(size int64) {
 	s.measures.Lines = s.Errors
 	s.measures.Bytes += size
-	s.run.lazyLedger.reportBytes += size
+	s.run.lazyState.reportBytes += size
 }
 
 // ClearReport removes the step's row errors, and waits until Redis has done so.
 func (s *Step) ClearReport() error {
-	s.run.lazyLedger.reportBytes -= s.measures.Bytes
+	s.run.lazyState.reportBytes -= s.measures.Bytes
 	s.measures = measures{}
-	return s.run.Aside(func(c *Commit) { c.ClearRowErrors(s.Name) })
+	return s.run.Commits().Write(func(c *Commit) { c.ClearRowErrors(s.Name) })
 }
 
 // CheckReport returns a permanent error if the step has failed rows and the job is past a limit. A
@@ -147,7 +147,7 @@ func (s *Step) CheckReport() error {
 		return nil
 	case failed > s.MaxFailedRows:
 		return Permanent(fullReport(fmt.Sprintf("more than %d rows have failed: see the report, or raise MaxFailedRows", s.MaxFailedRows)))
-	case s.run.lazyLedger.reportBytes > s.MaxReportBytes:
+	case s.run.lazyState.reportBytes > s.MaxReportBytes:
 		return Permanent(fullReport(fmt.Sprintf("the errors of %d failed rows take more than %d bytes: see the report, or raise MaxReportBytes", failed, s.MaxReportBytes)))
 	}
 	return nil

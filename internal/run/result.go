@@ -9,11 +9,11 @@ const resultState = "result"
 func (r *Run) SetResult(result string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.result, r.resultDue = result, r.inStep.Load()
+	r.result = result
+	r.resultDue = r.inStep.Load()
 }
 
-// Result returns the job's result, or "".
-func (r *Run) Result() string {
+func (r *Run) currentResult() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.result

@@ -28,12 +28,13 @@ type Step struct {
 	active bool      // its record is part of each commit
 	since  time.Time // when Elapsed was last brought up to date
 
-	continues atomic.Bool // see Run.Continue
+	continues atomic.Bool // see Manual.Continue
 
 	lines                   []saved.Line // since the last commit
 	measures, savedMeasures measures
 
-	// These are for a hand-written loop, whose Units are the times that it counted rows which no resume repeats.
+	// These are for a hand-written loop. Its Units says how often it has counted rows that a resume will not
+	// count again: while that is zero, each run counts from the start.
 	hadErrors    bool  // when this run began
 	recounting   bool  // Done is of this run alone
 	recountingIn *Step // the plain step whose share of Done is of this run alone
@@ -42,12 +43,12 @@ type Step struct {
 
 // Load reads the steps of a job that has committed before.
 func (r *Run) Load(ctx context.Context) error {
-	if !r.Stored {
+	if !r.Job.Stored {
 		return nil
 	}
 	progress := r.Progress()
 	err := progress.FinishCommit(ctx, func(fill func(*saved.Commit)) error {
-		return r.Aside(func(c *Commit) { fill(&c.Commit) })
+		return r.Commits().Write(func(c *Commit) { fill(&c.Commit) })
 	})
 	if err != nil {
 		return err
@@ -58,7 +59,9 @@ func (r *Run) Load(ctx context.Context) error {
 	}
 	for _, stored := range steps {
 		step := r.addStep(stored)
-		step.Resumed, step.Earlier, step.hadErrors = true, stored.Done+stored.Failed, stored.Errors > 0
+		step.Resumed = true
+		step.Earlier = stored.Done + stored.Failed
+		step.hadErrors = stored.Errors > 0
 		if err := step.loadMeasures(ctx); err != nil {
 			return err
 		}
@@ -68,25 +71,25 @@ func (r *Run) Load(ctx context.Context) error {
 
 func (r *Run) addStep(record saved.Step) *Step {
 	step := &Step{Step: record, run: r, ReportLimits: DefaultLimits()}
-	l := r.ledger()
+	st := r.state()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l.steps = append(l.steps, step)
+	st.steps = append(st.steps, step)
 	return step
 }
 
 func (r *Run) allSteps() []*Step {
-	l := r.ledger()
+	st := r.state()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return l.steps
+	return st.steps
 }
 
 func (r *Run) activeSteps() []*Step {
-	l := r.ledger()
+	st := r.state()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.steps), func(s *Step) bool { return !s.active })
+	return slices.DeleteFunc(slices.Clone(st.steps), func(s *Step) bool { return !s.active })
 }
 
 func (r *Run) findStep(name string) *Step {
@@ -113,7 +116,7 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 
 // Begin enters the job's next step. Unless that has Finished, the caller runs it. Either way it calls End.
 func (r *Run) Begin(name, sort string) (*Step, error) {
-	l := r.ledger()
+	st := r.state()
 	busy := r.closed.Load() || r.inStep.Swap(true)
 	if busy && r.closed.Load() {
 		return nil, ErrClosed
@@ -123,9 +126,9 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 		r.Fail(err)
 		return nil, err
 	}
-	if l.unfinished != nil { // what this step did with half of the work would stand for good
+	if st.unfinished != nil { // this step would build on half of the last one's work, and never run again
 		r.inStep.Store(false)
-		return nil, l.unfinished
+		return nil, st.unfinished
 	}
 	step, err := r.nextStep(name, sort)
 	if err != nil {
@@ -134,8 +137,10 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 		return nil, err
 	}
 	r.applyRoot()
-	l.visited, l.current = step.Order+1, step
-	step.active, step.since = !step.Finished, time.Now()
+	st.visited = step.Order + 1
+	st.current = step
+	step.active = !step.Finished
+	step.since = time.Now()
 	if sort == SortPlain {
 		r.plainStep.Store(step)
 	}
@@ -143,7 +148,7 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 }
 
 func (r *Run) nextStep(name, sort string) (*Step, error) {
-	visited := r.lazyLedger.visited
+	visited := r.lazyState.visited
 	for _, stored := range r.allSteps()[visited:] {
 		if stored.Sort == saved.SortManual {
 			continue
@@ -165,19 +170,27 @@ func (r *Run) nextStep(name, sort string) (*Step, error) {
 func (s *Step) Finish() {
 	s.Finished = true
 	s.run.applyRoot()
-	s.run.Advance()
+	s.Advance()
+}
+
+// Advance notes that a unit has finished and its effects are applied.
+func (s *Step) Advance() {
+	s.run.lazyState.commits.advanced = true
+	s.run.worked = true
 }
 
 // End leaves a step, and waits until Redis has all that it did. If the step ended in an error that the
 // handler may not drop, no other can begin, and the job fails with it even if the handler returns nil.
 func (s *Step) End(unfinished error) error {
-	r, l := s.run, s.run.lazyLedger
+	r, st := s.run, s.run.lazyState
 	var err error
 	if s.active {
-		l.root.Discard() // staged by a unit that did not finish
-		err = r.Flush()
+		st.root.Discard() // staged by a unit that did not finish
+		err = st.commits.Flush()
 	}
-	s.active, l.current, l.unfinished = false, nil, unfinished
+	s.active = false
+	st.current = nil
+	st.unfinished = unfinished
 	r.plainStep.Store(nil)
 	r.inStep.Store(false)
 	return err
@@ -198,7 +211,8 @@ func (r *Run) saveSteps(c *Commit) {
 	for _, step := range steps {
 		elapsed := now.Sub(step.since).Truncate(time.Millisecond)
 		step.since = step.since.Add(elapsed)
-		step.Elapsed, step.Saved = step.Elapsed+job.MillisIn(elapsed), job.MillisAt(now)
+		step.Elapsed += job.MillisIn(elapsed)
+		step.Saved = job.MillisAt(now)
 		c.SaveStep(&step.Step)
 		step.saveReport(c)
 	}

@@ -18,8 +18,6 @@ import (
 	"io/fs"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/baton/baton/checkpoint"
 )
 
@@ -80,19 +78,6 @@ func (f File) current(ctx context.Context) (checkpoint.Object, error) {
 		return checkpoint.Object{Version: checkpoint.Absent}, nil
 	}
 	return obj, err
-}
-
-// Clear deletes every object under prefix.
-func Clear(ctx context.Context, bucket checkpoint.Bucket, prefix string) error {
-	var deletes errgroup.Group
-	deletes.SetLimit(16)
-	for obj, err := range bucket.List(ctx, prefix) {
-		if err != nil {
-			return errors.Join(err, deletes.Wait())
-		}
-		deletes.Go(func() error { return bucket.Delete(ctx, obj.Name) })
-	}
-	return deletes.Wait()
 }
 
 // Hopeless reports whether no later attempt can get past err.

@@ -48,17 +48,6 @@ type DB[Tx any] struct {
 	Idle    time.Duration
 }
 
-// A Handle lets Baton's other packages reach the DB inside a public type that embeds it.
-type Handle[Tx any] struct{ db *DB[Tx] }
-
-// NewHandle wraps a DB.
-func NewHandle[Tx any](db *DB[Tx]) Handle[Tx] { return Handle[Tx]{db} }
-
-func (h Handle[Tx]) unwrap() *DB[Tx] { return h.db }
-
-// Of returns the DB inside a value that embeds a Handle.
-func Of[Tx any](holder interface{ unwrap() *DB[Tx] }) *DB[Tx] { return holder.unwrap() }
-
 // CreateTables runs the schema.
 func (db *DB[Tx]) CreateTables(ctx context.Context) error {
 	for statement := range strings.SplitSeq(strings.TrimSuffix(db.Dialect.Schema(), ";\n"), ";\n") {

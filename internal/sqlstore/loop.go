@@ -83,13 +83,13 @@ func (l *Loop[Tx]) read(ctx context.Context) (row loopRow, err error) {
 }
 
 func (l *Loop[Tx]) create(ctx context.Context, r *run.Run) error {
-	now, err := r.Partition.Now(ctx)
+	now, err := r.Host.Partition.Now(ctx)
 	if err != nil {
 		return err
 	}
 	// Whoever adds a row removes some, so the table is bounded even if no worker runs the service.
 	sweeping, cancel := context.WithTimeout(ctx, time.Second)
-	_, _ = l.db.sweep(sweeping, r.Store, now) // what is left is found again, and this job does not depend on it
+	_, _ = l.db.sweep(sweeping, r.Host.Store, now) // what is left is found again, and this job does not depend on it
 	cancel()
 
 	unlessExists := "ON CONFLICT DO NOTHING"
@@ -97,7 +97,7 @@ func (l *Loop[Tx]) create(ctx context.Context, r *run.Run) error {
 		unlessExists = "ON DUPLICATE KEY UPDATE id = id"
 	}
 	_, err = l.db.pool().exec(ctx, "INSERT INTO baton_loops (id, prefix, job, owner, version, check_at, gone) VALUES (?, ?, ?, '', 0, ?, 0) "+unlessExists,
-		l.id, r.Store.Prefix, r.ID, now.Add(checkInterval).UnixMilli())
+		l.id, r.Host.Store.Prefix, r.Job.ID, now.Add(checkInterval).UnixMilli())
 	return err
 }
 

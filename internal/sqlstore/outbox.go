@@ -55,6 +55,7 @@ func (db *DB[Tx]) Relay(ctx context.Context, s *queue.Store) (r Relayed, err err
 	var indexes []int
 	err = db.pool().query(ctx, "SELECT DISTINCT part FROM baton_outbox WHERE prefix = ?", []any{s.Prefix},
 		[]any{&index}, func() { indexes = append(indexes, index) })
+	r.Found = len(indexes) > 0
 	for _, index := range indexes {
 		if index >= len(s.Partitions) {
 			err = errors.Join(err, fmt.Errorf("the outbox has jobs for partition %d, and there are only %d: give every client the same Partitions", index, len(s.Partitions)))
@@ -74,10 +75,11 @@ func (db *DB[Tx]) Relay(ctx context.Context, s *queue.Store) (r Relayed, err err
 	return r, err
 }
 
-// Relayed is how far a relay got. It is neither if another relay is at work.
+// Relayed is how far a relay got. It has neither More nor All if another relay is at work.
 type Relayed struct {
-	More bool // may be waiting
-	All  bool // that had been committed when it began
+	Found bool // any jobs in the outbox
+	More  bool // may be waiting
+	All   bool // that had been committed when it began
 }
 
 var errOvertaken = errors.New("another relay is at work")

@@ -48,7 +48,7 @@ func (s standard) Begin(ctx context.Context, idle time.Duration) (*Transaction[*
 		Rollback: func() { defer release(); _ = tx.Rollback() }, // if that fails, the server has done it
 	}
 	if s.dialect == Postgres {
-		return limitIdle(ctx, t, s.Within(tx), idle)
+		return LimitIdle(ctx, t, s.Within(tx), idle)
 	}
 	return t, nil
 }
@@ -60,8 +60,8 @@ func restoreWaitTimeout(ctx context.Context, conn *sql.Conn) {
 	_ = conn.Close()
 }
 
-// limitIdle is for PostgreSQL.
-func limitIdle[Tx any](ctx context.Context, t *Transaction[Tx], s Session, idle time.Duration) (*Transaction[Tx], error) {
+// LimitIdle makes PostgreSQL end a transaction that is idle for too long.
+func LimitIdle[Tx any](ctx context.Context, t *Transaction[Tx], s Session, idle time.Duration) (*Transaction[Tx], error) {
 	if _, err := s.Exec(ctx, fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", idle.Milliseconds())); err != nil {
 		t.Rollback()
 		return nil, err

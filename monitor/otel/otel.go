@@ -10,8 +10,6 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/worker"
 )
 
@@ -38,24 +36,21 @@ func Enqueues(provider trace.TracerProvider) worker.ClientOption {
 func Runs(provider trace.TracerProvider) worker.Middleware {
 	tracer := provider.Tracer(scope)
 	return func(next worker.Handler) worker.Handler {
-		return func(ctx context.Context, j *worker.RawJob) error {
-			r := run.Of(j)
-			ctx, span := tracer.Start(format.Extract(ctx, propagation.MapCarrier(r.Headers())), "run "+j.Kind,
+		return func(ctx context.Context, job *worker.RawJob) error {
+			ctx, span := tracer.Start(format.Extract(ctx, propagation.MapCarrier(job.Headers())), "run "+job.Kind,
 				trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(system,
-					attribute.String("messaging.message.id", j.ID), attribute.String("messaging.destination.name", j.Queue),
-					attribute.Int("baton.attempt", j.Attempt), attribute.Bool("baton.resumed", j.Resumed)))
-			outcome, failure := job.EndFailed, "panic"
+					attribute.String("messaging.message.id", job.ID), attribute.String("messaging.destination.name", job.Queue),
+					attribute.Int("baton.attempt", job.Attempt), attribute.Bool("baton.resumed", job.Resumed)))
+			outcome, failure := worker.RunFailed, "panic"
 			defer func() { // End itself is not deferred, or it would record a panic's value, secrets and all
-				if span.SetAttributes(attribute.String("baton.outcome", string(outcome))); outcome == job.EndFailed {
+				span.SetAttributes(attribute.String("baton.outcome", string(outcome)))
+				if outcome == worker.RunFailed {
 					span.SetStatus(codes.Error, failure)
 				}
 				span.End()
 			}()
-			err := next(ctx, j)
-			outcome, failure = r.Verdict(err), ""
-			if cause := r.Cause(err); cause != nil {
-				failure = r.Describe(cause)
-			}
+			err := next(ctx, job)
+			outcome, failure = job.Outcome(err)
 			return err
 		}
 	}

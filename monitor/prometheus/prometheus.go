@@ -7,40 +7,21 @@ package prometheus
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/worker"
 )
 
-const maxLanes = 500
-
-var otherLane = job.LaneName{Queue: "(other)", Kind: "(other)"}
-
-// labels admits lanes until there are too many.
-type labels struct {
-	mu    sync.Mutex
-	known map[job.LaneName]bool
-}
-
-func (l *labels) of(lane job.LaneName) job.LaneName {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.known[lane] && len(l.known) == maxLanes {
-		return otherLane
-	}
-	if l.known == nil {
-		l.known = map[job.LaneName]bool{}
-	}
-	l.known[lane] = true
-	return lane
-}
+const (
+	maxLanes = 500
+	other    = "(other)"
+)
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("baton_"+name, help, labels, nil)
@@ -61,7 +42,7 @@ var (
 // gives the same answers, so register it in one, or take their maximum. If Redis does not answer, the
 // scrape fails.
 func NewFleetCollector(client *worker.Client) prometheus.Collector {
-	return fleet{queue.Of(client)}
+	return fleet{bridge.Store(client)}
 }
 
 type fleet struct{ store *queue.Store }
@@ -122,7 +103,7 @@ func bounded(lanes []queue.LaneCount) []queue.LaneCount {
 	if len(lanes) <= maxLanes {
 		return lanes
 	}
-	rest := queue.LaneCount{LaneName: otherLane, Jobs: map[job.State]int64{}}
+	rest := queue.LaneCount{LaneName: job.LaneName{Queue: other, Kind: other}, Jobs: map[job.State]int64{}}
 	for _, lane := range lanes[maxLanes:] {
 		rest.Oldest = max(rest.Oldest, lane.Oldest)
 		for state, n := range lane.Jobs {
@@ -130,25 +111,4 @@ func bounded(lanes []queue.LaneCount) []queue.LaneCount {
 		}
 	}
 	return append(lanes[:maxLanes], rest)
-}
-
-// NewRunCollector returns baton_run_seconds, a histogram of this process's runs by queue, kind and outcome
-// (completed, failed, interrupted or snoozed), and the middleware that fills it.
-func NewRunCollector() (prometheus.Collector, worker.Middleware) {
-	runs := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "baton_run_seconds", Help: "How long runs took.", Buckets: prometheus.ExponentialBuckets(0.004, 4, 11),
-	}, []string{"queue", "kind", "outcome"})
-	var lanes labels
-	return runs, func(next worker.Handler) worker.Handler {
-		return func(ctx context.Context, j *worker.RawJob) error {
-			began, outcome := time.Now(), job.EndFailed // as it stays after a panic
-			defer func() {
-				lane := lanes.of(job.LaneName{Queue: j.Queue, Kind: j.Kind})
-				runs.WithLabelValues(lane.Queue, lane.Kind, string(outcome)).Observe(time.Since(began).Seconds())
-			}()
-			err := next(ctx, j)
-			outcome = run.Of(j).Verdict(err)
-			return err
-		}
-	}
 }

@@ -24,6 +24,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/leftover"
 	"github.com/baton/baton/internal/segment"
 	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/testutil"
@@ -188,7 +189,7 @@ func TestEveryFormatSurvivesResumesAndAbandonedWriters(t *testing.T) {
 				e.want(e.finish("end\n"), nil)
 				e.Bucket = bucket
 				e.holds(want + "end\n")
-				e.want(segment.Clear(t.Context(), bucket, e.Prefix), nil)
+				e.want(leftover.Clear(t.Context(), bucket, e.Prefix), nil)
 				if left := e.segments(); len(left) > 0 {
 					t.Errorf("left %v", left)
 				}
@@ -288,7 +289,7 @@ func TestOwnFileAtTheNameIsRecognised(t *testing.T) {
 		joined := begin(t, bucket, "joined")
 		joined.add("a")
 		joined.want(joined.finish("b"), nil)
-		joined.want(segment.Clear(t.Context(), bucket, joined.Prefix), nil)
+		joined.want(leftover.Clear(t.Context(), bucket, joined.Prefix), nil)
 		joined.want(joined.finish(""), nil)
 		joined.holds("ab")
 
@@ -304,7 +305,7 @@ func TestTagRecognisesAFileWhoseCommitsWereLost(t *testing.T) {
 	e.add("a")
 	early := e.saved
 	e.want(e.finish("b"), nil)
-	e.want(segment.Clear(t.Context(), e.Bucket, e.Prefix), nil)
+	e.want(leftover.Clear(t.Context(), e.Bucket, e.Prefix), nil)
 	e.saved = early
 	e.want(e.finish("b, changed"), nil)
 	e.holds("ab")

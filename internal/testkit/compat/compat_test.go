@@ -23,6 +23,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
@@ -158,7 +159,7 @@ func (a *app) stage(ctx context.Context) map[string]string {
 	a.Drain()
 
 	add(plain, "running")
-	stream := queue.Of(c).Partitions[0].NewStream("gone", 8*time.Second, []*job.Kind{{Lane: job.Lane{Kind: "plain"}}})
+	stream := bridge.Store(c).Partitions[0].NewStream("gone", 8*time.Second, []*job.Kind{{Lane: job.Lane{Kind: "plain"}}})
 	must.Get(stream.Exchange(ctx, &queue.Request{Want: 1, Plan: []queue.Turn{{Queue: worker.DefaultQueue, Quota: 1}}}))
 
 	add(limited, "cancelled")
@@ -199,7 +200,7 @@ func TestEveryStoredFormatOpensAndFinishes(t *testing.T) {
 			redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 				a := newApp(t, rdb)
 				s.load(t.Context(), rdb, a.bucket)
-				queue.Of(a.Client).Advance(time.Until(s.Taken))
+				bridge.Store(a.Client).Advance(time.Until(s.Taken))
 				a.checkStored(t, s.Jobs)
 				a.finish(t.Context(), s.Jobs)
 				a.checkFinished(t, s.Jobs)
@@ -235,7 +236,7 @@ func (a *app) finish(ctx context.Context, ids map[string]string) {
 	must.Do(a.Client.Retry(ctx, ids["dead"]))
 	must.Do(a.Client.ResumeQueue(ctx, "held"))
 	a.Advance(2 * time.Hour)
-	must.Get(queue.Of(a.Client).Partitions[0].Heartbeat(ctx, &queue.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
+	must.Get(bridge.Store(a.Client).Partitions[0].Heartbeat(ctx, &queue.WorkerInfo{ID: "new"}, time.Second)) // revokes the old lease
 	a.Drain()
 	a.Drain()
 }

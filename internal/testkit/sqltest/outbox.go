@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/internal/testkit/must"
@@ -44,7 +45,7 @@ func (f *fixture[Tx]) collect() *[]int64 {
 	return ran
 }
 
-func (f *fixture[Tx]) store() *queue.Store { return queue.Of(f.Client) }
+func (f *fixture[Tx]) store() *queue.Store { return bridge.Store(f.Client) }
 
 func (f *fixture[Tx]) transact(commit bool, do func(*worker.Client)) {
 	f.Helper()

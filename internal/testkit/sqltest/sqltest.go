@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/sqlstore"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
@@ -26,7 +27,7 @@ func Run[Tx any](t *testing.T, open func(*testing.T) *sqldb.DB[Tx]) {
 	for _, test := range slices.Concat(keysetTests[Tx](), loopTests[Tx](), keyedTests[Tx](), recoveryTests[Tx](), outboxTests[Tx]()) {
 		t.Run(test.name, func(t *testing.T) {
 			f := &fixture[Tx]{T: t, db: open(t), redis: redistest.Mini(t)}
-			f.tables = sqlstore.Of(f.db)
+			f.tables = bridge.Database(f.db)
 			f.faults = &faults[Tx]{Driver: f.tables.Driver}
 			f.tables.Driver = f.faults
 			f.Env = f.newEnv()

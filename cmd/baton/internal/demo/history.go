@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/baton/baton/autoscale"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/scaling"
 	"github.com/baton/baton/internal/stats"
 	"github.com/baton/baton/worker"
@@ -28,7 +28,7 @@ func inventHistory(ctx context.Context, url string) error {
 		return err
 	}
 	defer client.Close()
-	s := queue.Of(client)
+	s := bridge.Store(client)
 	recorder := stats.In(s.Keyspace).NewRecorder()
 	config := autoscale.Config{Min: replicas, Max: 12, Window: 3 * time.Minute}
 	var memory autoscale.Memory

@@ -1,4 +1,4 @@
-package worker
+package engine
 
 import (
 	"cmp"
@@ -24,7 +24,8 @@ type weighted struct {
 func newPlanner(weights map[string]int, strict bool) *planner {
 	p := &planner{strict: strict}
 	for name, weight := range weights {
-		p.queues, p.total = append(p.queues, weighted{name: name, weight: weight}), p.total+float64(weight)
+		p.queues = append(p.queues, weighted{name: name, weight: weight})
+		p.total += float64(weight)
 	}
 	slices.SortFunc(p.queues, func(a, b weighted) int { return cmp.Compare(b.weight, a.weight) })
 	return p

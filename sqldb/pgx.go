@@ -1,9 +1,11 @@
-package sqlstore
+package sqldb
 
 import (
 	"cmp"
 	"context"
 	"time"
+
+	"github.com/baton/baton/internal/sqlstore"
 )
 
 // These describe pgx by its methods, so that Baton need not import it.
@@ -39,9 +41,9 @@ type (
 	}
 )
 
-// Pgx returns the Driver for native pgx.
-func Pgx[Tx PgxTx[Tag, Rows], Tag PgxTag, Rows PgxRows](pool PgxPool[Tx, Tag, Rows]) Driver[Tx] {
-	return pgx[Tx, Tag, Rows]{pgxSession[Tag, Rows]{pool}, pool}
+// Pgx is [New] for a *pgxpool.Pool, whose transactions are pgx.Tx. The type arguments are inferred.
+func Pgx[Tx PgxTx[Tag, Rows], Tag PgxTag, Rows PgxRows](pool PgxPool[Tx, Tag, Rows], options ...Option) *DB[Tx] {
+	return newDB(pgx[Tx, Tag, Rows]{pgxSession[Tag, Rows]{pool}, pool}, Postgres, options)
 }
 
 type pgx[Tx PgxTx[Tag, Rows], Tag PgxTag, Rows PgxRows] struct {
@@ -49,14 +51,14 @@ type pgx[Tx PgxTx[Tag, Rows], Tag PgxTag, Rows PgxRows] struct {
 	pool PgxPool[Tx, Tag, Rows]
 }
 
-func (pgx[Tx, Tag, Rows]) Within(tx Tx) Session { return pgxSession[Tag, Rows]{tx} }
+func (pgx[Tx, Tag, Rows]) Within(tx Tx) sqlstore.Session { return pgxSession[Tag, Rows]{tx} }
 
-func (p pgx[Tx, Tag, Rows]) Begin(ctx context.Context, idle time.Duration) (*Transaction[Tx], error) {
+func (p pgx[Tx, Tag, Rows]) Begin(ctx context.Context, idle time.Duration) (*sqlstore.Transaction[Tx], error) {
 	tx, err := p.pool.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return limitIdle(ctx, &Transaction[Tx]{
+	return sqlstore.LimitIdle(ctx, &sqlstore.Transaction[Tx]{
 		Tx:       tx,
 		Commit:   func() error { return tx.Commit(ctx) },
 		Rollback: func() { _ = tx.Rollback(ctx) }, // if that fails, pgx closes the connection
@@ -73,7 +75,7 @@ func (s pgxSession[Tag, Rows]) Exec(ctx context.Context, query string, args ...a
 	return tag.RowsAffected(), nil
 }
 
-func (s pgxSession[Tag, Rows]) Query(ctx context.Context, query string, args []any, each func(Row) error) error {
+func (s pgxSession[Tag, Rows]) Query(ctx context.Context, query string, args []any, each func(sqlstore.Row) error) error {
 	rows, err := s.on.Query(ctx, query, args...)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package worker
+package engine
 
 import (
 	"context"
@@ -9,11 +9,12 @@ import (
 
 // count adds a run to the statistics. One that lost its claim is counted by whoever recovers the job.
 func (c *claim) count(o *job.Outcome) {
+	stats, record := c.session.instance.stats, &c.run.Job
 	if o.Ending != job.EndInterrupted || o.Error != string(run.LeaseLost) {
-		c.session.stats.Ended(c.Meta, o.Ending, c.ran)
+		stats.Ended(record.Meta, o.Ending, c.ran)
 	}
 	if o.Ending == job.EndFailed || o.Ending == job.EndDead {
-		c.session.stats.Failed(c.Kind, c.ID, o.Error, o.Unit)
+		stats.Failed(record.Kind, record.ID, o.Error, o.Unit)
 	}
 }
 
@@ -23,23 +24,18 @@ func (s *session) flushStats(ctx context.Context) {
 	if s.partition.Index > 0 {
 		return
 	}
-	if _, err := s.stats.FlushSome(ctx); err != nil && ctx.Err() == nil {
-		s.config.Logger.Debug("could not store statistics; they will be sent again", "error", err)
+	_, err := s.instance.stats.FlushSome(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.log.Debug("could not store statistics; they will be sent again", "error", err)
 	}
 }
 
-func (s *shift) flushLastStats(ctx context.Context) {
-	if err := s.stats.Flush(ctx); err != nil {
-		s.config.Logger.Warn("could not store the last statistics", "error", err)
-	}
-}
-
-// began tells operators and the autoscaler since when each job has run. Redis does not note it, since
+// startTimes tells operators and the autoscaler since when each job has run. Redis does not note it, since
 // every plain job would pay.
-func began(claims []*claim) map[string]job.Millis {
+func startTimes(claims []*claim) map[string]job.Millis {
 	times := make(map[string]job.Millis, len(claims))
 	for _, c := range claims {
-		times[c.ID] = job.Millis(c.started.UnixMilli())
+		times[c.run.Job.ID] = job.Millis(c.started.UnixMilli())
 	}
 	return times
 }

@@ -1,12 +1,15 @@
-package worker
+package engine
 
 import (
 	"slices"
 	"sync"
 )
 
-// slots shares a worker's concurrency among its sessions. Sessions that want slots stand in line, so
+// slots shares an instance's concurrency among its sessions. Sessions that want slots stand in line, so
 // that a busy partition cannot keep those that its own jobs free.
+//
+// A suspect is a job that was running when its process died. A worker runs one at a time, so that another
+// crash shows which is to blame. The right to run one is handed out with the slots.
 type slots struct {
 	mu          sync.Mutex
 	free        int
@@ -28,7 +31,8 @@ func (s *slots) take(by *session, limit int) (n int, suspect bool) {
 	n = min(s.free, limit)
 	s.free -= n
 	s.line = slices.Delete(s.line, 0, 1)
-	suspect, s.suspectBusy = !s.suspectBusy, true
+	suspect = !s.suspectBusy
+	s.suspectBusy = true
 	s.wakeNext()
 	return n, suspect
 }
@@ -42,14 +46,16 @@ func (s *slots) reclaim(n int) int {
 	return n
 }
 
-// reclaimSuspect does the same for the turn of a suspect.
+// reclaimSuspect does the same for the right to run a suspect.
 func (s *slots) reclaimSuspect() (got bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	got, s.suspectBusy = !s.suspectBusy, true
+	got = !s.suspectBusy
+	s.suspectBusy = true
 	return got
 }
 
+// put gives back n slots, and perhaps the right to run a suspect.
 func (s *slots) put(n int, suspect bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -68,18 +74,6 @@ func (s *slots) leave(by *session) {
 
 func (s *slots) wakeNext() {
 	if s.free > 0 && len(s.line) > 0 {
-		s.line[0].wake.ring()
-	}
-}
-
-// A bell wakes one goroutine. Rings that it has not heard yet count as one.
-type bell chan struct{}
-
-func newBell() bell { return make(bell, 1) }
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
+		s.line[0].wakeExchange.send()
 	}
 }
