@@ -50,9 +50,12 @@ func (s shell) run(name string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// release copies the checkout's files to a new repository, under a version that no cache has seen.
-func release(t *testing.T) (repository, version string) {
-	repository, version = t.TempDir(), fmt.Sprintf("v0.1.%d", time.Now().UnixNano())
+// version is one that no cache has seen. The tests share it, so that only the first compiles it.
+var version = fmt.Sprintf("v0.1.%d", time.Now().UnixNano())
+
+// release copies the checkout's files to a new repository, and tags them.
+func release(t *testing.T) (repository string) {
+	repository = t.TempDir()
 	for name := range strings.SplitSeq(shell{t: t, dir: checkout}.run("git", "ls-files", "--cached", "--others", "--exclude-standard"), "\n") {
 		if text, err := os.ReadFile(filepath.Join(checkout, name)); err == nil {
 			must.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(repository, name)), 0o755))
@@ -64,12 +67,12 @@ func release(t *testing.T) (repository, version string) {
 	git.run("git", "add", ".")
 	git.run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Release")
 	git.run("git", "tag", version)
-	return repository, version
+	return repository
 }
 
 // publish puts a release on a proxy of its own. It returns the setting that makes go look there first.
-func publish(t *testing.T) (version, setting string) {
-	repository, version := release(t)
+func publish(t *testing.T) (setting string) {
+	repository := release(t)
 	proxy := t.TempDir()
 	base := filepath.Join(proxy, modulePath, "@v", version)
 	must.OK(t, os.MkdirAll(filepath.Dir(base), 0o755))
@@ -80,27 +83,33 @@ func publish(t *testing.T) (version, setting string) {
 	must.OK(t, os.Link(filepath.Join(repository, "go.mod"), base+".mod"))
 	must.OK(t, os.WriteFile(base+".info", fmt.Appendf(nil, `{"Version":%q}`, version), 0o644))
 	must.OK(t, os.WriteFile(filepath.Join(filepath.Dir(base), "list"), []byte(version+"\n"), 0o644))
-	return version, "GOPROXY=file://" + proxy + "," + shell{t: t}.run("go", "env", "GOPROXY")
+	return "GOPROXY=file://" + proxy + "," + shell{t: t}.run("go", "env", "GOPROXY")
 }
 
 // newUser returns a shell in a new module that requires a release, from where the settings say.
-func newUser(t *testing.T, version string, settings ...string) shell {
+func newUser(t *testing.T, settings ...string) shell {
 	user := shell{t, t.TempDir(), append(settings, "GONOSUMDB=*", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false")}
-	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(user.run("go", "env", "GOMODCACHE"), modulePath+"@"+version)) })
+	t.Cleanup(func() { forgetRelease(t, user.run("go", "env", "GOMODCACHE")) })
 	user.run("go", "mod", "init", "example.com/first")
 	user.run("go", "get", modulePath+"@"+version)
 	return user
 }
 
-func TestFromAModuleZip(t *testing.T) {
-	version, proxy := publish(t)
-	adopt(t, version, proxy)
+// forgetRelease takes the release out of the module cache, so that the next test has to fetch it.
+func forgetRelease(t *testing.T, cache string) {
+	downloads := must.Get(filepath.Glob(filepath.Join(cache, "cache", "download", modulePath, "@v", version+".*")))
+	for _, path := range append(downloads, filepath.Join(cache, modulePath+"@"+version)) {
+		must.OK(t, os.RemoveAll(path))
+	}
 }
 
-// go mod tidy also records what the tests of a program's imports need, so a test can spoil this.
+func TestFromAModuleZip(t *testing.T) {
+	adopt(t, publish(t))
+}
+
+// go mod tidy also records what the tests of a program's imports need, so one heavy import in a test is enough.
 func TestNoCloudSDKOrDatabaseReachesAProgramsGoSum(t *testing.T) {
-	version, proxy := publish(t)
-	user := newUser(t, version, proxy)
+	user := newUser(t, publish(t))
 	program := "package main\n"
 	for _, name := range strings.Fields("worker iteration admin autoscale checkpoint monitor progress recurring signals sqldb testutil web") {
 		program += fmt.Sprintf("import _ %q\n", modulePath+"/"+name)
@@ -120,15 +129,15 @@ func TestNoCloudSDKOrDatabaseReachesAProgramsGoSum(t *testing.T) {
 }
 
 func TestFromAGitURL(t *testing.T) {
-	repository, version := release(t)
-	adopt(t, version, "GOPRIVATE="+filepath.Dir(modulePath), "GIT_CONFIG_COUNT=1",
+	repository := release(t)
+	adopt(t, "GOPRIVATE="+filepath.Dir(modulePath), "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
 }
 
 // adopt runs the README's first program, stops it, and starts it again.
-func adopt(t *testing.T, version string, source ...string) {
+func adopt(t *testing.T, source ...string) {
 	server, bin := redistest.Real(t), t.TempDir()
-	user := newUser(t, version, append(source, "GOBIN="+bin, "REDIS_URL="+server.URL())...)
+	user := newUser(t, append(source, "GOBIN="+bin, "REDIS_URL="+server.URL())...)
 
 	readme, err := os.ReadFile(filepath.Join(checkout, "README.md"))
 	must.OK(t, err)
