@@ -126,3 +126,24 @@ func TestKeysetRefusesKeysThatMySQLSortsOnlyInPart(t *testing.T) {
 	execute(t, pool, "UPDATE items SET k = REVERSE(k)") // as long, but they differ at once
 	expectBothWays(t, d, 6)
 }
+
+func TestKeysetOrdersByEveryTypeOfPostgres(t *testing.T) {
+	t.Parallel()
+	for column, values := range map[string][]string{
+		"blob":     {`\x00`, `\x5c`, `\xff`},
+		"size":     {"small", "medium", "large"},
+		"uuid":     {"00000000-0000-0000-0000-000000000001", "0a000000-0000-0000-0000-000000000000", "f0000000-0000-0000-0000-000000000000"},
+		"date":     {"-infinity", "2024-03-01", "infinity"},
+		"interval": {"23 hours", "1 day", "25 hours"},
+	} {
+		d := newDatabase(t, "postgres")
+		pool := d.open(t)
+		execute(t, pool, "CREATE DOMAIN blob AS bytea", "CREATE TYPE size AS ENUM ('small', 'medium', 'large')", "CREATE TABLE items (id integer, k "+column+")")
+		for i, value := range values {
+			execute(t, pool, fmt.Sprintf("INSERT INTO items VALUES (%d, '%s')", i+1, value))
+		}
+		for _, d.Driver = range []string{"postgres", "pgx"} {
+			expectBothWays(t, d, len(values))
+		}
+	}
+}

@@ -1,9 +1,7 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,14 +19,16 @@ type Keyset struct {
 	args    []any
 	order   []orderTerm
 
-	sortLength int // MySQL's max_sort_length
+	sortLength int  // MySQL's max_sort_length
+	ranked     bool // the database is asked to look for ties, since the keys alone do not rule them out
 }
 
 type orderTerm struct {
 	name, column string
 	descending   bool
 
-	typeName      string // as database/sql has it
+	typeName      string // as pg_typeof has it, or for MySQL, database/sql
+	exact         bool   // values that the database takes as equal have the same text
 	lengthChecked bool
 }
 
@@ -93,73 +93,17 @@ func (t orderTerm) null() error {
 	return run.Permanent(fmt.Errorf("the keyset's column %q has a NULL, which has no place in the order: leave such rows out, or order by a COALESCE", t.name))
 }
 
-// Page reads up to limit rows after a key, or from the start. For each, dest says where the query's own
-// columns go. It returns the rows' keys.
-func (k *Keyset) Page(ctx context.Context, after []KeyValue, limit int, dest func() []any) (keys [][]KeyValue, err error) {
-	query, args := k.pageQuery(after, limit)
-	var rank int
-	raw := make([]any, len(k.order))
-	instants := make([]sql.NullString, len(k.order))
-	var ours []any
-	for i, term := range k.order {
-		ours = append(ours, &raw[i])
-		if k.isTimestamp(term) {
-			ours = append(ours, &instants[i])
-		}
-	}
-	ours = append(ours, &rank)
-	err = k.session.Query(ctx, query, args, func(row Row) error {
-		theirs := dest()
-		if keys == nil {
-			if err := checkColumns(row, len(theirs), len(ours)); err != nil {
-				return run.Permanent(err)
-			}
-		}
-		if err := row.Scan(slices.Concat(theirs, ours)...); err != nil {
-			return err
-		}
-		key := make([]KeyValue, len(raw))
-		for i, value := range raw {
-			if value == nil {
-				return k.order[i].null()
-			}
-			key[i] = k.dialect.keyValue(value)
-			if instants[i].Valid {
-				key[i] = KeyValue{instant(instants[i].String)}
-			}
-		}
-		if keys = append(keys, key); rank != len(keys) {
-			return run.Permanent(fmt.Errorf("two rows have the same (%s), so a page could end between them: end the keyset's OrderBy with a unique column", k.Order()))
-		}
-		return nil
-	})
-	return keys, cmp.Or(k.refuseLongKeys(ctx, keys), err)
+// Count returns how many rows come after a key, or with nil, how many there are.
+func (k *Keyset) Count(ctx context.Context, after []KeyValue) (count int64, err error) {
+	rows, args := k.rowsAfter(after)
+	err = k.session.Query(ctx, "SELECT COUNT(*) "+rows, args, func(row Row) error { return row.Scan(&count) })
+	return count, err
 }
 
-// pageQuery adds the key and a rank to each row. The rank shows ties as the database sees them, which
-// under its collation may be between texts that differ.
-func (k *Keyset) pageQuery(after []KeyValue, limit int) (query string, args []any) {
-	where, values := k.after(after)
-	order := "ORDER BY " + k.join(func(t orderTerm) string { return t.column + t.direction() })
-	ranking := "ORDER BY " + k.join(func(t orderTerm) string {
-		if k.isTimestamp(t) {
-			return t.seconds() + t.direction()
-		}
-		return t.column + t.direction()
-	})
-	key := k.join(func(t orderTerm) string {
-		switch {
-		case k.isTimestamp(t):
-			return t.column + ", " + t.instantIfRepeated()
-		case k.dialect == Postgres:
-			return t.column + "::text" // every type comes back from its text
-		case k.dialect == SQLite:
-			return "+" + t.column // as stored: a driver would parse a time, and write it back in another form
-		}
-		return t.column
-	})
-	return fmt.Sprintf("SELECT page.*, %s, RANK() OVER (%s) FROM (SELECT * FROM %s %s %s LIMIT %d) page %[2]s",
-		key, ranking, k.from, k.dialect.bind(where, len(k.args)), order, limit), append(k.args, values...)
+// rowsAfter returns the FROM and WHERE of the rows beyond a key.
+func (k *Keyset) rowsAfter(key []KeyValue) (clauses string, args []any) {
+	where, values := k.after(key)
+	return "FROM " + k.from + " " + k.dialect.bind(where, len(k.args)), append(k.args, values...)
 }
 
 // after returns the condition for the rows beyond a key, in a form that can start inside an index.
@@ -186,17 +130,4 @@ func (k *Keyset) after(key []KeyValue) (where string, args []any) {
 		args = append(args, values[i], values[i])
 	}
 	return where + columns[last] + k.order[last].beyond() + " " + marks[last] + strings.Repeat(")", len(key)), append(args, values[last])
-}
-
-// checkColumns needs database/sql. With pgx, Scan reports a wrong count.
-func checkColumns(row Row, fields, added int) error {
-	rows, ok := row.(*sql.Rows)
-	if !ok {
-		return nil
-	}
-	names, err := rows.Columns()
-	if columns := len(names) - added; err == nil && columns != fields {
-		return fmt.Errorf("the keyset's query has %d columns, and there are %d fields to scan them into", columns, fields)
-	}
-	return err
 }

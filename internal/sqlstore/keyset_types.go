@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/internal/run"
 )
@@ -13,27 +14,52 @@ import (
 const bytesPerCharacter = 4
 
 // Inspect learns the types of the key, which decide how it is compared, and reports whether there may be
-// rows. It comes before the first Page.
+// rows. It comes before the first page.
 func (k *Keyset) Inspect(ctx context.Context) (found bool, err error) {
 	if k.dialect == SQLite {
 		return true, nil
 	}
+	if k.dialect == Postgres {
+		return k.inspectPostgres(ctx)
+	}
+	return k.inspectMySQL(ctx)
+}
+
+// exactTypes are those of PostgreSQL in which equal values have one text. Numbers with decimals do not.
+var exactTypes = []string{"smallint", "integer", "bigint", "uuid", "bytea", "date", "timestamp with time zone", "timestamp without time zone"}
+
+func (k *Keyset) inspectPostgres(ctx context.Context) (found bool, err error) {
+	names := make([]any, len(k.order))
+	for i := range k.order {
+		names[i] = &k.order[i].typeName
+	}
+	// COALESCE looks through a domain to its type.
+	columns := k.join(func(t orderTerm) string { return "pg_typeof(COALESCE(" + t.column + ", NULL))::text" })
+	err = k.session.Query(ctx, "SELECT "+columns+" FROM "+k.from+" LIMIT 1", k.args, func(row Row) error {
+		found = true
+		return row.Scan(names...)
+	})
+	for i, term := range k.order {
+		k.order[i].exact = slices.Contains(exactTypes, term.typeName)
+	}
+	k.ranked = !slices.ContainsFunc(k.order, func(t orderTerm) bool { return t.exact })
+	return found, err
+}
+
+func (k *Keyset) inspectMySQL(ctx context.Context) (found bool, err error) {
 	columns := k.join(func(t orderTerm) string { return t.column })
 	err = k.session.Query(ctx, "SELECT "+columns+" FROM "+k.from+" LIMIT 1", k.args, func(row Row) error {
 		found = true
-		rows, ok := row.(*sql.Rows)
-		if !ok { // native pgx, which takes every type as text
-			return nil
-		}
-		types, err := rows.ColumnTypes()
+		types, err := row.(*sql.Rows).ColumnTypes() // only PostgreSQL has another driver
 		for i, column := range types {
 			k.order[i].typeName = column.DatabaseTypeName()
 		}
 		return err
 	})
-	if err != nil || k.dialect != MySQL {
-		return found, err
+	if err != nil {
+		return false, err
 	}
+	k.ranked = !slices.ContainsFunc(k.order, func(t orderTerm) bool { return strings.HasSuffix(t.typeName, "INT") })
 	for _, term := range k.order {
 		if slices.Contains([]string{"ENUM", "SET", "BIT", "FLOAT", "JSON"}, term.typeName) {
 			return false, run.Permanent(fmt.Errorf("the keyset's column %q is of type %s, which MySQL does not compare as it sorts: order by a CAST of it", term.name, term.typeName))
@@ -78,7 +104,7 @@ func (k *Keyset) operands(t orderTerm, key KeyValue) (column, placeholder string
 	if seconds, ok := key.value.(instant); ok {
 		return t.seconds(), secondsPlaceholder, string(seconds)
 	}
-	if k.dialect == Postgres && t.typeName == "BYTEA" { // lib/pq would take the text for the bytes themselves
+	if k.dialect == Postgres && t.typeName == "bytea" { // lib/pq would take the text for the bytes themselves
 		return t.column, "CAST(CAST(? AS text) AS bytea)", key.value
 	}
 	return t.column, "?", key.value
@@ -86,14 +112,16 @@ func (k *Keyset) operands(t orderTerm, key KeyValue) (column, placeholder string
 
 // refuseLongKeys fails if MySQL, which sorts by no more than the start of a text, could misplace a row.
 // It asks once for each column, and only when a key is long enough for that.
-func (k *Keyset) refuseLongKeys(ctx context.Context, keys [][]KeyValue) error {
+func (k *Keyset) refuseLongKeys(ctx context.Context, keys []KeyValue) error {
+	if k.dialect != MySQL {
+		return nil
+	}
 	sorted := k.sortLength / bytesPerCharacter
-	for i, term := range k.order {
-		isLong := func(key []KeyValue) bool { return key[i].length() > sorted }
-		if k.dialect != MySQL || term.lengthChecked || !slices.ContainsFunc(keys, isLong) {
+	for i, value := range keys {
+		term := &k.order[i%len(k.order)]
+		if term.lengthChecked || value.length() <= sorted {
 			continue
 		}
-		k.order[i].lengthChecked = true
 		query := fmt.Sprintf("SELECT 1 FROM %s WHERE CHAR_LENGTH(%s) >= %d GROUP BY LEFT(%[2]s, %[3]d) HAVING MIN(%[2]s) <> MAX(%[2]s) LIMIT 1", k.from, term.column, sorted)
 		err := k.session.Query(ctx, query, k.args, func(Row) error {
 			return run.Permanent(fmt.Errorf("the keyset's column %q has values that share their first %d characters, and MySQL may sort by no more than those: "+
@@ -102,6 +130,7 @@ func (k *Keyset) refuseLongKeys(ctx context.Context, keys [][]KeyValue) error {
 		if err != nil {
 			return err
 		}
+		term.lengthChecked = true
 	}
 	return nil
 }

@@ -30,6 +30,13 @@ func (v KeyValue) length() int {
 	return 0
 }
 
+// differAs reports whether two values are both of type T, and not the same.
+func differAs[T comparable](a, b KeyValue) bool {
+	x, aFits := a.value.(T)
+	y, bFits := b.value.(T)
+	return aFits && bFits && x != y
+}
+
 // storedKeyValue has one field set.
 type storedKeyValue struct {
 	Int     *int64     `json:"int,omitzero"`

@@ -21,6 +21,14 @@ func keysetTests[Tx any]() []test[Tx] {
 		{"KeysetScansTypedColumnsAndTakesArguments", (*f).keysetArguments},
 		{"KeysetThatWouldSkipRowsIsAnError", (*f).keysetMistakes},
 		{"KeysetInAnotherOrderKeepsItsPosition", (*f).keysetReordered},
+		{"KeysetFindsTiesBetweenValuesThatLookDifferent", (*f).keysetHiddenTies},
+		{"KeysetSeesWhatEarlierPagesChangedUnlessItReadsAhead", (*f).keysetFreshness},
+		{"KeysetReadsAheadOfAnExport", (*f).keysetExport},
+		{"KeysetReadsAheadOfTransactions", (*f).keysetAheadOfTransactions},
+		{"KeysetFailsAfterTheRowsBeforeAPageReadAhead", (*f).keysetFailureAhead},
+		{"KeysetAbandonsAPageReadAheadWhenItStops", (*f).keysetStopAhead},
+		{"KeysetCountsOnceAndEndsAtItsTotal", (*f).keysetTotal},
+		{"KeysetCountsAgainIfItsTotalWasNotKept", (*f).keysetRecount},
 	}
 }
 
@@ -152,4 +160,22 @@ func (f *fixture[Tx]) keysetReordered() {
 	query.OrderBy = []string{"n asc"}
 	f.retry(id)
 	f.expectSame("the visit", visited, upTo(3))
+}
+
+func (f *fixture[Tx]) keysetHiddenTies() {
+	column, values := "text COLLATE NOCASE", "(1, 'a'), (2, 'b'), (2, 'c'), (3, 'd'), (4, 'e'), (4, 'E')"
+	switch f.tables.Dialect {
+	case sqlstore.Postgres:
+		column, values = "numeric", "(1, 1), (2, 2), (2, 3), (3, 4), (4, 5.0), (4, 5.00)"
+	case sqlstore.MySQL:
+		column = "varchar(5)"
+	}
+	f.exec("CREATE TABLE items (id integer, k "+column+")", "INSERT INTO items VALUES "+values)
+	for _, order := range []string{"k", "k,id", "id,k"} {
+		var visited []int64
+		id := f.visit(&iteration.Query{SQL: "SELECT id, k FROM items", OrderBy: strings.Split(order, ","), PageSize: 1}, &visited)
+		f.Drain()
+		f.expectDead(id, "with a unique column")
+		f.expectSame("the visit by "+order, visited, []int64{1, 2, 2, 3})
+	}
 }
