@@ -186,9 +186,18 @@ func (v viewer) children(ctx context.Context, stored saved.Progress, report *pro
 	return children, nil
 }
 
-// RowErrors returns a page of a step's row errors, as [progress.Errors] does.
+// RowErrors returns a page of a step's row errors, as [progress.Errors] does, and with their Detail.
 func (a *Admin) RowErrors(ctx context.Context, id, step string, offset, limit int) ([]progress.RowError, error) {
-	return progress.Errors(ctx, a.client, id, step, offset, limit)
+	stored, err := saved.ForPage(ctx, a.store, id, offset, limit)
+	if err != nil {
+		return nil, err
+	}
+	records, err := stored.RowErrors(ctx, step, int64(offset), int64(limit))
+	errs := make([]progress.RowError, len(records))
+	for i, record := range records {
+		errs[i] = progress.RowError(record)
+	}
+	return errs, err
 }
 
 // WriteReport writes all of a job's row errors as CSV, as [progress.WriteReport] does.

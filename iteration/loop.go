@@ -25,6 +25,7 @@ type loop[T, C, R any] struct {
 	apply     func(R)          // may be nil
 	extension extension        // may be nil
 	journal   journal[T, C, R] // may be nil
+	bulk      bulk[T, C, R]    // may be nil
 	keys      keySet           // nil for those in Redis
 	// admit may hold back or refuse the next unit. It may be nil.
 	admit func(context.Context) error
@@ -35,6 +36,7 @@ type loop[T, C, R any] struct {
 
 	provenance   provenance
 	fingerprints fingerprints
+	firsts       firsts
 	rows         int64 // how many the loop has begun, over all runs
 
 	cursor    C
@@ -63,6 +65,16 @@ type journal[T, C, R any] interface {
 	recall(ctx context.Context) (position []byte, err error)
 	// seal records a unit that has succeeded or been rejected, before it counts. An error fails the unit.
 	seal(u *unit[T, C, R], problems []progress.RowError) error
+	// finish is called after the last unit, in every run until it succeeds.
+	finish(ctx context.Context) error
+}
+
+// A bulk settles a serial loop's units itself, many at a time and some time after their work has returned.
+type bulk[T, C, R any] interface {
+	open(ctx context.Context) error
+	take(ctx context.Context, u *unit[T, C, R]) error
+	// close is given what ended the scan, and returns what ends the loop.
+	close(ctx context.Context, cause error) error
 }
 
 type position[C any] struct {
@@ -73,7 +85,7 @@ type position[C any] struct {
 func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name string, options []Option) (Tally, error) {
 	l.run = bridge.Run(job)
 	if l.keys == nil {
-		l.keys = &redisKeys{job: job, step: name}
+		l.keys, l.firsts.store = &redisKeys{job: job, step: name}, l
 	}
 	began := false
 	err := inStep(ctx, l.run, name, l.sort, func(step *run.Step) (err error) {
@@ -169,6 +181,7 @@ func (l *loop[T, C, R]) Save(c *run.Commit) error {
 	}
 	l.provenance.save(c)
 	l.fingerprints.save(c)
+	l.saveFirsts(c)
 	if l.extension == nil {
 		return nil
 	}
@@ -201,9 +214,12 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		}
 	}()
 	if !l.exhausted {
-		if l.parallel > 1 {
+		switch {
+		case l.bulk != nil:
+			err = l.runInBulk(ctx)
+		case l.parallel > 1:
 			err = l.runParallel(ctx)
-		} else {
+		default:
 			err = l.runSerial(ctx)
 		}
 		if errors.Is(err, errBroken) {
@@ -214,6 +230,11 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		}
 		l.exhausted, l.restored = true, false
 		l.run.Commits().Touch()
+	}
+	if l.journal != nil {
+		if err := l.journal.finish(ctx); err != nil {
+			return err
+		}
 	}
 	if l.extension != nil {
 		if err := l.extension.finish(ctx); err != nil {
@@ -243,11 +264,22 @@ func (l *loop[T, C, R]) runSerial(ctx context.Context) (err error) {
 			return err
 		}
 		l.perform(u)
+		if l.bulk != nil {
+			return l.bulk.take(ctx, u)
+		}
 		if err := l.settle(u); err != nil {
 			return err
 		}
 		return l.pass(ctx)
 	})
+}
+
+func (l *loop[T, C, R]) runInBulk(ctx context.Context) (err error) {
+	if err := l.bulk.open(ctx); err != nil {
+		return err
+	}
+	defer func() { err = l.bulk.close(ctx, err) }() // deferred, since the source may panic
+	return l.runSerial(ctx)
 }
 
 // scan puts each of the source's items in next and calls handle, until that returns an error.
@@ -257,7 +289,8 @@ func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func(
 		after = new(l.cursor)
 	}
 	ctx = withScope(ctx, &scope{
-		provenance: &l.provenance, fingerprints: &l.fingerprints, keys: l.keys, cursor: reflect.TypeFor[C](), resumed: l.moved,
+		provenance: &l.provenance, fingerprints: &l.fingerprints, keys: l.keys, firsts: &l.firsts,
+		cursor: reflect.TypeFor[C](), resumed: l.moved,
 	})
 	var g guard
 	ctx = context.WithValue(ctx, guardKey{}, &g)
@@ -286,12 +319,22 @@ func (l *loop[T, C, R]) scan(ctx context.Context, next *Item[T, C], handle func(
 
 // untilStopped returns a context that ends when the job is asked to stop. The caller must call done.
 func (l *loop[T, C, R]) untilStopped(ctx context.Context) (_ context.Context, done func()) {
+	return l.untilStoppedFor(ctx, 0)
+}
+
+// untilStoppedFor is untilStopped for work that may take a moment longer.
+func (l *loop[T, C, R]) untilStoppedFor(ctx context.Context, patience time.Duration) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
+		defer cancel()
 		select {
 		case <-l.run.Stop.Done():
-			cancel()
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(patience):
 		case <-ctx.Done():
 		}
 	})

@@ -71,7 +71,7 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 				at.Inside.At = &child.Cursor
 				item := Item[T, cursor]{
 					Value: child.Value, Cursor: at, Problems: child.Problems, Position: max(parent.Position-1, 0), Size: parent.Size,
-					hidden: hidden{whole: true, members: child.members, name: func() any { return []any{name, child.identity()} }},
+					hidden: hidden{whole: true, members: child.members, absent: child.absent, name: func() any { return []any{name, child.identity()} }},
 				}
 				for i := range item.members {
 					item.members[i].row = 0 // the rows of different parents would collide in the report

@@ -27,6 +27,8 @@ type settings struct {
 	backoff        time.Duration
 	report         run.ReportLimits
 	maxOutstanding int
+	dryRun         bool
+	batchSize      int
 	mistakes       []error
 }
 
@@ -43,6 +45,9 @@ func newSettings(sort string, options []Option) (settings, error) {
 		s.require(s.parallel == 1 || s.maxOutstanding == math.MaxInt, "MaxOutstanding cannot be used with Parallel")
 	}
 	s.require(s.parallel == 1 || sort != sortSQL, "EachTx cannot be Parallel, since its transactions commit in order: use FanOut")
+	loads := sort == saved.SortLoad || sort == saved.SortDryRun
+	s.require(s.parallel == 1 || !loads, "Load cannot be Parallel, since it writes its rows in order: use FanOut")
+	s.require(loads || !s.dryRun && s.batchSize == 0, "DryRun and BatchSize apply only to Load")
 	return s, worker.Permanent(errors.Join(s.mistakes...))
 }
 

@@ -21,18 +21,19 @@ type provenance struct {
 	omissions saved.Omissions
 	bytes     int
 	unsaved   bool
+	absent    *[]string // the wanted columns that the last file lacks
 }
 
 // record notes which version of a file the loop reads, and what it leaves out. A source calls it before the
 // file's first item. To repeat an omission is harmless. Outside a loop p is nil, and nothing is noted.
-func (p *provenance) record(version string, omissions ...progress.Omission) {
+func (p *provenance) record(version string, absent *[]string, omissions ...progress.Omission) {
 	if p == nil {
 		return
 	}
 	if p.step.Version != "" && p.step.Version != version {
 		version = "several" // row numbers no longer tell which file they are in
 	}
-	p.step.Version = version
+	p.step.Version, p.absent = version, absent
 	for _, omission := range omissions {
 		omission.File = run.Clip(omission.File, maxOmissionText)
 		omission.Text = run.Clip(omission.Text, maxOmissionText)

@@ -80,15 +80,18 @@ func (l *loop[T, C, R]) rowsOf(item *Item[T, C], ofUnit []progress.RowError) ite
 			if len(problems) == 0 {
 				problems = slices.Concat(m.rejected, ofUnit)
 			}
-			var errs []saved.RowError
-			for _, problem := range problems {
-				errs = append(errs, saved.RowError(problem))
-			}
-			if !yield(cmp.Or(m.row, first+int64(i)), errs) {
+			if !yield(cmp.Or(m.row, first+int64(i)), stored(problems)) {
 				return
 			}
 		}
 	}
+}
+
+func stored(problems []progress.RowError) (errs []saved.RowError) {
+	for _, problem := range problems {
+		errs = append(errs, saved.RowError(problem))
+	}
+	return errs
 }
 
 func firstLine(text string) string {

@@ -17,6 +17,7 @@ type scope struct {
 	provenance   *provenance
 	fingerprints *fingerprints
 	keys         keySet
+	firsts       *firsts
 	name         string
 	cursor       reflect.Type // of the source that the scope was made for
 	resumed      bool         // that source was given a cursor
@@ -60,7 +61,7 @@ func within[C any](ctx context.Context, part []byte, after *C) context.Context {
 		return ctx
 	}
 	return withScope(ctx, &scope{
-		provenance: outer.provenance, fingerprints: outer.fingerprints, keys: outer.keys,
+		provenance: outer.provenance, fingerprints: outer.fingerprints, keys: outer.keys, firsts: outer.firsts,
 		name: subname(outer.name, part), cursor: reflect.TypeFor[C](), resumed: after != nil,
 	})
 }

@@ -51,6 +51,8 @@ type hidden struct {
 	finished finisher
 	// past are the fingerprints that no resume from this item's cursor will need.
 	past []*entry
+	// absent are the wanted columns that its file lacks, if it is from one.
+	absent *[]string
 	// name, if set, says which item this is where its cursor does not.
 	name func() any
 }

@@ -72,7 +72,8 @@ func (f *TableFile[T]) Scan(ctx context.Context, after *TableCursor, yield func(
 		}
 	}
 	item.Cursor.Layout = rows.Head().Layout
-	scopeIn(ctx).provenance.record(f.version(item.Cursor.Layout), rows.omissions(f.name)...)
+	item.absent = &rows.match.Absent
+	scopeIn(ctx).provenance.record(f.version(item.Cursor.Layout), item.absent, rows.omissions(f.name)...)
 	for {
 		row, err := rows.Next()
 		if err != nil {

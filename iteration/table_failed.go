@@ -129,6 +129,7 @@ func failedRows(ctx context.Context, stored saved.Progress, step saved.Step) ite
 					}
 					current = failedRow{row: e.Row}
 				}
+				e.Detail = ""
 				current.errors = append(current.errors, progress.RowError(e))
 			}
 		}

@@ -177,23 +177,33 @@ var (
 	errRecovered   = errors.New("it panicked, and the callback Around returned nil")
 )
 
-// settle applies a unit's effects and moves the cursor past it, unless it failed.
-func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
-	item := &u.item
-	problems := item.Problems
+// verdict returns the problems of a unit that has succeeded or been rejected, and tells its source so. For any
+// other it returns an error.
+func (l *loop[T, C, R]) verdict(u *unit[T, C, R]) ([]progress.RowError, error) {
+	problems := u.item.Problems
 	if cut := u.stage.CutShort(); cut != nil || u.err != nil {
 		err := cmp.Or(cut, u.err)
 		rejected, ok := errors.AsType[rejection](err)
 		if !ok {
-			return l.failed(u, err)
+			return nil, l.failed(u, err)
 		}
 		problems = rejected
 	}
 	if u.ctx.Err() != nil {
-		return l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
+		return nil, l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
 	}
-	if item.finished != nil {
-		item.finished(u.ctx, false)
+	if u.item.finished != nil {
+		u.item.finished(u.ctx, false)
+	}
+	return problems, nil
+}
+
+// settle applies a unit's effects and moves the cursor past it, unless it failed.
+func (l *loop[T, C, R]) settle(u *unit[T, C, R]) error {
+	item := &u.item
+	problems, err := l.verdict(u)
+	if err != nil {
+		return err
 	}
 	if l.journal != nil {
 		if err := l.journal.seal(u, problems); err != nil {
@@ -211,18 +221,23 @@ func (l *loop[T, C, R]) settle(u *unit[T, C, R]) (err error) {
 	} else {
 		err = l.report(item, problems)
 	}
-	l.cursor, l.moved, l.restored = item.Cursor, true, false
 	if item.past != nil {
 		l.fingerprints.forget(item.past)
 	}
-	l.step.Units++
-	l.step.Position, l.step.Size = item.Position, item.Size
-	if u.last {
-		l.exhausted, l.step.Size = true, item.Position
-	}
+	l.moveTo(item.Cursor, 1, item.Position, item.Size, u.last)
 	l.applying = false
-	l.step.Advance()
 	return err
+}
+
+// moveTo moves the cursor past so many units.
+func (l *loop[T, C, R]) moveTo(cursor C, units, position, size int64, last bool) {
+	l.cursor, l.moved, l.restored = cursor, true, false
+	l.step.Units += units
+	l.step.Position, l.step.Size = position, size
+	if last {
+		l.exhausted, l.step.Size = true, position
+	}
+	l.step.Advance()
 }
 
 // failed names the unit in its error, and for an operator to skip.
@@ -230,12 +245,16 @@ func (l *loop[T, C, R]) failed(u *unit[T, C, R], err error) error {
 	if _, snoozed := errors.AsType[run.Snooze](err); snoozed || errors.Is(err, run.ErrInterrupted) {
 		return err
 	}
-	label := l.label(&u.item)
-	l.run.FailedUnit = &job.Unit{Step: l.step.Name, Number: l.step.Units + 1, Key: l.keyOf(u), Label: label}
+	number := l.step.Units + 1
+	if l.bulk != nil { // earlier units may be unsettled
+		number = u.place
+	}
+	label := l.label(&u.item, number)
+	l.run.FailedUnit = &job.Unit{Step: l.step.Name, Number: number, Key: l.keyOf(u), Label: label}
 	return fmt.Errorf("%s: %w", label, err)
 }
 
-func (l *loop[T, C, R]) label(item *Item[T, C]) string {
+func (l *loop[T, C, R]) label(item *Item[T, C], number int64) string {
 	if n := len(item.members); n > 0 && item.members[0].row > 0 {
 		return fmt.Sprintf("rows %d to %d", item.members[0].row, item.members[n-1].row)
 	}
@@ -243,5 +262,5 @@ func (l *loop[T, C, R]) label(item *Item[T, C]) string {
 		return fmt.Sprintf("row %d", item.Row)
 	}
 	cursor, _ := codec.Marshal(&item.Cursor) // prepare has checked that cursors encode
-	return fmt.Sprintf("unit %d at %s", l.step.Units+1, run.Clip(string(cursor), 200))
+	return fmt.Sprintf("unit %d at %s", number, run.Clip(string(cursor), 200))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -18,7 +20,7 @@ type Joined struct {
 // Children returns how up to limit of a fan-out's children ended, in the order that they did, after
 // skipping offset of them. Each status has its ID, State, Error and Result, which worker.ResultOf decodes.
 func Children(ctx context.Context, client *worker.Client, id, step string, offset, limit int) ([]*worker.Status, error) {
-	stored, err := page(ctx, client, id, offset, limit)
+	stored, err := saved.ForPage(ctx, bridge.Store(client), id, offset, limit)
 	if err != nil {
 		return nil, err
 	}

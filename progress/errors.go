@@ -24,6 +24,9 @@ type RowError struct {
 	Column  string `json:"column,omitzero"` // empty if it is about the whole row
 	Value   string `json:"value,omitzero"`
 	Message string `json:"message"`
+
+	// Detail is for operators, such as the database's own words. Only package admin gives it out.
+	Detail string `json:"detail,omitzero"`
 }
 
 func (e RowError) Error() string {
@@ -35,24 +38,17 @@ func (e RowError) Error() string {
 
 // Errors returns up to limit of a step's row errors, in order of row, after skipping offset of them.
 func Errors(ctx context.Context, client *worker.Client, id, step string, offset, limit int) ([]RowError, error) {
-	stored, err := page(ctx, client, id, offset, limit)
+	stored, err := saved.ForPage(ctx, bridge.Store(client), id, offset, limit)
 	if err != nil {
 		return nil, err
 	}
 	records, err := stored.RowErrors(ctx, step, int64(offset), int64(limit))
 	errs := make([]RowError, len(records))
 	for i, record := range records {
+		record.Detail = ""
 		errs[i] = RowError(record)
 	}
 	return errs, err
-}
-
-func page(ctx context.Context, client *worker.Client, id string, offset, limit int) (saved.Progress, error) {
-	if offset < 0 || limit < 1 || limit > MaxPage {
-		return saved.Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
-	}
-	_, stored, err := saved.Read(ctx, bridge.Store(client), id)
-	return stored, err
 }
 
 // A Translation puts a report in a customer's language. The zero value leaves it in English.
@@ -102,7 +98,7 @@ func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Clie
 	if _, err := w.Write(format.AppendRow(start, header...)); err != nil {
 		return err
 	}
-	for _, step := range steps {
+	for _, step := range saved.Counted(steps) {
 		for offset := int64(0); offset < step.Errors; offset += MaxPage {
 			errs, err := stored.RowErrors(ctx, step.Name, offset, MaxPage)
 			if err != nil {
@@ -113,6 +109,7 @@ func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Clie
 			}
 			var lines []byte
 			for _, e := range errs {
+				e.Detail = ""
 				message := cmp.Or(t.Of(RowError(e)), e.Message)
 				lines = format.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, message, step.Name)
 			}

@@ -2,7 +2,6 @@ package progress
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/internal/bridge"
@@ -77,7 +76,7 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	done, failed := saved.CountRows(slices.Values(steps))
+	done, failed := saved.CountRows(steps)
 	report := &Report{State: worker.State(job.State), Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
 	for _, s := range steps {
 		step := Step{

@@ -60,6 +60,7 @@ func (p pgx[Tx, Tag, Rows]) Begin(ctx context.Context, idle time.Duration) (*sql
 	}
 	return sqlstore.LimitIdle(ctx, &sqlstore.Transaction[Tx]{
 		Tx:       tx,
+		Copier:   func() sqlstore.Copier { return sqlstore.CopierOf(tx) },
 		Commit:   func() error { return tx.Commit(ctx) },
 		Rollback: func() { _ = tx.Rollback(ctx) }, // if that fails, pgx closes the connection
 	}, p.Within(tx), idle)

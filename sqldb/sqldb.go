@@ -1,11 +1,12 @@
 // Package sqldb connects Baton to an application's own SQL database: PostgreSQL, MySQL, MariaDB or SQLite.
-// It imports no driver. One [DB] serves three purposes:
+// It imports no driver. One [DB] serves four purposes:
 //
 //   - iteration.Keyset pages through a query.
+//   - iteration.Load fills a table, exactly once and in bulk.
 //   - iteration.EachTx commits a loop's cursor in the transaction that does its work.
 //   - [DB.Within] enqueues jobs in the caller's transaction, for workers to relay.
 //
-// The last two need the tables of [Dialect.Schema].
+// All but the first need the tables of [Dialect.Schema].
 package sqldb
 
 import (
@@ -42,12 +43,25 @@ type DB[Tx any] struct {
 	failure atomic.Pointer[error] // of the relay, once it has lasted
 }
 
+// Into says where iteration.Load writes, and what becomes of a row whose key exists. Names are taken as they are.
+type Into struct {
+	Schema string // empty for the connection's own
+	Table  string
+
+	// Key names the columns that tell which row is which, and needs a unique index. A row whose key exists is
+	// skipped. With no Key every row is inserted, and the database refuses those that repeat a unique value.
+	Key []string
+
+	// Update makes a row whose key exists change the one that has it.
+	Update bool
+}
+
 type settings struct{ idle, poll time.Duration }
 
 // An Option configures a [DB].
 type Option func(*settings)
 
-// IdleLimit sets how long a transaction of iteration.EachTx may wait between statements before the server
+// IdleLimit sets how long a transaction of iteration.Load or EachTx may wait between statements before the server
 // ends it. That frees the locks of a frozen worker, so its job waits up to this long to resume. The default
 // is 30 s. SQLite has no server, and no such limit.
 func IdleLimit(d time.Duration) Option { return func(s *settings) { s.idle = d } }

@@ -186,7 +186,7 @@ func jobsErrorsCommand() *cobra.Command {
 		return show(cmd, errs, func(t *table) {
 			t.row("STEP", "ROW", "COLUMN", "VALUE", "CODE", "MESSAGE")
 			for _, e := range errs {
-				t.row(e.Step, e.Row, e.Column, wording.ClipLine(e.Value, 40), e.Code, e.Message)
+				t.row(e.Step, e.Row, e.Column, wording.ClipLine(e.Value, 40), e.Code, strings.TrimSuffix(e.Message+": "+e.Detail, ": "))
 			}
 		})
 	})

@@ -71,6 +71,9 @@ func newDatabase(t *testing.T, name string) database {
 		return database{"sqlite", filepath.Join(t.TempDir(), "test.db") + "?_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=synchronous(off)", sqldb.SQLite, false}
 	}
 	start, d := postgres, database{Driver: "pgx", Dialect: sqldb.Postgres, Native: name == "pgx"}
+	if name == "pq" { // which has no COPY that Baton uses
+		d.Driver = "postgres"
+	}
 	if name == "mariadb" {
 		start, d = mariadb, database{Driver: "mysql", Dialect: sqldb.MySQL}
 	}
@@ -138,8 +141,9 @@ func await(t *testing.T, what string, done func() bool) {
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"postgres", "mariadb"} {
+	for _, name := range []string{"postgres", "pq", "mariadb"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			sqltest.Run(t, func(t *testing.T) *sqldb.DB[*sql.Tx] {
 				d := newDatabase(t, name)
 				return sqldb.New(d.open(t), d.Dialect)

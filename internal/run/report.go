@@ -69,7 +69,6 @@ func (s *Step) loadMeasures(ctx context.Context) error {
 	s.measures.Lines = s.Errors
 	s.measures.Bytes += unweighed * usualLineSize
 	s.savedMeasures = s.measures
-	s.run.state().reportBytes += s.measures.Bytes
 	return err
 }
 
@@ -88,7 +87,7 @@ func (s *Step) saveReport(c *Commit) {
 // Lines returns a row's errors as the report will keep them, once it has grown by so many bytes. The
 // rest of a unit that fills the report gets one short line a row.
 func (s *Step) Lines(row int64, errs []saved.RowError, growth int64) []saved.RowError {
-	if s.run.lazyState.reportBytes+growth > s.MaxReportBytes {
+	if _, bytes := s.report(); bytes+growth > s.MaxReportBytes {
 		return []saved.RowError{{Row: row, Code: "report_full", Message: "the report has no room for this row's errors"}}
 	}
 	return trim(row, errs, s.MaxRowErrors)
@@ -105,7 +104,7 @@ func trim(row int64, errs []saved.RowError, most int) []saved.RowError {
 	for i, e := range errs {
 		lines[i] = saved.RowError{
 			Row: row, Index: i, Code: Clip(e.Code, maxErrorText), Column: Clip(e.Column, maxErrorText),
-			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText),
+			Value: Clip(e.Value, maxErrorText), Message: Clip(e.Message, maxErrorText), Detail: Clip(e.Detail, maxErrorText),
 		}
 	}
 	return lines
@@ -128,26 +127,40 @@ func (s *Step) Reject(row int64, errs []saved.RowError) error {
 func (s *Step) Measure(size int64) {
 	s.measures.Lines = s.Errors
 	s.measures.Bytes += size
-	s.run.lazyState.reportBytes += size
 }
 
 // ClearReport removes the step's row errors, and waits until Redis has done so.
 func (s *Step) ClearReport() error {
-	s.run.lazyState.reportBytes -= s.measures.Bytes
 	s.measures = measures{}
 	return s.run.Commits().Write(func(c *Commit) { c.ClearRowErrors(s.Name) })
+}
+
+// report measures the report whose limits the step is under: the job's, or a dry run's own.
+func (s *Step) report() (failed, bytes int64) {
+	for _, step := range s.run.allSteps() {
+		if step == s || step.Sort != saved.SortDryRun && s.Sort != saved.SortDryRun {
+			failed, bytes = failed+step.Failed, bytes+step.measures.Bytes
+		}
+	}
+	return failed, bytes
+}
+
+// FailuresLeft is how many more of the step's rows may fail without ending it.
+func (s *Step) FailuresLeft() int64 {
+	failed, _ := s.report()
+	return max(s.MaxFailedRows-failed, 0)
 }
 
 // CheckReport returns a permanent error if the step has failed rows and the job is past a limit. A
 // resume asks again, since a stop or a crash may have come between that row and the job's end.
 func (s *Step) CheckReport() error {
-	_, failed := s.run.totals()
+	failed, bytes := s.report()
 	switch {
 	case s.Failed == 0:
 		return nil
 	case failed > s.MaxFailedRows:
 		return Permanent(fullReport(fmt.Sprintf("more than %d rows have failed: see the report, or raise MaxFailedRows", s.MaxFailedRows)))
-	case s.run.lazyState.reportBytes > s.MaxReportBytes:
+	case bytes > s.MaxReportBytes:
 		return Permanent(fullReport(fmt.Sprintf("the errors of %d failed rows take more than %d bytes: see the report, or raise MaxReportBytes", failed, s.MaxReportBytes)))
 	}
 	return nil

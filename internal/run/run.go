@@ -76,11 +76,10 @@ type state struct {
 	root     Stage                 // of the handler's own context
 	fallback atomic.Pointer[Stage] // stands in for root while a loop runs
 
-	steps       []*Step
-	visited     int   // how many of the ordered steps this run has begun
-	current     *Step // the one that is running
-	unfinished  error // of a step that the handler may not go past
-	reportBytes int64 // of all steps
+	steps      []*Step
+	visited    int   // how many of the ordered steps this run has begun
+	current    *Step // the one that is running
+	unfinished error // of a step that the handler may not go past
 }
 
 // Init prepares a Run in place, which saves its owner an allocation. It returns the handler's context.

@@ -197,13 +197,11 @@ func (s *Step) End(unfinished error) error {
 }
 
 func (r *Run) totals() (done, failed int64) {
-	return saved.CountRows(func(yield func(saved.Step) bool) {
-		for _, step := range r.allSteps() {
-			if !yield(step.Step) {
-				return
-			}
-		}
-	})
+	var records []saved.Step
+	for _, step := range r.allSteps() {
+		records = append(records, step.Step)
+	}
+	return saved.CountRows(records)
 }
 
 func (r *Run) saveSteps(c *Commit) {

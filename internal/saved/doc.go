@@ -9,6 +9,7 @@
 //	errors:STEP                   zset  the row errors, in order
 //	ids:SET                       set   processed IDs: see idset.go
 //	fingerprints:STEP, roster:STEP  hash  what a loop knows of its lists
+//	firsts:STEP                   hash  the row that first had each key
 //	parts                         hash  a commit too heavy for one script: see commit_parts.go
 //	children, dead-children       hash  the children that have not ended, and those that cascades must still reach
 //	joined:STEP, outcomes:STEP    hash, list  how many children ended in each state, and how each did

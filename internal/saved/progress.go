@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"iter"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,14 +41,27 @@ const (
 	SortManual = "manual"  // counts kept by a hand-written loop
 	SortFanOut = "fan-out" // its rows are children
 	SortExport = "export"
+	SortLoad   = "load"
+	SortDryRun = "dry run" // of a load
 )
+
+// Counted returns the steps whose rows are the job's. A dry run's are not, once a load has begun after it.
+func Counted(steps []Step) (counted []Step) {
+	for _, step := range steps {
+		if step.Sort == SortLoad {
+			counted = slices.DeleteFunc(counted, func(earlier Step) bool { return earlier.Sort == SortDryRun })
+		}
+		counted = append(counted, step)
+	}
+	return counted
+}
 
 // CountRows returns the counts of a job with these steps. Loops are mostly passes over the same rows, so
 // done is that of the loop with the most rows, and of the later one if two have as many. A fan-out is
 // left out, since its children report their own.
-func CountRows(steps iter.Seq[Step]) (done, failed int64) {
+func CountRows(steps []Step) (done, failed int64) {
 	var most int64
-	for step := range steps {
+	for _, step := range Counted(steps) {
 		if rows := step.Done + step.Failed; rows >= most && step.Sort != SortFanOut {
 			most, done = rows, step.Done
 		}
@@ -105,6 +118,18 @@ func Read(ctx context.Context, s *queue.Store, id string) (queue.Job, Progress, 
 		return kinds.Secrets(&found.Record), err
 	}
 	return found, reader, nil
+}
+
+// MaxPage is the most row errors or children that a reader gets at once.
+const MaxPage = 1000
+
+// ForPage is [Read] for a page of one of a job's lists.
+func ForPage(ctx context.Context, s *queue.Store, id string, offset, limit int) (Progress, error) {
+	if offset < 0 || limit < 1 || limit > MaxPage {
+		return Progress{}, fmt.Errorf("progress: a page at offset %d with limit %d: the offset starts at 0, and the limit is from 1 to %d", offset, limit, MaxPage)
+	}
+	_, stored, err := Read(ctx, s, id)
+	return stored, err
 }
 
 // Steps returns the steps in the order that they began.

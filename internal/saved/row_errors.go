@@ -30,6 +30,7 @@ type RowError struct {
 	Column  string `json:"column,omitzero"`
 	Value   string `json:"value,omitzero"`
 	Message string `json:"message"`
+	Detail  string `json:"detail,omitzero"` // for operators
 }
 
 // A Line is a row error as a report holds it.
@@ -85,7 +86,7 @@ func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int6
 		return nil, err
 	}
 	for i, e := range errs {
-		errs[i] = RowError{e.Row, e.Index, secrets.Text(e.Code), secrets.Text(e.Column), secrets.Text(e.Value), secrets.Text(e.Message)}
+		errs[i] = RowError{e.Row, e.Index, secrets.Text(e.Code), secrets.Text(e.Column), secrets.Text(e.Value), secrets.Text(e.Message), secrets.Text(e.Detail)}
 	}
 	return errs, nil
 }

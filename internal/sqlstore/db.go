@@ -2,6 +2,7 @@
 //
 //	baton_loops       a row for each exactly-once loop of each generation of a job; see [Loop]
 //	baton_row_errors  the row errors of each of its units that had some, and the keys of a keyed source
+//	baton_seen        what a loop has met so far, to find duplicates and for a dry run; see [Seen]
 //	baton_outbox      jobs that were enqueued in a transaction; see [DB.Relay]
 //
 // Rows carry the Redis prefix of their job, so that applications can share a database. Only a loop's
@@ -39,6 +40,10 @@ type Transaction[Tx any] struct {
 	Tx       Tx
 	Commit   func() error
 	Rollback func()
+
+	// These may be nil: see [Bulk].
+	Copier   func() Copier
+	Prepared Session
 }
 
 // A DB is a user's database. It is safe for concurrent use.
@@ -87,7 +92,7 @@ func (t tables) query(ctx context.Context, query string, args, dest []any, each 
 }
 
 func explain(err error) error {
-	if err != nil && isMissingTable(err) {
+	if err != nil && IsMissingTable(err) {
 		return fmt.Errorf("%w (%w)", ErrNoTables, err)
 	}
 	return err

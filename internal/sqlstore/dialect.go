@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -43,12 +42,13 @@ func (d Dialect) bind(query string, after int) string {
 	return bound.String()
 }
 
-// quote takes a name with no quotes in it.
-func (d Dialect) quote(name string) string {
+// Quote makes a name of any text.
+func (d Dialect) Quote(name string) string {
+	mark := `"`
 	if d == MySQL {
-		return "`" + name + "`"
+		mark = "`"
 	}
-	return `"` + name + `"`
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
 }
 
 // The MySQL driver's error has no method that gives its codes, and we import no driver.
@@ -68,25 +68,8 @@ func codesOf(err error) (state, number string) {
 	return "", ""
 }
 
-func isMissingTable(err error) bool {
+// IsMissingTable reports whether a statement named a table, or a schema, that does not exist.
+func IsMissingTable(err error) bool {
 	state, _ := codesOf(err)
-	return state == "42P01" || state == "42S02" || strings.Contains(err.Error(), "no such table: baton_")
-}
-
-// IsRefusal reports whether the database objected to the values in a statement: they break a constraint,
-// do not fit a column, or made a trigger raise an error. A deadlock, a lost connection or a mistake in
-// the SQL is no refusal, since it says nothing about the row.
-func (d Dialect) IsRefusal(err error) bool {
-	if d == SQLite {
-		const tooBig, constraint, mismatch = 18, 19, 20
-		var coded interface{ Code() int }
-		if errors.As(err, &coded) {
-			return slices.Contains([]int{tooBig, constraint, mismatch}, coded.Code()&0xff)
-		}
-		return strings.Contains(err.Error(), "constraint failed") // the cgo driver's error has no such method
-	}
-	const truncated, wrongValue, check = "1265", "1366", "3819" // MySQL gives these a general SQLSTATE
-	state, number := codesOf(err)
-	return strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") || state == "P0001" || state == "45000" ||
-		number == truncated || number == wrongValue || number == check
+	return state == "42P01" || state == "3F000" || state == "42S02" || err != nil && strings.Contains(err.Error(), "no such table: baton_")
 }

@@ -46,7 +46,7 @@ func (db *DB[Tx]) Keyset(query string, args []any, orderBy []string) (*Keyset, e
 		if parts == nil {
 			return nil, run.Permanent(fmt.Errorf("the keyset cannot order by %q: give the bare name of one column of the result, and perhaps DESC (name an expression with AS in the query)", term))
 		}
-		k.order = append(k.order, orderTerm{name: parts[1], column: "page." + k.dialect.quote(parts[1]), descending: strings.EqualFold(parts[2], "DESC")})
+		k.order = append(k.order, orderTerm{name: parts[1], column: "page." + k.dialect.Quote(parts[1]), descending: strings.EqualFold(parts[2], "DESC")})
 	}
 	return k, nil
 }

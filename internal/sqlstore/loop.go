@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/internal/run"
@@ -22,7 +23,15 @@ type State struct {
 	Errors   int64           `json:"errors"`
 	Position int64           `json:"position"`
 	Size     int64           `json:"size"`
-	Ended    bool            `json:"ended,omitzero"` // a unit has ended the loop early
+	Ended    bool            `json:"ended,omitzero"` // the source is not to be read on
+	Seen     int64           `json:"seen,omitzero"`  // how many such notes it has made
+	Counts
+}
+
+// Counts are those of a load's rows that are done and were not inserted.
+type Counts struct {
+	Updated int64 `json:"updated,omitzero"`
+	Skipped int64 `json:"skipped,omitzero"`
 }
 
 // A Loop is one run's hold on a row of baton_loops.
@@ -35,6 +44,7 @@ type Loop[Tx any] struct {
 	id, owner string
 	version   int64
 	open      *Transaction[Tx]
+	seen      atomic.Int64
 }
 
 var errStale = errors.New("another worker has taken the loop over, or the database ended this transaction")
@@ -51,18 +61,43 @@ func (db *DB[Tx]) Acquire(ctx context.Context, r *run.Run, id string, confirm fu
 		case err != nil:
 		case row.owner == l.owner:
 			l.version = row.version
+			l.seen.Store(row.state.Seen)
 			return l, row.state, nil
 		case !row.exists:
 			err = l.create(ctx, r)
 		default:
-			if err = confirm(); err == nil {
-				_, err = db.pool().exec(ctx, "UPDATE baton_loops SET owner = ? WHERE id = ? AND owner = ?", l.owner, id, row.owner)
+			err = confirm()
+			if err == nil {
+				err = l.takeFrom(ctx, row.owner)
 			}
 		}
 		if err != nil {
 			return nil, State{}, err
 		}
 	}
+}
+
+// takeFrom waits for any transaction of the last owner's to end, and swaps the owner. It may do neither.
+func (l *Loop[Tx]) takeFrom(ctx context.Context, owner string) error {
+	const swap = "UPDATE baton_loops SET owner = ? WHERE id = ? AND owner = ?"
+	if l.db.Dialect != Postgres {
+		_, err := l.db.pool().exec(ctx, swap, l.owner, l.id, owner)
+		return err
+	}
+	swapped, err := l.db.pool().exec(ctx, swap+" AND id IN (SELECT id FROM baton_loops WHERE id = ? FOR UPDATE SKIP LOCKED)", l.owner, l.id, owner, l.id)
+	if swapped == 1 || err != nil {
+		return err
+	}
+	// No limit of PostgreSQL's ends a statement whose client has frozen, such as a COPY. A row's xmax is the
+	// transaction that holds it. A role that may not end that one can only wait.
+	_, _ = l.db.pool().exec(ctx, "SELECT pg_terminate_backend(pid) FROM baton_loops, pg_stat_activity "+
+		"WHERE id = ? AND owner = ? AND backend_xid = baton_loops.xmax AND query_start < now() - ?::float8 * interval '1 second'",
+		l.id, owner, (l.db.Idle * 3 / 4).Seconds())
+	select {
+	case <-time.After(min(l.db.Idle/10, 100*time.Millisecond)):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 type loopRow struct {
@@ -179,10 +214,26 @@ func (l *Loop[Tx]) Try(ctx context.Context, do func() error) (failure, err error
 	return failure, err
 }
 
-// Commit adds a unit's state, errors and keys to its transaction, and commits that. After an error the unit
+// Bulk returns the transaction that is open.
+func (l *Loop[Tx]) Bulk() Bulk {
+	bulk := Bulk{Session: l.db.Driver.Within(l.open.Tx), Prepared: l.open.Prepared}
+	if bulk.Prepared == nil {
+		bulk.Prepared = bulk.Session
+	}
+	if l.open.Copier != nil {
+		bulk.Copy = l.open.Copier()
+	}
+	return bulk
+}
+
+// Commit adds a unit's state, errors, keys and notes to its transaction, and commits that. After an error the unit
 // may yet have been committed, which the next Acquire will show.
-func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []saved.RowError, keys []string) error {
+func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []saved.RowError, keys []string, notes []Seen) error {
+	state.Seen = l.seen.Add(int64(len(notes)))
 	err := l.record(ctx, state)
+	if err == nil && len(notes) > 0 {
+		err = l.addSeen(ctx, notes)
+	}
 	if err == nil && len(errs) > 0 {
 		err = l.note(ctx, state.Units, errs)
 	}
@@ -193,7 +244,8 @@ func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []saved.RowErro
 		err = l.open.Commit()
 		l.open = nil
 	}
-	if l.Rollback(); err != nil {
+	l.Rollback()
+	if err != nil {
 		err = l.resolve(ctx, err)
 	}
 	if err == nil {

@@ -30,9 +30,10 @@ func (s standard) Begin(ctx context.Context, idle time.Duration) (*Transaction[*
 	}
 	release := func() { _ = conn.Close() } // it fails only if the connection is gone already
 	if s.dialect == MySQL {
-		// MySQL's only idle limit is the connection's, so it must be put back.
+		// MySQL's only limits, between statements and within one, are the connection's, so they must be put back.
 		release = func() { restoreWaitTimeout(ctx, conn) }
-		_, err = conn.ExecContext(ctx, fmt.Sprintf("SET @baton_wait_timeout = @@session.wait_timeout, SESSION wait_timeout = %.0f", math.Ceil(idle.Seconds())))
+		_, err = conn.ExecContext(ctx, fmt.Sprintf("SET @baton_wait_timeout = @@session.wait_timeout, @baton_read_timeout = @@session.net_read_timeout, "+
+			"SESSION wait_timeout = %d, SESSION net_read_timeout = %[1]d", int64(math.Ceil(idle.Seconds()))))
 	}
 	var tx *sql.Tx
 	if err == nil {
@@ -48,13 +49,15 @@ func (s standard) Begin(ctx context.Context, idle time.Duration) (*Transaction[*
 		Rollback: func() { defer release(); _ = tx.Rollback() }, // if that fails, the server has done it
 	}
 	if s.dialect == Postgres {
+		t.Copier = func() Copier { return standardCopier(conn) }
 		return LimitIdle(ctx, t, s.Within(tx), idle)
 	}
+	t.Prepared = standardSession{&preparer{tx, map[string]*sql.Stmt{}}}
 	return t, nil
 }
 
 func restoreWaitTimeout(ctx context.Context, conn *sql.Conn) {
-	if _, err := conn.ExecContext(ctx, "SET SESSION wait_timeout = @baton_wait_timeout"); err != nil {
+	if _, err := conn.ExecContext(ctx, "SET SESSION wait_timeout = @baton_wait_timeout, SESSION net_read_timeout = @baton_read_timeout"); err != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // keeps it out of the pool
 	}
 	_ = conn.Close()

@@ -48,13 +48,27 @@ func (db *DB[Tx]) sweep(ctx context.Context, s *queue.Store, now time.Time) (mor
 		case row.gone == 0:
 			_, err = t.exec(ctx, postpone, 1, now.Add(afterlife).UnixMilli(), row.id)
 		default:
-			if _, err = t.exec(ctx, "DELETE FROM baton_row_errors WHERE loop_id = ?", row.id); err == nil {
-				_, err = t.exec(ctx, "DELETE FROM baton_loops WHERE id = ?", row.id)
-			}
+			err = db.remove(ctx, row.id)
 		}
 		if err != nil {
 			return false, err
 		}
 	}
 	return len(due) == sweepSize, nil
+}
+
+// remove deletes a loop's own row last, so that whatever it does not get to is found again.
+func (db *DB[Tx]) remove(ctx context.Context, id string) error {
+	t := db.pool()
+	row, err := (&Loop[Tx]{db: db, id: id}).read(ctx)
+	if err == nil {
+		err = t.forgetSeen(ctx, id, row.state.Seen)
+	}
+	if err == nil {
+		_, err = t.exec(ctx, "DELETE FROM baton_row_errors WHERE loop_id = ?", id)
+	}
+	if err == nil {
+		_, err = t.exec(ctx, "DELETE FROM baton_loops WHERE id = ?", id)
+	}
+	return err
 }

@@ -26,3 +26,11 @@ CREATE TABLE IF NOT EXISTS baton_outbox (
     payload longblob NOT NULL,
     INDEX baton_outbox_order (prefix, part, id)
 ) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS baton_seen (
+    loop_id varbinary(32) NOT NULL,
+    digest  bigint NOT NULL,
+    place   bigint NOT NULL,
+    data    longblob NOT NULL,
+    PRIMARY KEY (loop_id, digest, place)
+) ENGINE = InnoDB;

@@ -26,3 +26,11 @@ CREATE TABLE IF NOT EXISTS baton_outbox (
     payload bytea NOT NULL
 );
 CREATE INDEX IF NOT EXISTS baton_outbox_order ON baton_outbox (prefix, part, id);
+
+CREATE TABLE IF NOT EXISTS baton_seen (
+    loop_id text COLLATE "C" NOT NULL,
+    digest  bigint NOT NULL,
+    place   bigint NOT NULL,
+    data    bytea NOT NULL,
+    PRIMARY KEY (loop_id, digest, place)
+);

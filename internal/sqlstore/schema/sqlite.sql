@@ -26,3 +26,11 @@ CREATE TABLE IF NOT EXISTS baton_outbox (
     payload blob NOT NULL
 );
 CREATE INDEX IF NOT EXISTS baton_outbox_order ON baton_outbox (prefix, part, id);
+
+CREATE TABLE IF NOT EXISTS baton_seen (
+    loop_id text NOT NULL,
+    digest  bigint NOT NULL,
+    place   bigint NOT NULL,
+    data    blob NOT NULL,
+    PRIMARY KEY (loop_id, digest, place)
+) WITHOUT ROWID;

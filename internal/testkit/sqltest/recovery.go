@@ -138,7 +138,7 @@ func (f *fixture[Tx]) staleWorker() {
 	stale.Rollback()
 	_, err = current.Begin(ctx)
 	must.OK(f.T, err)
-	must.OK(f.T, current.Commit(ctx, sqlstore.State{Units: 1}, nil, nil))
+	must.OK(f.T, current.Commit(ctx, sqlstore.State{Units: 1}, nil, nil, nil))
 }
 
 func (f *fixture[Tx]) unitEndsTransaction() {

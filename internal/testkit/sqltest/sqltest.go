@@ -24,7 +24,7 @@ import (
 
 // Run runs the tests. Each call of open must give a new, empty database.
 func Run[Tx any](t *testing.T, open func(*testing.T) *sqldb.DB[Tx]) {
-	for _, test := range slices.Concat(keysetTests[Tx](), loopTests[Tx](), keyedTests[Tx](), recoveryTests[Tx](), outboxTests[Tx]()) {
+	for _, test := range slices.Concat(keysetTests[Tx](), loopTests[Tx](), keyedTests[Tx](), loadTests[Tx](), loadRandomTests[Tx](), loadValueTests[Tx](), distinctTests[Tx](), recoveryTests[Tx](), outboxTests[Tx]()) {
 		t.Run(test.name, func(t *testing.T) {
 			f := &fixture[Tx]{T: t, db: open(t), redis: redistest.Mini(t)}
 			f.tables = bridge.Database(f.db)
@@ -148,7 +148,9 @@ func (d *faults[Tx]) Begin(ctx context.Context, idle time.Duration) (*sqlstore.T
 	if err != nil || d.commit == nil {
 		return tx, err
 	}
-	return &sqlstore.Transaction[Tx]{Tx: tx.Tx, Rollback: tx.Rollback, Commit: func() error { return d.commit(tx) }}, nil
+	faulty := *tx
+	faulty.Commit = func() error { return d.commit(tx) }
+	return &faulty, nil
 }
 
 func (d *faults[Tx]) Exec(ctx context.Context, query string, args ...any) (affected int64, err error) {

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestSQLite(t *testing.T) {
 	sqltest.Run(t, func(t *testing.T) *sqldb.DB[*sql.Tx] {
-		pool, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "test.db")+"?_pragma=synchronous(off)&_pragma=busy_timeout(5000)")
+		pool, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "test.db")+"?_pragma=synchronous(off)&_pragma=busy_timeout(5000)&_pragma=foreign_keys(on)")
 		if err != nil {
 			t.Fatal(err)
 		}

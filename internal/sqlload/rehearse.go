@@ -1,0 +1,208 @@
+package sqlload
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/baton/baton/internal/sqlstore"
+)
+
+// A dry run writes each batch and undoes it, so it holds no lock for long. A later batch must still meet the
+// rows of earlier ones. So each row that took or freed a unique value is noted under a digest of that value,
+// and before a batch is tried, the rows that share a digest with it are written again. Digests err towards
+// being equal: the database decides which values really are.
+
+// maxRelated bounds the earlier rows that one batch may depend on.
+const maxRelated = 100_000
+
+// Rehearse starts a dry run of the batch's rows up to limit. It comes after Begin.
+func (w *Writer) Rehearse(ctx context.Context, notes sqlstore.Notes, limit int) error {
+	earlier, err := w.related(ctx, notes, w.rows.List[w.Decided():limit])
+	if err != nil {
+		return err
+	}
+	w.dry, w.prefix = true, append(w.prefix, "SAVEPOINT baton_dry_run")
+	replay := &Writer{table: w.table, maxStep: w.maxStep, rows: &Rows{List: earlier}, tx: w.tx, prefix: w.prefix}
+	for replay.Decided() < len(earlier) {
+		if err := replay.Step(ctx, len(earlier)); err != nil {
+			return err
+		}
+	}
+	w.prefix = nil
+	return replay.flush(ctx)
+}
+
+// undo ends a dry run, and returns the notes to keep of the rows from one on.
+func (w *Writer) undo(ctx context.Context, from int) (notes []sqlstore.Seen, _ error) {
+	for i := from; i < w.Decided(); i++ {
+		row := &w.rows.List[i]
+		if row.Fate != Inserted && (row.Fate != Updated || row.former == nil) {
+			continue
+		}
+		digests := w.table.digests(row)
+		if row.former != nil {
+			digests = append(digests, w.table.digests(row.asItWas())...)
+		}
+		slices.Sort(digests)
+		for _, digest := range slices.Compact(digests) {
+			notes = append(notes, sqlstore.Seen{Digest: digest, Place: row.Place, Data: row.marshal()})
+		}
+	}
+	w.prefix = []string{"ROLLBACK TO SAVEPOINT baton_dry_run"}
+	return notes, w.flush(ctx)
+}
+
+// related returns, in order, the earlier rows on which some depend, and those on which these do.
+func (w *Writer) related(ctx context.Context, notes sqlstore.Notes, rows []Row) ([]Row, error) {
+	found, asked, known := map[int64]Row{}, map[int64]bool{}, shapes{}
+	for len(rows) > 0 {
+		var digests []int64
+		for i := range rows {
+			for _, digest := range append(w.table.digests(&rows[i]), w.table.references(&rows[i])...) {
+				if !asked[digest] {
+					asked[digest], digests = true, append(digests, digest)
+				}
+			}
+		}
+		var unreadable error
+		rows = nil
+		err := notes.Find(ctx, digests, func(note sqlstore.Seen) {
+			if _, has := found[note.Place]; !has && note.Place > 0 && unreadable == nil {
+				found[note.Place], unreadable = w.table.unmarshal(note, known)
+				rows = append(rows, found[note.Place])
+			}
+		})
+		if err = cmp.Or(err, unreadable); err != nil {
+			return nil, err
+		}
+		if len(found) > maxRelated {
+			return nil, mistake("a dry run cannot follow rows that depend on more than %d earlier ones: load the file without one", maxRelated)
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b Row) int { return cmp.Compare(a.Place, b.Place) }), nil
+}
+
+// digests returns one for each unique value that a row has.
+func (t *Table) digests(row *Row) (digests []int64) {
+	for _, k := range t.constraints {
+		if k.isUnique() {
+			digests = appendDigest(digests, row, k.columns, k.columns)
+		}
+	}
+	return digests
+}
+
+// references returns the digests of the values that a row refers to in its own table.
+func (t *Table) references(row *Row) (digests []int64) {
+	for _, k := range t.constraints {
+		if k.sort == selfKey && !slices.Contains(k.referred, nil) {
+			digests = appendDigest(digests, row, k.columns, k.referred)
+		}
+	}
+	return digests
+}
+
+// appendDigest sums a row's values in some columns as if they were in others, whatever the columns' order.
+func appendDigest(digests []int64, row *Row, own, as []*column) []int64 {
+	var sum uint64
+	for i, c := range own {
+		v, has := row.valueOf(c)
+		if has && v.kind == null { // it conflicts with nothing, and refers to nothing
+			return digests
+		}
+		if has {
+			sum += xxhash.Sum64String(as[i].name + "\t" + c.blurred(v))
+		}
+	}
+	if sum == 0 {
+		return digests
+	}
+	return append(digests, int64(sum))
+}
+
+// blurred spells a value so that those which a collation or an index on lower() may take for one are equal.
+func (c *column) blurred(v value) string {
+	v.offset = 0
+	if c.class == decimalClass && strings.Contains(v.text, ".") {
+		return strings.TrimSuffix(strings.TrimRight(v.text, "0"), ".")
+	}
+	blurred := strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(v.String()))
+	return strings.ReplaceAll(strings.ReplaceAll(blurred, "ß", "s"), "ss", "s")
+}
+
+// readFormer reads the guarded values that a row's update is about to replace.
+func (w *Writer) readFormer(ctx context.Context, row *Row) error {
+	stored, into := make([]any, len(row.shape.guarded)), []any(nil)
+	for i := range stored {
+		into = append(into, &stored[i])
+	}
+	err := w.query(ctx, w.table.statement([]*Row{row}).former(), func(found sqlstore.Row) error { return found.Scan(into...) })
+	former, changes := slices.Clone(row.values), false
+	for i, place := range row.shape.guarded {
+		c := row.shape.columns[place]
+		v, _ := valueOf(stored[i]) // drivers give plain values
+		if v.kind == bytes && c.class != bytesClass {
+			v.kind = text
+		}
+		former[place], _ = c.fit(v)
+		changes = changes || former[place] != row.values[place]
+	}
+	if changes {
+		row.former = former
+	}
+	return err
+}
+
+func (r *Row) asItWas() *Row { return &Row{shape: r.shape, values: r.former} }
+
+func (r *Row) marshal() (b []byte) {
+	for i, c := range r.shape.columns {
+		v := r.values[i]
+		for _, n := range [...]int64{int64(c.index), int64(r.shape.uses[c.index]), int64(v.kind), v.number, int64(v.offset), int64(len(v.text))} {
+			b = binary.AppendVarint(b, n)
+		}
+		b = append(b, v.text...)
+	}
+	return b
+}
+
+var errStaleNote = mistake("the table's columns have changed since the dry run began: restart the job")
+
+func (t *Table) unmarshal(note sqlstore.Seen, known shapes) (row Row, err error) {
+	uses := make([]use, len(t.columns))
+	for b := note.Data; len(b) > 0; {
+		var numbers [6]int64
+		for i := range numbers {
+			var size int
+			if numbers[i], size = binary.Varint(b); size <= 0 {
+				return row, errStaleNote
+			}
+			b = b[size:]
+		}
+		index, length := numbers[0], numbers[5]
+		if uint64(index) >= uint64(len(uses)) || uint64(length) > uint64(len(b)) {
+			return row, errStaleNote
+		}
+		v, cause := t.columns[index].fit(value{kind: kind(numbers[2]), number: numbers[3], offset: int32(numbers[4]), text: string(b[:length])})
+		if cause != fits {
+			return row, errStaleNote
+		}
+		uses[index], row.values, b = use(numbers[1]), append(row.values, v), b[length:]
+	}
+	row.Place = note.Place
+	row.shape, err = known.of(t, uses)
+	return row, err
+}
