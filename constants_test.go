@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/baton/baton/internal/table/locale"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/worker"
 )
 
 // constants returns the values of a package's constants of a string type, sorted.
@@ -48,7 +50,6 @@ func TestPublicConstantsAreTheInternalOnes(t *testing.T) {
 		dir, name, internalDir, internalName string
 		onlyPublic                           []string
 	}{
-		{"worker", "State", "internal/job", "State", nil},
 		{"iteration", "StopReason", "internal/run", "Reason", []string{"error"}},
 		{"iteration", "ColumnType", "internal/table/column", "Type", nil},
 		{"sqldb", "Dialect", "internal/sqlstore", "Dialect", nil},
@@ -65,5 +66,28 @@ func TestPublicConstantsAreTheInternalOnes(t *testing.T) {
 	}
 	if admin.Redacted != job.Redacted {
 		t.Errorf("admin.Redacted is %q, want %q", admin.Redacted, job.Redacted)
+	}
+}
+
+func TestPackageWorkerNamesEveryStateOfTheTable(t *testing.T) {
+	var want []string
+	for _, state := range job.States() {
+		want = append(want, string(state))
+	}
+	slices.Sort(want)
+	if got := constants(t, "worker", "State"); !slices.Equal(got, want) {
+		t.Errorf("the values of worker.State are %q, want %q", got, want)
+	}
+}
+
+func TestAClientHasAMethodForEveryActionOfTheTable(t *testing.T) {
+	for _, action := range job.Actions() {
+		name := strings.ToUpper(string(action[:1])) + string(action[1:])
+		if action == job.Skip {
+			name = "SkipUnit"
+		}
+		if _, ok := reflect.TypeFor[*worker.Client]().MethodByName(name); !ok {
+			t.Errorf("worker.Client has no method %s", name)
+		}
 	}
 }

@@ -26,3 +26,14 @@ func (e *Env) Outage(d time.Duration) {
 	e.Advance(d)
 	e.services.forget()
 }
+
+// passMoment lets the keys of a job that has just ended expire, which takes a millisecond. Otherwise a task
+// with NoOverlap would skip its next time.
+func (e *Env) passMoment() {
+	const moment = 2 * time.Millisecond
+	if e.embedded == nil {
+		time.Sleep(moment) // a server's own expiry cannot be advanced
+		return
+	}
+	e.Advance(moment)
+}

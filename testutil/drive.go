@@ -49,7 +49,7 @@ func (e *Env) work(ctx context.Context, stepper *engine.Stepper, p *plan) error 
 		if err != nil || p.Done() {
 			return err
 		}
-		worked, err := e.services.step(ctx)
+		worked, err := e.services.step(ctx, e.passMoment)
 		if err != nil || !worked {
 			return err
 		}

@@ -8,10 +8,6 @@ import (
 	"github.com/baton/baton/internal/engine"
 )
 
-// moment passes before each step. Redis counts in milliseconds, so without it a job that has just ended could
-// still hold its keys, and make a task with NoOverlap skip its next time.
-const moment = 2 * time.Millisecond
-
 // services are those of an Env's worker.
 type services struct {
 	mu     sync.Mutex     // any goroutine may call Advance
@@ -74,15 +70,15 @@ func (s *services) start(ctx context.Context, e *engine.Engine) error {
 }
 
 // step takes one step of each service, and reports whether any had work.
-func (s *services) step(ctx context.Context) (anyWorked bool, err error) {
+func (s *services) step(ctx context.Context, before func()) (anyWorked bool, err error) {
 	s.mu.Lock()
-	list, store := s.list, s.engine.Store
+	list := s.list
 	s.mu.Unlock()
 	for _, service := range list {
 		if service.step == nil {
 			continue
 		}
-		store.Advance(moment)
+		before()
 		worked, err := service.step(ctx)
 		if err != nil {
 			return false, err

@@ -1,4 +1,4 @@
-// Package testutil tests jobs, with the real scripts and encodings on an embedded Redis.
+// Package testutil tests jobs, with the real engine and scripts on an embedded Redis.
 //
 // Nothing runs in the background and nothing sleeps. [Env.Drain] runs the jobs that are ready, one at a
 // time, and a test says where one of them is interrupted or crashes.
@@ -18,7 +18,7 @@ import (
 // An Env is a client and a worker for one test. Its methods fail the test on an error.
 type Env struct {
 	Client *worker.Client
-	Worker *worker.Worker // give it handlers, but do not run it
+	Worker *worker.Worker // give it handlers and services; Drain runs it
 
 	t        testing.TB
 	embedded *miniredis.Miniredis

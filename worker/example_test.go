@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"log/slog"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -137,4 +138,31 @@ func ExampleMiddleware() {
 	_, err = client.Wait(ctx, id)
 	check(err)
 	// Output: billing.invoice for acme
+}
+
+func ExampleRawJob_Outcome() {
+	ctx := context.Background()
+	client, done := demoClient()
+	defer done()
+
+	report := func(next worker.Handler) worker.Handler {
+		return func(ctx context.Context, job *worker.RawJob) error {
+			err := next(ctx, job)
+			if outcome, failure := job.Outcome(err); outcome == worker.RunFailed {
+				fmt.Println(job.Kind, "failed:", failure)
+			}
+			return err
+		}
+	}
+	w := worker.New(client, worker.Config{Middleware: []worker.Middleware{report}, Logger: slog.New(slog.DiscardHandler)})
+	Invoice.Handle(w, func(context.Context, *worker.Job[InvoiceArgs]) error {
+		return worker.Permanent(errors.New("no such company"))
+	})
+	defer runInBackground(w)()
+
+	id, err := Invoice.Enqueue(ctx, client, InvoiceArgs{})
+	check(err)
+	_, err = client.Wait(ctx, id)
+	check(err)
+	// Output: billing.invoice failed: no such company
 }

@@ -51,7 +51,7 @@ func (r *Run) applyRoot() {
 // Pass is the boundary after a unit. It starts a commit if one is due, and returns an error if the run
 // must stop.
 func (r *Run) Pass(ctx context.Context) error {
-	if !r.attention.Load() && !r.Stop.pending.Load() && ctx.Err() == nil {
+	if !r.attention.Load() && ctx.Err() == nil {
 		return nil
 	}
 	st, probe := r.lazyState, r.Host.Probe
@@ -59,8 +59,11 @@ func (r *Run) Pass(ctx context.Context) error {
 	if probe != nil {
 		r.inject(probe.AtBoundary(st.current))
 	}
-	if r.worked && r.Stop.yieldDue.Load() {
-		r.Stop.Request(Yield)
+	if r.Stop.yieldDue.Load() {
+		r.attention.Store(true) // until a unit has ended
+		if r.worked {
+			r.Stop.Request(Yield)
+		}
 	}
 	due := st.commits.due.Swap(false)
 	if due {

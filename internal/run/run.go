@@ -52,7 +52,7 @@ type Run struct {
 
 	FailedUnit *job.Unit // the unit that the handler's error is about
 
-	attention    atomic.Bool // the next boundary has something to do, other than to stop
+	attention    atomic.Bool // the next boundary has something to do
 	failure      atomic.Pointer[error]
 	madeProgress atomic.Bool // Redis has a unit that this run finished
 	inStep       atomic.Bool
@@ -91,6 +91,7 @@ func (r *Run) Init(host *Host, job job.Record, kind *job.Kind, claim string) con
 	r.attention.Store(host.Probe != nil)
 	ctx, cancel := context.WithCancelCause(host.Context)
 	r.Stop.cancelHandler = cancel
+	r.Stop.attention = &r.attention
 	return ctx
 }
 

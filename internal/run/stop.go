@@ -43,7 +43,7 @@ func (i *Interruption) Unwrap() error { return ErrInterrupted }
 // There are three strengths: Request waits for a boundary, Abort also cancels the handler's context, and
 // Abandon also gives up the commits.
 type Stopper struct {
-	pending       atomic.Bool // there is a request, or a yield is due
+	attention     *atomic.Bool // the run's
 	yieldDue      atomic.Bool
 	cancelHandler context.CancelCauseFunc
 
@@ -67,14 +67,14 @@ func (s *Stopper) ask(request *Interruption) {
 	if s.request == nil || request.Reason == Cancel {
 		s.request = request
 	}
-	s.pending.Store(true)
+	s.attention.Store(true)
 }
 
 // YieldSoon asks the run to yield once a unit has ended. Any sooner, and a job that is slow to reach its
 // next unit would never finish.
 func (s *Stopper) YieldSoon() {
 	s.yieldDue.Store(true)
-	s.pending.Store(true)
+	s.attention.Store(true)
 }
 
 // Obey acts on what Redis asks of the claim.
