@@ -49,7 +49,7 @@ func (p *Partition) Claims(ctx context.Context) ([]job.Held, error) {
 	claims := make([]job.Held, 0, len(entries))
 	for id, entry := range entries {
 		claim, _ := splitClaim(entry)
-		claims = append(claims, job.Held{id, claim})
+		claims = append(claims, job.Held{ID: id, Claim: claim})
 	}
 	return claims, nil
 }

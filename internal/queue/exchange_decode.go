@@ -14,7 +14,7 @@ func (s *Stream) decode(answer *Answer, ids []string, records []script.Optional)
 	for i, id := range ids {
 		text, payload, whole := strings.Cut(string(records[i]), "\n")
 		meta, err := s.meta(text)
-		stray := job.Outcome{Held: job.Held{id, answer.Claim}, Ending: job.EndStray}
+		stray := job.Outcome{Held: job.Held{ID: id, Claim: answer.Claim}, Ending: job.EndStray}
 		switch {
 		case err != nil || !whole:
 			stray.Error = job.ErrDamaged.Error()
@@ -22,7 +22,7 @@ func (s *Stream) decode(answer *Answer, ids []string, records []script.Optional)
 		case meta.State != "":
 			answer.Strays = append(answer.Strays, stray)
 		default:
-			answer.Jobs = append(answer.Jobs, job.Record{id, meta, payload})
+			answer.Jobs = append(answer.Jobs, job.Record{ID: id, Meta: meta, Payload: payload})
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (p *Partition) indexes(ctx context.Context, state job.State) ([]index, erro
 			name, _ := z.Member.(string)
 			if parts := strings.Split(name, "\t"); len(parts) >= 3 && (state == "" || state == job.State(parts[0])) {
 				kind, version := job.SplitKind(parts[2])
-				found = append(found, index{job.LaneName{parts[1], kind}, version, job.State(parts[0]), p.Key("index:" + name), z.Score})
+				found = append(found, index{job.LaneName{Queue: parts[1], Kind: kind}, version, job.State(parts[0]), p.Key("index:" + name), z.Score})
 			}
 		}
 	}

@@ -41,7 +41,8 @@ func result(method reflect.Value) reflect.Value {
 }
 
 // standardCopier is CopierOf for the connection of a transaction, which may be touched only within Raw.
-func standardCopier(conn *sql.Conn) (copier Copier) {
+func standardCopier(conn *sql.Conn) Copier {
+	var copier Copier
 	_ = conn.Raw(func(raw any) error { // if the connection is gone, the next statement says so
 		copier = CopierOf(raw)
 		return nil
