@@ -75,7 +75,8 @@ func storedResult[R any](step *run.Step) (result R, err error) {
 		return result, worker.Permanent(fmt.Errorf("its result cannot be stored: %w", err))
 	}
 	if step.Result != nil {
-		if result, err = codec.Restore[R](step.Result); err != nil {
+		result, err = codec.Restore[R](step.Result)
+		if err != nil {
 			err = fmt.Errorf("its stored result no longer fits %T, and is kept: %w", result, err)
 		}
 	}

@@ -113,7 +113,8 @@ func (f *fanOut) await(ctx context.Context, n int) (outstanding int, err error) 
 	if err := f.run.Commits().Flush(); err != nil {
 		return 0, err
 	}
-	if outstanding, err = f.run.Progress().Outstanding(ctx); err == nil && outstanding > n {
+	outstanding, err = f.run.Progress().Outstanding(ctx)
+	if err == nil && outstanding > n {
 		err = f.run.Stop.Suspend(&run.Interruption{Reason: run.Children, Awaits: n})
 	}
 	return outstanding, err

@@ -151,7 +151,8 @@ func (l *keyedList[T, K]) findPending(ctx context.Context) (err error) {
 	if err != nil || l.scope == nil || len(l.values) == 0 {
 		return err
 	}
-	if l.roster, err = loadRoster(ctx, l.scope); err != nil {
+	l.roster, err = loadRoster(ctx, l.scope)
+	if err != nil {
 		return err
 	}
 	reached := PageCursor{l.at.Token, l.at.Done + l.at.DoneInPage}

@@ -36,8 +36,13 @@ type Query struct {
 
 // A KeysetCursor is a position in a [Keyset]: the values that a row has in the columns of the order.
 type KeysetCursor struct {
-	Order string              `json:"order"`
-	Key   []sqlstore.KeyValue `json:"key"`
+	Order string `json:"order"`
+	keysetKey
+}
+
+// keysetKey keeps an internal type out of the documentation.
+type keysetKey struct {
+	Key []sqlstore.KeyValue `json:"key"`
 }
 
 // Keyset gives the rows of a query. Each page starts after the key of the last row before it, so an

@@ -90,7 +90,8 @@ func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name str
 	began := false
 	err := inStep(ctx, l.run, name, l.sort, func(step *run.Step) (err error) {
 		l.step = step
-		if l.settings, err = newSettings(l.sort, options); err != nil {
+		l.settings, err = newSettings(l.sort, options)
+		if err != nil {
 			return err
 		}
 		if l.extension != nil {
@@ -141,7 +142,8 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("its stored position %.200s does not fit this source, and is kept: restore the source and retry the job, or restart it: %w", saved, err)
 		}
-		if l.exhausted, l.moved = at.Exhausted, at.Cursor != nil; l.moved {
+		l.exhausted, l.moved = at.Exhausted, at.Cursor != nil
+		if l.moved {
 			l.cursor = *at.Cursor
 		}
 		l.restored, callback = true, l.callbacks.Resume
@@ -208,7 +210,8 @@ func badCursor(err error) error {
 func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			if err = run.Panicked(value); l.applying {
+			err = run.Panicked(value)
+			if l.applying {
 				l.run.Commits().Abort(err)
 			}
 		}
@@ -225,7 +228,8 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		if errors.Is(err, errBroken) {
 			err = nil
 		}
-		if err = cmp.Or(err, l.step.Swallowed()); err != nil {
+		err = cmp.Or(err, l.step.Swallowed())
+		if err != nil {
 			return err
 		}
 		l.exhausted, l.restored = true, false

@@ -114,7 +114,8 @@ func (w *window[T, C, R]) settleFirst(ctx context.Context) error {
 	}
 	units := w.step.Units
 	err := w.settle(w.ring[w.first])
-	if w.broken = w.step.Units == units; w.broken {
+	w.broken = w.step.Units == units
+	if w.broken {
 		return err
 	}
 	w.first, w.size = (w.first+1)%len(w.ring), w.size-1

@@ -16,11 +16,13 @@ import (
 func Step[R any](ctx context.Context, job worker.AnyJob, name string, do func(ctx context.Context) (R, error)) (result R, err error) {
 	r := bridge.Run(job)
 	err = inStep(ctx, r, name, run.SortPlain, func(step *run.Step) (err error) {
-		if result, err = storedResult[R](step); err != nil || step.Finished {
+		result, err = storedResult[R](step)
+		if err != nil || step.Finished {
 			return err
 		}
 		key := func() string { return unitKey(r, name, nil) }
-		if result, err = do(context.WithValue(ctx, unitInfoKey{}, unitInfo{key: key})); err != nil {
+		result, err = do(context.WithValue(ctx, unitInfoKey{}, unitInfo{key: key}))
+		if err != nil {
 			return err
 		}
 		if ctx.Err() != nil {

@@ -26,7 +26,8 @@ func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 		return nil
 	}
 	busy, err := l.throttled(ctx)
-	if l.askedAt = time.Now(); err != nil {
+	l.askedAt = time.Now()
+	if err != nil {
 		return fmt.Errorf("asking the throttle: %w", run.Safe(err))
 	}
 	if busy {

@@ -86,7 +86,8 @@ func (f *filter[T, C, K]) release(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	unreported, err := f.unreadables.unreported(ctx, names)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return false, err
 	}
 	todo := make(map[K]bool, len(missing))

@@ -108,7 +108,8 @@ func (s *Step) countChildren(ctx context.Context, stored saved.Progress, record 
 	if record.Position > 0 && record.Size > record.Position { // more are to come
 		s.Total = int64(min(float64(record.Spawned)*float64(record.Size)/float64(record.Position), 1<<62))
 	}
-	if s.Elapsed = s.Updated.Sub(record.Began.Time()); !s.Finished && !state.Ended() {
+	s.Elapsed = s.Updated.Sub(record.Began.Time())
+	if !s.Finished && !state.Ended() {
 		s.Elapsed = time.Since(record.Began.Time())
 	}
 	return err

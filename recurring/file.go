@@ -58,7 +58,8 @@ func Parse(name string, data []byte) ([]Task, error) {
 			if at := (lineError{}); errors.As(err, &at) {
 				tasks[i].origin = fmt.Sprintf("%s:%d", name, at.line)
 			}
-			if faults = append(faults, tasks[i].fault(err)); len(faults) == maxFaults || w.budget < 0 {
+			faults = append(faults, tasks[i].fault(err))
+			if len(faults) == maxFaults || w.budget < 0 {
 				break
 			}
 		}
@@ -168,7 +169,8 @@ func (w *walker) field(t *Task, e entry) error {
 	case "missed":
 		target = &t.Missed
 	case "max_missed":
-		if t.MaxMissed, _ = strconv.Atoi(resolve(e.value).Value); t.MaxMissed == 0 {
+		t.MaxMissed, _ = strconv.Atoi(resolve(e.value).Value)
+		if t.MaxMissed == 0 {
 			return errorAt(e.key, "max_missed must be a whole number from 1 to %d", maxMaxMissed)
 		}
 		return nil

@@ -78,7 +78,8 @@ func (r *runner) plan(task Task, schedule *Schedule, kind *job.Kind, stored task
 		if err != nil {
 			return f, err
 		}
-		if f.Add(at, spec); f.Full() {
+		f.Add(at, spec)
+		if f.Full() {
 			f.Through, f.Next = job.MillisAt(at), job.MillisAt(schedule.Next(at))
 			return f, nil
 		}

@@ -23,7 +23,8 @@ var errNotFound = tasks.ErrNoTask
 func Put(ctx context.Context, c *worker.Client, task Task) error {
 	s, d := bridge.Store(c), draft{Task: task}
 	var err error
-	if d.args, err = task.check(); err == nil {
+	d.args, err = task.check()
+	if err == nil {
 		err = d.consult(ctx, s)
 	}
 	if err == nil {
@@ -114,8 +115,10 @@ func statusOf(stored tasks.Task, now time.Time) Status {
 		LastJob: stored.LastJob, Skipped: stored.Skipped, Error: stored.Error,
 	}
 	task, schedule, err := decode(stored)
-	if status.Task = task; err != nil {
-		if status.Error = err.Error(); !stored.Paused {
+	status.Task = task
+	if err != nil {
+		status.Error = err.Error()
+		if !stored.Paused {
 			status.Overdue = max(now.Sub(stored.Through.Time()), 0)
 			status.Next = stored.Through.Time()
 		}

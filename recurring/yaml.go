@@ -38,7 +38,8 @@ func resolve(node *yaml.Node) *yaml.Node {
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 func (w *walker) visit(node *yaml.Node, depth int) error {
-	if w.budget -= 2 + len(node.Value); w.budget < 0 {
+	w.budget -= 2 + len(node.Value)
+	if w.budget < 0 {
 		return errorAt(node, "aliases expand the file past %d MiB", 2*maxFileSize>>20)
 	}
 	if depth > maxDepth {
@@ -49,7 +50,8 @@ func (w *walker) visit(node *yaml.Node, depth int) error {
 
 // entries returns a mapping's own entries, then those it merges in with "<<".
 func (w *walker) entries(node *yaml.Node, depth int) ([]entry, error) {
-	if node = resolve(node); node.Kind != yaml.MappingNode {
+	node = resolve(node)
+	if node.Kind != yaml.MappingNode {
 		return nil, errorAt(node, "only a mapping can be merged with <<")
 	}
 	var entries []entry
@@ -104,7 +106,8 @@ func (w *walker) appendJSON(out []byte, node *yaml.Node, depth int) ([]byte, err
 			if i > 0 {
 				out = append(out, ',')
 			}
-			if out, err = w.appendJSON(out, item, depth+1); err != nil {
+			out, err = w.appendJSON(out, item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -120,7 +123,8 @@ func (w *walker) appendJSON(out []byte, node *yaml.Node, depth int) ([]byte, err
 				out = append(out, ',')
 			}
 			key, _ := json.Marshal(e.key.Value)
-			if out, err = w.appendJSON(append(append(out, key...), ':'), e.value, depth+1); err != nil {
+			out, err = w.appendJSON(append(append(out, key...), ':'), e.value, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}

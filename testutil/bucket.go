@@ -36,7 +36,8 @@ func (c BucketCall) pass(ctx context.Context, hook func(context.Context, BucketC
 }
 
 func (b FaultyBucket) change(ctx context.Context, call BucketCall, do func() (checkpoint.Object, error)) (obj checkpoint.Object, err error) {
-	if err = call.pass(ctx, b.Before); err == nil {
+	err = call.pass(ctx, b.Before)
+	if err == nil {
 		obj, err = do()
 	}
 	if err == nil {

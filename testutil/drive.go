@@ -44,7 +44,7 @@ func (e *Env) work(ctx context.Context, stepper *engine.Stepper, p *plan) error 
 	if err := e.services.start(ctx, bridge.Engine(e.Worker)); err != nil {
 		return err
 	}
-	for steps := 0; steps < maxRuns; steps++ {
+	for range maxRuns {
 		err := stepper.RunJobs(ctx)
 		if err != nil || p.Done() {
 			return err

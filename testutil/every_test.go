@@ -119,7 +119,8 @@ func TestAnExportIsExactAfterEveryCrash(t *testing.T) {
 		if text := must.Get(os.ReadFile(filepath.Join(dir, "out.txt"))); string(text) != "abc" {
 			t.Errorf("the file is %q", text)
 		}
-		for segment := range checkpoint.Dir(dir).List(t.Context(), ".baton/") {
+		for segment, err := range checkpoint.Dir(dir).List(t.Context(), ".baton/") {
+			must.OK(t, err)
 			t.Errorf("%s is left", segment.Name)
 		}
 	})

@@ -94,7 +94,8 @@ func (e *Env) RowErrors(id, step string) (all []progress.RowError) {
 	for {
 		page, err := progress.Errors(e.t.Context(), e.Client, id, step, len(all), progress.MaxPage)
 		e.check(err)
-		if all = append(all, page...); len(page) < progress.MaxPage {
+		all = append(all, page...)
+		if len(page) < progress.MaxPage {
 			return all
 		}
 	}

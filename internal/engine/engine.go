@@ -82,7 +82,7 @@ func (e *Engine) Run(ctx context.Context, clock clock.Clock) error {
 // withInstance calls use with a new instance, which is the engine's only one until that returns.
 func (e *Engine) withInstance(ctx context.Context, config Config, clock clock.Clock, probe run.Probe, use func(*instance) error) error {
 	if !e.running.TryLock() {
-		return errors.New("Run was called while the worker was running") //nolint:staticcheck // names a method
+		return errors.New("Run was called while the worker was running")
 	}
 	defer e.running.Unlock()
 	if err := errors.Join(e.Mistakes...); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/baton/baton/internal/script"
 )
 
-var errAway = errors.New("Redis is away")
+var errAway = errors.New("connection refused")
 
 func TestRetryPausesLongerAsAnOutageLasts(t *testing.T) {
 	hourAgo := func() time.Time { return time.Now().Add(-time.Hour) }
