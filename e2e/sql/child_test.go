@@ -34,8 +34,10 @@ const childVariable = "BATON_SQL_TEST_CHILD"
 type child struct {
 	Database database
 	Redis    string
-	Dawdle   time.Duration // inside each transaction
+	Dawdle   time.Duration // for each transaction
 	FreezeAt int64         // it stops itself inside the transaction that has this row
+	Load     int           // if set, it uses Load with batches of this size
+	Idle     time.Duration
 }
 
 // fill inserts 1 to Rows into the table seen, which refuses multiples of 97.
@@ -59,8 +61,8 @@ func childMain(settings string) {
 	check(json.Unmarshal([]byte(settings), &c))
 	ctx := signals.Watch(context.Background())
 	options := []sqldb.Option{sqldb.PollEvery(20 * time.Millisecond)}
-	if c.FreezeAt > 0 {
-		options = append(options, sqldb.IdleLimit(2*time.Second))
+	if c.Idle > 0 {
+		options = append(options, sqldb.IdleLimit(c.Idle))
 	}
 	if c.Database.Native {
 		pool, err := pgxpool.New(ctx, c.Database.DSN)
@@ -89,6 +91,10 @@ func serve[Tx any](ctx context.Context, c child, db *sqldb.DB[Tx]) error {
 	w := worker.New(client, worker.Config{Lease: 300 * time.Millisecond})
 	w.Add(db)
 	fill.Handle(w, func(ctx context.Context, job *worker.Job[struct{ Rows int64 }]) error {
+		if c.Load > 0 {
+			_, err := iteration.Load(ctx, job, "rows", db, iteration.Range(1, job.Args.Rows), sqldb.Into{Table: "seen"}, c.toRow, iteration.BatchSize(c.Load))
+			return err
+		}
 		_, err := iteration.EachTx(ctx, job, "rows", db, iteration.Batches(iteration.Range(1, job.Args.Rows), 20),
 			func(ctx context.Context, tx Tx, batch []int64) error {
 				return c.insert(ctx, bridge.Database(db).Driver.Within(tx), batch)
@@ -97,6 +103,13 @@ func serve[Tx any](ctx context.Context, c child, db *sqldb.DB[Tx]) error {
 	})
 	fmt.Println("ready")
 	return w.Run(ctx)
+}
+
+func (c child) toRow(_ context.Context, n int64) (struct{ N int64 }, error) {
+	if n%int64(c.Load) == 0 {
+		time.Sleep(c.Dawdle)
+	}
+	return struct{ N int64 }{n}, nil
 }
 
 func (c child) insert(ctx context.Context, tx sqlstore.Session, batch []int64) (err error) {
