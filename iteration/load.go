@@ -210,7 +210,7 @@ func (l *loader[T, C, R, Tx]) keepWriting(ctx context.Context, full bool) error 
 			return err
 		}
 		if l.writing.settled == len(l.writing.items) {
-			if !full && !l.gathered.Load() {
+			if len(l.reading.items) == 0 || !full && !l.gathered.Load() {
 				return nil
 			}
 			l.handOver()
@@ -239,8 +239,11 @@ func (l *loader[T, C, R, Tx]) close(ctx context.Context, cause error) error {
 		if err := l.settleWritten(ctx); err != nil {
 			return err
 		}
-		if l.halted || errors.Is(cause, run.ErrInterrupted) || ctx.Err() != nil {
-			return cmp.Or(cause, l.run.Check(ctx))
+		if l.halted || errors.Is(cause, run.ErrInterrupted) {
+			return cause
+		}
+		if ctx.Err() != nil {
+			return l.run.Check(ctx)
 		}
 		if l.writing.settled == len(l.writing.items) {
 			if len(l.reading.items) == 0 {

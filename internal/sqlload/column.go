@@ -1,6 +1,7 @@
 package sqlload
 
 import (
+	"cmp"
 	"math"
 	"strings"
 )
@@ -19,6 +20,7 @@ const (
 	dateClass
 	wallClass    // a date and a time, with no zone
 	instantClass // with one
+	clockClass   // a time of day, or an interval
 	uuidClass
 	looseClass // SQLite stores a text here as a number if it looks like one
 )
@@ -99,10 +101,10 @@ func (c *column) setPostgres(d described) {
 		if d.size >= 4 {
 			c.length = int(d.size - 4)
 		}
-	case "timestamp", "timestamptz":
-		c.class = map[string]class{"timestamp": wallClass, "timestamptz": instantClass}[d.typeName]
+	case "timestamp", "timestamptz", "time", "timetz", "interval":
+		c.class = cmp.Or(map[string]class{"timestamp": wallClass, "timestamptz": instantClass}[d.typeName], clockClass)
 		if d.size >= 0 {
-			c.places = int(d.size)
+			c.places = int(d.size & 0xffff) // an interval's also says which fields it has
 		}
 	default:
 		c.class = map[string]class{"bool": boolClass, "date": dateClass, "bytea": bytesClass, "uuid": uuidClass}[d.typeName]
@@ -127,6 +129,8 @@ func (c *column) setMySQL(d described) {
 		if d.scale >= 0 {
 			c.places = int(d.scale)
 		}
+	case name == "time":
+		c.class, c.places = clockClass, int(d.scale)
 	case name == "date":
 		c.class = dateClass
 	case name == "datetime" || name == "timestamp":

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,8 @@ func (c *column) fit(v value) (value, sqlstore.Cause) {
 		return fitDate(v)
 	case wallClass, instantClass:
 		return c.fitTime(v)
+	case clockClass:
+		return c.fitClock(v)
 	case uuidClass:
 		return fitUUID(v)
 	case bytesClass:
@@ -177,6 +180,17 @@ func (c *column) parseTime(spelled string) (time.Time, error) {
 	}
 	return time.Parse(time.DateTime+"Z07:00", spelled)
 }
+
+// fitClock takes no number, whose unit the database would guess, and no instant, whose date it would drop.
+func (c *column) fitClock(v value) (value, sqlstore.Cause) {
+	if v.kind != text && v.kind != duration {
+		return v, sqlstore.Invalid
+	}
+	digits := secondsFraction.FindString(v.String())
+	return v, unless(len(strings.TrimRight(digits, "0")) <= len(":00.")+min(c.places, 6), sqlstore.TooPrecise)
+}
+
+var secondsFraction = regexp.MustCompile(`:\d\d\.\d+`)
 
 // fitUUID returns 32 hexadecimal digits.
 func fitUUID(v value) (value, sqlstore.Cause) {

@@ -62,6 +62,7 @@ var valueCases = map[string][]valueCase{
 	"p bytea":                           {{[]byte{0, 0xff}, `'\x00ff'`}},
 	"ms blob":                           {{[]byte{0, 0xff}, "x'00ff'"}, {[]byte{}, "x''"}},
 	"p interval":                        {{-90 * time.Minute, "'-1.5 hours'"}, {"1 day", "'1 day'"}, {"soon", "invalid"}},
+	"pm time(0)":                        {{"09:30:00.000", "'09:30'"}, {90 * time.Minute, "'01:30'"}, {"09:30:00.5", "precision"}, {noon, "invalid"}, {930, "invalid"}},
 	"p integer[]":                       {{"{1,2}", "'{1,2}'"}, {"{3000000000}", "range"}},
 }
 
