@@ -114,6 +114,9 @@ func (t *Table) readConstraint(row sqlstore.Row) error {
 	})
 	if at < 0 {
 		at, t.constraints = len(t.constraints), append(t.constraints, &part)
+		if part.sort == selfKey {
+			t.selfKeys = append(t.selfKeys, &part)
+		}
 	}
 	k := t.constraints[at]
 	if part.sort == otherUnique {
@@ -129,7 +132,6 @@ func (t *Table) readConstraint(row sqlstore.Row) error {
 	if k.sort == selfKey {
 		to, _ := t.column(referred)
 		k.referred = append(k.referred, to)
-		t.insertsDiffer, t.updatesDiffer = t.insertsDiffer || t.dialect != sqlstore.MySQL, true
 	}
 	return nil
 }

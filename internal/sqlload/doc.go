@@ -5,8 +5,8 @@
 //
 //   - A statement that fails is undone, and a [Splitter] narrows it down to one row. So a bulk statement may
 //     fail where single ones would not.
-//   - It must never succeed where they would fail. The catalog says for which tables it could, as when a row
-//     may refer to a later one, and those get a statement for each row.
+//   - It must never succeed where they would fail. The catalog says for which tables it could, as when a
+//     trigger would see later rows, and those get a statement for each row.
 //
 // A dry run is in rehearse.go.
 package sqlload

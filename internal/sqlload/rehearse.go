@@ -6,19 +6,13 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
-
-	"github.com/cespare/xxhash/v2"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/baton/baton/internal/sqlstore"
 )
 
 // A dry run writes each batch and undoes it, so it holds no lock for long. A later batch must still meet the
 // rows of earlier ones. So each row that took or freed a unique value is noted under a digest of that value,
-// and before a batch is tried, the rows that share a digest with it are written again. Digests err towards
-// being equal: the database decides which values really are.
+// and before a batch is tried, the rows that share a digest with it are written again.
 
 // maxRelated bounds the earlier rows that one batch may depend on.
 const maxRelated = 100_000
@@ -88,59 +82,6 @@ func (w *Writer) related(ctx context.Context, notes sqlstore.Notes, rows []Row) 
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b Row) int { return cmp.Compare(a.Place, b.Place) }), nil
-}
-
-// digests returns one for each unique value that a row has.
-func (t *Table) digests(row *Row) (digests []int64) {
-	for _, k := range t.constraints {
-		if k.isUnique() {
-			digests = appendDigest(digests, row, k.columns, k.columns)
-		}
-	}
-	return digests
-}
-
-// references returns the digests of the values that a row refers to in its own table.
-func (t *Table) references(row *Row) (digests []int64) {
-	for _, k := range t.constraints {
-		if k.sort == selfKey && !slices.Contains(k.referred, nil) {
-			digests = appendDigest(digests, row, k.columns, k.referred)
-		}
-	}
-	return digests
-}
-
-// appendDigest sums a row's values in some columns as if they were in others, whatever the columns' order.
-func appendDigest(digests []int64, row *Row, own, as []*column) []int64 {
-	var sum uint64
-	for i, c := range own {
-		v, has := row.valueOf(c)
-		if has && v.kind == null { // it conflicts with nothing, and refers to nothing
-			return digests
-		}
-		if has {
-			sum += xxhash.Sum64String(as[i].name + "\t" + c.blurred(v))
-		}
-	}
-	if sum == 0 {
-		return digests
-	}
-	return append(digests, int64(sum))
-}
-
-// blurred spells a value so that those which a collation or an index on lower() may take for one are equal.
-func (c *column) blurred(v value) string {
-	v.offset = 0
-	if c.class == decimalClass && strings.Contains(v.text, ".") {
-		return strings.TrimSuffix(strings.TrimRight(v.text, "0"), ".")
-	}
-	blurred := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKD.String(v.String()))
-	return strings.ReplaceAll(strings.ReplaceAll(blurred, "ß", "s"), "ss", "s")
 }
 
 // readFormer reads the guarded values that a row's update is about to replace.

@@ -25,6 +25,7 @@ type shape struct {
 	key, updated, guarded []int
 
 	copyable bool
+	singly   bool // a bulk statement could succeed where single ones would not
 }
 
 // maxShapes bounds the memory of records whose keys keep changing.
@@ -63,6 +64,7 @@ func (known shapes) of(t *Table, uses []use) (*shape, error) {
 	if len(names) == 0 {
 		return nil, fmt.Errorf("a row has none of the columns of %s", t.quoted)
 	}
+	s.singly = t.insertsDiffer || t.key != nil && t.updatesDiffer || slices.ContainsFunc(t.selfKeys, func(k *constraint) bool { return !t.canFollow(k, uses) })
 	if len(known) == maxShapes {
 		clear(known)
 	}

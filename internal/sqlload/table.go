@@ -29,6 +29,7 @@ type Table struct {
 	columns     []*column
 	key         []*column
 	constraints []*constraint
+	selfKeys    []*constraint // those by which a row refers to another of the table
 
 	noCopy        bool
 	insertsDiffer bool // a bulk insert could succeed where single ones would not

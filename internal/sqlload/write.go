@@ -19,7 +19,7 @@ var errMiscounted = errors.New("some rows were not written")
 // once those before it were written, culprit is its place. Otherwise that is negative.
 func (w *Writer) write(ctx context.Context, rows []*Row) (culprit int, err error) {
 	t := w.table
-	if len(rows) > 1 && (t.insertsDiffer || t.key != nil && t.updatesDiffer) {
+	if len(rows) > 1 && rows[0].shape.singly {
 		for i := range rows {
 			if _, err := w.write(ctx, rows[i:i+1]); err != nil {
 				return i, err

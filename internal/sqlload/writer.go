@@ -90,6 +90,7 @@ func (w *Writer) Step(ctx context.Context, limit int) error {
 	for i := from; i < end && w.rows.List[i].shape == w.rows.List[from].shape; i++ {
 		w.chosen = append(w.chosen, &w.rows.List[i])
 	}
+	w.chosen = w.table.beforeForwardReference(w.chosen)
 	end = from + len(w.chosen)
 
 	w.save()
