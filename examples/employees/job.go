@@ -11,11 +11,6 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-const schema = `CREATE TABLE employees (
-	id INTEGER PRIMARY KEY, name TEXT NOT NULL, email TEXT NOT NULL, department TEXT NOT NULL,
-	salary REAL NOT NULL CHECK (salary >= 0), hired_on TEXT NOT NULL, active INTEGER NOT NULL, note TEXT NOT NULL
-)`
-
 // An Employee is a row of the file.
 type Employee struct {
 	ID         int64     `csv:"id"`
@@ -30,7 +25,8 @@ type Employee struct {
 
 // An Upload names the file to import.
 type Upload struct {
-	File string `json:"file"`
+	File   string `json:"file"`
+	DryRun bool   `json:"dry_run,omitzero"`
 }
 
 // Import is the job.
@@ -42,26 +38,25 @@ type Importer struct {
 	Open func(name string) *iteration.TableFile[Employee]
 }
 
-// Run saves each batch in one transaction with the loop's cursor, so no crash repeats or skips a row.
+// Run commits rows together with the loop's cursor, so no crash repeats or skips one. A row that is
+// rejected, or that the database refuses, goes in the report.
 func (im Importer) Run(ctx context.Context, job *worker.Job[Upload]) error {
-	_, err := iteration.EachTx(ctx, job, "rows", im.DB, iteration.Batches(im.Open(job.Args.File), 500),
-		func(ctx context.Context, tx *sql.Tx, batch []Employee) error {
-			for i, e := range batch {
-				// A row that is rejected, or that the database refuses, goes in the report.
-				if err := iteration.TryRow(ctx, i, func() error { return save(ctx, tx, e) }); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	return err
+	var options []iteration.Option
+	if job.Args.DryRun {
+		options = append(options, iteration.DryRun())
+	}
+	loaded, err := iteration.Load(ctx, job, "rows", im.DB, im.Open(job.Args.File), sqldb.Into{Table: "employees"}, toRow, options...)
+	if err != nil {
+		return err
+	}
+	return worker.SetResult(job, loaded)
 }
 
-func save(ctx context.Context, tx *sql.Tx, e Employee) error {
+func toRow(_ context.Context, e Employee) (Employee, error) {
 	if e.Name == "" {
-		return iteration.Reject(progress.RowError{Code: "required", Column: "name", Message: "an employee needs a name"})
+		return e, iteration.Reject(progress.RowError{Code: "required", Column: "name", Message: "an employee needs a name"})
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO employees VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		e.ID, e.Name, e.Email, e.Department, e.Salary, e.HiredOn.Format(time.DateOnly), e.Active, e.Note)
-	return err
+	year, month, day := e.HiredOn.Date() // the file may have a time too, and the column has no room for it
+	e.HiredOn = time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	return e, nil
 }

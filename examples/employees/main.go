@@ -1,15 +1,18 @@
-// Employees imports a CSV file or a workbook into SQLite, exactly once, and prints the table as JSON Lines.
+// Employees imports a CSV file or a workbook into a database, exactly once.
 //
-//	go run ./examples/employees [-locale NAME] [-encoding NAME] [-sheet NAME] FILE
+//	go run ./examples/employees [-db URL] [-dry-run] [-locale NAME] [-encoding NAME] [-sheet NAME] FILE
+//
+// With -db it loads the table employees of that PostgreSQL, which it creates if need be, and prints the
+// counts. Without, it loads a temporary SQLite and prints the table as JSON Lines. With -dry-run it
+// leaves the table as it is, and prints what the counts would be.
 //
 // The file has the columns id, name, email, department, salary, hired_on, active and, if it likes, note.
 // What was left out and row errors go to standard error, and the errors make the exit status 1. The job
-// is in job.go; this file gives it an embedded Redis and a temporary database.
+// is in job.go; this file gives it an embedded Redis.
 package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
@@ -22,16 +25,23 @@ import (
 
 	"github.com/alicebob/miniredis/v2"
 	"golang.org/x/sync/errgroup"
-	_ "modernc.org/sqlite"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/signals"
-	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
 )
 
+// settings are what the flags say.
+type settings struct {
+	url    string // of PostgreSQL
+	dryRun bool
+	file   []iteration.FileOption
+}
+
 func main() {
+	url := flag.String("db", "", "the `URL` of a PostgreSQL to load into, such as postgres://localhost/staff")
+	dryRun := flag.Bool("dry-run", false, "change nothing, and print what would be loaded")
 	options := fileFlags()
 	flag.Parse()
 	if flag.NArg() != 1 {
@@ -39,7 +49,8 @@ func main() {
 		flag.PrintDefaults()
 		os.Exit(2)
 	}
-	if err := run(signals.Watch(context.Background()), flag.Arg(0), *options, os.Stdout, os.Stderr); err != nil {
+	err := run(signals.Watch(context.Background()), flag.Arg(0), settings{*url, *dryRun, *options}, os.Stdout, os.Stderr)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "employees:", err)
 		os.Exit(1)
 	}
@@ -90,7 +101,7 @@ func fileFlags() *[]iteration.FileOption {
 	return &options
 }
 
-func run(ctx context.Context, path string, options []iteration.FileOption, stdout, stderr io.Writer) error {
+func run(ctx context.Context, path string, s settings, stdout, stderr io.Writer) error {
 	embedded, err := miniredis.Run()
 	if err != nil {
 		return err
@@ -107,7 +118,7 @@ func run(ctx context.Context, path string, options []iteration.FileOption, stdou
 		return err
 	}
 	defer os.RemoveAll(dir)
-	pool, db, err := createDatabase(ctx, dir)
+	pool, db, err := openDatabase(ctx, s.url, dir)
 	if err != nil {
 		return err
 	}
@@ -116,9 +127,9 @@ func run(ctx context.Context, path string, options []iteration.FileOption, stdou
 	uploads := checkpoint.Dir(filepath.Dir(path))
 	w := worker.New(client, worker.Config{Logger: slog.New(slog.DiscardHandler)})
 	Import.Handle(w, Importer{db, func(name string) *iteration.TableFile[Employee] {
-		return iteration.Table[Employee](uploads, name, options...)
+		return iteration.Table[Employee](uploads, name, s.file...)
 	}}.Run)
-	id, err := Import.Enqueue(ctx, client, Upload{filepath.Base(path)})
+	id, err := Import.Enqueue(ctx, client, Upload{filepath.Base(path), s.dryRun})
 	if err != nil {
 		return err
 	}
@@ -136,25 +147,14 @@ func run(ctx context.Context, path string, options []iteration.FileOption, stdou
 		return err
 	}
 
-	err = errors.Join(printTable(ctx, stdout, pool), printReport(ctx, stderr, client, id, path))
+	if s.url == "" && !s.dryRun {
+		err = printTable(ctx, stdout, pool)
+	} else if status.State == worker.Completed {
+		err = printCounts(stdout, status, s.dryRun)
+	}
+	err = errors.Join(err, printReport(ctx, stderr, client, id, path))
 	if status.State != worker.Completed {
 		err = errors.Join(err, errors.New(status.Error))
 	}
 	return err
-}
-
-func createDatabase(ctx context.Context, dir string) (*sql.DB, *sqldb.DB[*sql.Tx], error) {
-	pool, err := sql.Open("sqlite", filepath.Join(dir, "employees.db")+"?_pragma=journal_mode(wal)&_pragma=busy_timeout(5000)")
-	if err != nil {
-		return nil, nil, err
-	}
-	db := sqldb.New(pool, sqldb.SQLite)
-	_, err = pool.ExecContext(ctx, schema)
-	if err == nil {
-		err = db.CreateTables(ctx)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, pool.Close())
-	}
-	return pool, db, nil
 }

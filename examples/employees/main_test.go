@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,9 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/table/xlsx/xlsxread"
 	"github.com/baton/baton/internal/table/xlsx/xlsxwrite"
+	"github.com/baton/baton/internal/testkit/dbtest"
+	"github.com/baton/baton/internal/testkit/must"
+	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
@@ -33,9 +37,9 @@ func TestGoodRowsArePrintedByIDAndBadOnesFailTheCommand(t *testing.T) {
 		"2,Zo\xeb,z@example.com,R&D,\"71,250.50\",23 Nov 2021,yes\n"+
 		"2,Twin,t@example.com,Sales,1,2020-01-01,no\n"+
 		"3,Bo,b@example.com,Sales,1,03/04/2024,no\n"+
-		"1,Ann,a@example.com,Sales,5,2020-01-01,no\n")
+		"1,Ann,a@example.com,Sales,5,2020-01-01T23:30:00-08:00,no\n")
 	var stdout, stderr strings.Builder
-	err := run(t.Context(), path, []iteration.FileOption{iteration.Encoding("windows-1252")}, &stdout, &stderr)
+	err := run(t.Context(), path, settings{file: []iteration.FileOption{iteration.Encoding("windows-1252")}}, &stdout, &stderr)
 
 	want := `{"id":1,"name":"Ann","email":"a@example.com","department":"Sales","salary":5,"hired_on":"2020-01-01","active":false,"note":""}
 {"id":2,"name":"Zoë","email":"z@example.com","department":"R&D","salary":71250.5,"hired_on":"2021-11-23","active":true,"note":""}
@@ -46,6 +50,42 @@ func TestGoodRowsArePrintedByIDAndBadOnesFailTheCommand(t *testing.T) {
 	for _, words := range []string{"row 3: ", "UNIQUE", `row 4: column "hired_on"`, "DateOrder"} {
 		if !strings.Contains(stderr.String(), words) {
 			t.Errorf("no %q in\n%s", words, &stderr)
+		}
+	}
+}
+
+func TestPostgresGetsTheRowsThatADryRunCounted(t *testing.T) {
+	server, err := dbtest.StartPostgres("-c", "fsync=off")
+	testenv.Check(t, err)
+	defer server.Close()
+	pool, err := sql.Open("pgx", server.DSN)
+	must.OK(t, err)
+	defer pool.Close()
+	path := staffFile(t, header+
+		"2,Zoë,z@example.com,R&D,\"71,250.50\",23 Nov 2021,yes\n"+
+		"2,Twin,t@example.com,Sales,1,2020-01-01,no\n"+
+		"3,Bo,b@example.com,Sales,-1,2020-01-01,no\n"+
+		"4,,n@example.com,Sales,1,2020-01-01,no\n"+
+		"1,Ann,a@example.com,Sales,0.1,2020-01-01,no\n")
+
+	const loaded = `(1,Ann,a@example.com,Sales,0.1,2020-01-01,f,"") (2,Zoë,z@example.com,R&D,71250.5,2021-11-23,t,"")`
+	for _, want := range []struct {
+		dryRun                bool
+		counts, failure, rows string
+	}{
+		{true, "2 would be inserted, 3 would fail\n", "3 of 5 rows failed", ""},
+		{false, "2 inserted, 3 failed\n", "3 of 5 rows failed", loaded},
+		{false, "0 inserted, 5 failed\n", "5 of 5 rows failed", loaded},
+	} {
+		var stdout, stderr strings.Builder
+		err := run(t.Context(), path, settings{url: server.DSN, dryRun: want.dryRun}, &stdout, &stderr)
+		if stdout.String() != want.counts || err == nil || err.Error() != want.failure || !strings.Contains(stderr.String(), "needs a name") {
+			t.Errorf("want %q, printed\n%s%swith error %v", want.counts, &stdout, &stderr, err)
+		}
+		var rows sql.NullString
+		must.OK(t, pool.QueryRow(`SELECT string_agg(employees::text, ' ' ORDER BY id) FROM employees`).Scan(&rows))
+		if rows.String != want.rows {
+			t.Errorf("after %q the table has %s", want.counts, rows.String)
 		}
 	}
 }
@@ -68,7 +108,7 @@ func TestWorkbookImportsAsItsCSVDoes(t *testing.T) {
 	}
 	for _, content := range []string{book.String(), header + "1,Ann,,,1.2340,2024-03-04,yes\n"} {
 		var stdout, stderr strings.Builder
-		err := run(t.Context(), staffFile(t, content), nil, &stdout, &stderr)
+		err := run(t.Context(), staffFile(t, content), settings{}, &stdout, &stderr)
 		want := `{"id":1,"name":"Ann","email":"","department":"","salary":1.234,"hired_on":"2024-03-04","active":true,"note":""}` + "\n"
 		if err != nil || stdout.String() != want || !strings.Contains(stderr.String(), `absent column "note"`) {
 			t.Errorf("printed\n%s%swith error %v", &stdout, &stderr, err)
@@ -82,7 +122,7 @@ func TestCrashNeitherRepeatsNorSkipsARow(t *testing.T) {
 		fmt.Fprintf(&content, "%d,Ann,a@example.com,Sales,5,2020-01-01,no\n", n)
 	}
 	uploads := checkpoint.Dir(filepath.Dir(staffFile(t, header+content.String())))
-	pool, db, err := createDatabase(t.Context(), t.TempDir())
+	pool, db, err := openDatabase(t.Context(), "", t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +130,7 @@ func TestCrashNeitherRepeatsNorSkipsARow(t *testing.T) {
 
 	env := testutil.New(t)
 	Import.Handle(env.Worker, Importer{db, func(name string) *iteration.TableFile[Employee] { return iteration.Table[Employee](uploads, name) }}.Run)
-	id, err := Import.Enqueue(t.Context(), env.Client, Upload{"staff.csv"})
+	id, err := Import.Enqueue(t.Context(), env.Client, Upload{File: "staff.csv"})
 	if err != nil {
 		t.Fatal(err)
 	}

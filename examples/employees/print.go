@@ -10,12 +10,13 @@ import (
 	"io"
 	"strings"
 
+	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
 
 func printTable(ctx context.Context, w io.Writer, pool *sql.DB) error {
-	rows, err := pool.QueryContext(ctx, `SELECT id, name, email, department, salary, hired_on, active, note FROM employees ORDER BY id`)
+	rows, err := pool.QueryContext(ctx, `SELECT id, name, email, department, salary, date(hired_on), active, note FROM employees ORDER BY id`)
 	if err != nil {
 		return err
 	}
@@ -42,6 +43,19 @@ func printTable(ctx context.Context, w io.Writer, pool *sql.DB) error {
 		}
 	}
 	return errors.Join(rows.Err(), buffered.Flush())
+}
+
+func printCounts(w io.Writer, status *worker.Status, dryRun bool) error {
+	loaded, err := worker.ResultOf[iteration.Loaded](status)
+	if err != nil {
+		return err
+	}
+	format := "%d inserted, %d failed\n"
+	if dryRun {
+		format = "%d would be inserted, %d would fail\n"
+	}
+	_, err = fmt.Fprintf(w, format, loaded.Inserted, loaded.Failed)
+	return err
 }
 
 // printReport returns an error if any rows failed.
