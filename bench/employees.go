@@ -77,7 +77,8 @@ func (f employeeFile) header() []string {
 
 func (f employeeFile) row(id int64) []string {
 	s := sheetRowAt(id)
-	e := employee{id, s.Name, s.Email, s.Department, s.Salary, s.Hired, s.Active, employeeNotes[id%int64(len(employeeNotes))]}
+	email := strconv.FormatInt(id, 36) + "." + payslipAt(id).Email // no two are the same
+	e := employee{id, s.Name, email, s.Department, s.Salary, s.Hired, s.Active, employeeNotes[id%int64(len(employeeNotes))]}
 	if f.refuses(id) {
 		e.Salary = -e.Salary
 	}
