@@ -134,7 +134,7 @@ func TestCrashNeitherRepeatsNorSkipsARow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env.Crash(testutil.AfterUnit(2))
+	env.Crash(testutil.AfterUnit(1))
 	env.Drain()
 
 	env.Expect(id, worker.Completed, 1200, 0) // a repeated row would be refused for its ID

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/baton/baton/admin"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
@@ -73,12 +75,13 @@ func printReport(ctx context.Context, w io.Writer, client *worker.Client, id, pa
 		return nil
 	}
 	for offset := 0; int64(offset) < report.Current().Errors; offset += progress.MaxPage {
-		page, err := progress.Errors(ctx, client, id, "rows", offset, progress.MaxPage)
+		page, err := admin.New(client).RowErrors(ctx, id, "rows", offset, progress.MaxPage)
 		if err != nil {
 			return err
 		}
 		for _, e := range page {
-			fmt.Fprintf(w, "%s row %d: %v\n", path, e.Row, e)
+			// Whoever runs this owns the database, and gets its own words. A customer would get e.Error().
+			fmt.Fprintf(w, "%s row %d: %s\n", path, e.Row, cmp.Or(e.Detail, e.Error()))
 		}
 	}
 	return fmt.Errorf("%d of %d rows failed", report.Failed, report.Done+report.Failed)
