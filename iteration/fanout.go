@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/baton/baton/internal/bridge"
@@ -51,9 +52,15 @@ type childSpec = job.Spec
 
 func (f *fanOut) joined(ctx context.Context) (progress.Joined, error) {
 	counts, err := f.run.Progress().Joined(ctx, f.step.Name)
-	return progress.Joined{
+	joined := progress.Joined{
 		Started: f.step.Spawned, Completed: counts[job.Completed], Dead: counts[job.Dead], Cancelled: counts[job.Cancelled],
-	}, err
+	}
+	if ended := joined.Completed + joined.Dead + joined.Cancelled; err == nil && ended != joined.Started {
+		// The loop has finished, so nothing else would fail a handler that drops this error.
+		err = worker.Permanent(fmt.Errorf("fan-out %q started %d children, and Redis has counted the end of %d: restart the job", f.step.Name, joined.Started, ended))
+		f.run.Fail(err)
+	}
+	return joined, err
 }
 
 // MaxOutstanding lets a [FanOut] have at most n children that have not ended. It starts more once a

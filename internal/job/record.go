@@ -80,6 +80,7 @@ type Meta struct {
 	Commits     int64  `json:"commits,omitzero"` // under that claim
 	Told        Millis `json:"told,omitzero"`    // when its parent last heard its counts
 	Stored      bool   `json:"stored,omitzero"`
+	Torn        bool   `json:"torn,omitzero"` // a commit failed halfway, and was not sent again
 	Progressed  bool   `json:"progressed,omitzero"`
 	Advanced    Millis `json:"advanced,omitzero"` // when it last made progress
 	Done        int64  `json:"done,omitzero" lua:"number"`

@@ -1,8 +1,8 @@
 --use streams records gates followups states actions
 -- Applies an action to a job.
 run_even_if_full()
-local order, memo = sequence(req.stream, req.seq)
-if order == 'repeat' then
+local is_new, memo = is_new_call(req.stream, req.seq)
+if not is_new then
   return reply{ refusal = memo }
 end
 

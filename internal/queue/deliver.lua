@@ -70,8 +70,8 @@ function RECEIVE.child(message, result)
     end
     return
   end
-  call('HDEL', children, message.child)
   call('HINCRBY', report_key(job, 'joined:' .. step), message.state, 1)
+  call('HDEL', children, message.child)
   local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error }) .. '\n' .. result
   call('RPUSH', report_key(job, 'outcomes:' .. step), outcome)
   job.joinedBytes = (job.joinedBytes or 0) + #outcome
@@ -94,6 +94,6 @@ for _, entry in ipairs(req.entries) do
   end
   position = entry.position
 end
+after_records(function() call('HSET', base .. 'inbox', req.source, position) end)
 flush()
-call('HSET', base .. 'inbox', req.source, position)
 return reply{ position = position }

@@ -1,7 +1,7 @@
 --use streams records gates followups states
 -- Enqueues jobs of any sort.
-local order, memo = sequence(req.stream, req.seq)
-if not order or order == 'repeat' then
+local is_new, memo = is_new_call(req.stream, req.seq)
+if not is_new then
   return reply{ refused = memo }
 end
 

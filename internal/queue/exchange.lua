@@ -46,8 +46,8 @@ local function complete_plain()
     done = done + count
   end
   variadic('HDEL', base .. 'running', held)
-  variadic('HDEL', base .. 'jobs', held)
   note_completions(held)
+  variadic('HDEL', base .. 'jobs', held)
 end
 
 local function next_due()

@@ -1,7 +1,6 @@
 --use streams names
 -- Enqueues plain jobs that are ready now, without looking inside them.
-local order = sequence(req.stream, req.seq)
-if not order or order == 'repeat' then
+if not is_new_call(req.stream, req.seq) then
   return reply{}
 end
 

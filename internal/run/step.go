@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -41,10 +42,15 @@ type Step struct {
 	counted      int64 // rows, in this run
 }
 
+var errTorn = errors.New("Redis failed halfway through saving its progress, so it cannot resume: restart it") //nolint:staticcheck // a name
+
 // Load reads the steps of a job that has committed before.
 func (r *Run) Load(ctx context.Context) error {
 	if !r.Job.Stored {
 		return nil
+	}
+	if r.Job.Torn {
+		return Permanent(errTorn)
 	}
 	progress := r.Progress()
 	err := progress.FinishCommit(ctx, func(fill func(*saved.Commit)) error {

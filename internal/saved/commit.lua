@@ -17,6 +17,7 @@ if req.seq > last + 1 then
   return reply{ request = go.Lost } -- Redis lost earlier commits, and this one would cover for them
 end
 
+local spawned = {} -- by child: its message
 local function spawn(step, children)
   for i = children.first, children.last, 3 do
     local id, meta = ARGV[i], ARGV[i + 1]
@@ -24,7 +25,7 @@ local function spawn(step, children)
     if string.find(meta, '"noRestart":true', 1, true) then
       job.noRestart = true -- a restart of the parent would run this child twice
     end
-    post(id, { type = go.SpawnMessage, job = meta }, ARGV[i + 2])
+    spawned[id] = post(id, { type = go.SpawnMessage, job = meta }, ARGV[i + 2])
   end
 end
 
@@ -42,10 +43,22 @@ local function apply(write)
   variadic(write.command, key, ARGV, write.values.first, write.values.last)
 end
 
+-- Sending the commit again completes it. If its worker does not live to do so, no other run may go on from here.
+local function mark_torn()
+  for id, message in pairs(spawned) do
+    call('XDEL', outbox_for(id), message)
+  end
+  local unchanged = cjson.decode(fields)
+  unchanged.torn, unchanged.stored = true, true
+  call('HSET', base .. 'jobs', req.id, cjson.encode(unchanged) .. '\n' .. payload)
+end
+
 if req.seq > last then
+  on_failure(mark_torn)
   for _, write in ipairs(req.writes) do
     apply(write)
   end
+  job.torn = nil
   job.claim, job.commits, job.stored, job.done, job.failed = req.claim, req.seq, true, req.done, req.failed
   if req.advanced then
     job.progressed, job.advanced = true, now()

@@ -46,12 +46,13 @@ func (p *Program) Source() string {
 	return source.String()
 }
 
-// link puts together the prelude, the code made from the request and reply, and the script with its libraries.
+// link puts together, inside the guard, the prelude, the code made from the request and reply, and the script with its libraries.
 func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	name, used := s.name+"/"+file, map[string]bool{}
+	guard, guardErr := s.expand("lib/guard.lua", used)
 	prelude, preludeErr := s.expand("lib/prelude.lua", used)
 	body, bodyErr := s.expand(file, used)
-	if err := errors.Join(preludeErr, bodyErr); err != nil {
+	if err := errors.Join(guardErr, preludeErr, bodyErr); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if err := errors.Join(checkRequest(body, request), checkReply(body, reply)); err != nil {
@@ -63,6 +64,7 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	lines := withoutUnusedFunctions(slices.Concat(
 		prelude, linesOf(name+" (its request)", requestCode(request)), linesOf(name+" (its reply)", replyCode(reply)), body,
 	))
+	lines = slices.Concat(guard, linesOf(name+" (its guard)", "return guarded(function()"), lines, linesOf(name+" (its guard)", "end)"))
 	if err := s.fillInConstants(lines); err != nil {
 		return nil, err
 	}

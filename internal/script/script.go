@@ -78,7 +78,6 @@ func (p *Partition) failed(ctx context.Context, program *Program, err error) err
 	if redis.IsOOMError(err) {
 		err = ErrFull
 	} else if IsFailure(err) {
-		p.Redis.HSet(ctx, p.Key("meta"), "repair", 1) // if this fails too, so will the call's next try
 		err = failure{program, err}
 	} else if cluster, ok := p.Redis.(*redis.ClusterClient); ok {
 		cluster.ReloadState(ctx) // by itself it asks only after a redirection or a refused connection

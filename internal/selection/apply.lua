@@ -53,12 +53,14 @@ repeat
     refused = refused + 1
   end
 until at == #jobs or overloaded()
-flush()
 
 local finished = at == #jobs
-if finished then
-  call('HDEL', selection, slice)
-end
-call('HSET', selection, 'at', finished and 0 or at, 'applied', int(applied), 'refused', int(refused))
+after_records(function()
+  if finished then
+    call('HDEL', selection, slice)
+  end
+  call('HSET', selection, 'at', finished and 0 or at, 'applied', int(applied), 'refused', int(refused))
+end)
+flush()
 announce_follow_ups()
 return reply{ exists = true, finished = finished, applied = applied, refused = refused }

@@ -1,20 +1,24 @@
 --use messages family
 
--- Hands the keys that a registry lists ('work' or 'report') to the sweep.
-local function discard(job, registry)
-  if job.stored then
-    call('SADD', base .. 'trash', progress_key(job, registry))
-    left_follow_ups = true
+local function discard_work_now(job)
+  cascade_to(job, 'children', go.Cancel)
+  call('SADD', base .. 'trash', progress_key(job, 'work'))
+  for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
+    call('ZADD', base .. 'leftovers', int(now()), leftover)
   end
+  call('DEL', progress_key(job, 'leftovers'))
 end
 
-local function discard_work(job)
+-- Cancels a job's children, and hands the sweep what only a resume needs, and its report if asked.
+local function discard_work(job, with_report)
   if job.stored then
-    cascade_to(job, 'children', go.Cancel)
-    discard(job, 'work')
-    for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
-      call('ZADD', base .. 'leftovers', int(now()), leftover)
-    end
-    call('DEL', progress_key(job, 'leftovers'))
+    local generation = { id = job.id, gen = job.gen, stored = true } -- a restart is about to change the job
+    left_follow_ups = true
+    after_records(function()
+      discard_work_now(generation)
+      if with_report then
+        call('SADD', base .. 'trash', progress_key(generation, 'report'))
+      end
+    end)
   end
 end

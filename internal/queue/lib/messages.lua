@@ -9,12 +9,16 @@ local function announce_follow_ups()
   end
 end
 
+local function outbox_for(to_job)
+  return base .. 'outbox:' .. partition_of(to_job)
+end
+
+-- Returns the message's ID in its outbox.
 local function post(to_job, message, payload)
-  local partition = partition_of(to_job)
   message.to = to_job
-  call('XADD', base .. 'outbox:' .. partition, '*', 'message', cjson.encode(message), 'payload', payload or '')
-  call('SADD', base .. 'outboxes', partition)
   left_follow_ups = true
+  call('SADD', base .. 'outboxes', partition_of(to_job)) -- first, so that a failure leaves no message that nobody relays
+  return call('XADD', outbox_for(to_job), '*', 'message', cjson.encode(message), 'payload', payload or '')
 end
 
 local function result_of(job)

@@ -148,10 +148,28 @@ local function flush_unblocked()
   end
 end
 
+-- Puts off a step that would do harm if the script failed before it had written the records. The step may run twice.
+local later_steps = {}
+local function after_records(step)
+  later_steps[#later_steps + 1] = step
+end
+
+local function take_later_steps()
+  if later_steps[1] then
+    for _, step in ipairs(later_steps) do
+      on_failure(step)
+    end
+    for _, step in ipairs(later_steps) do
+      step()
+    end
+    later_steps = {}
+  end
+end
+
 local function flush()
   flush_unblocked() -- first, since one of them may have moved on since
   if not next(changed) then
-    return
+    return take_later_steps()
   end
   local records, gone, removed, added = {}, {}, {}, {}
   for id, job in pairs(changed) do
@@ -172,9 +190,10 @@ local function flush()
   end
   changed, scores = {}, {}
   variadic('HSET', base .. 'jobs', records)
-  variadic('HDEL', base .. 'jobs', gone)
-  variadic('HDEL', base .. 'running', obeyed)
   note_completions(completions)
+  variadic('HDEL', base .. 'jobs', gone)
+  take_later_steps()
+  variadic('HDEL', base .. 'running', obeyed)
   completions, obeyed = {}, {}
   refile(removed, added)
 end

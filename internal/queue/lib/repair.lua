@@ -1,5 +1,5 @@
 -- A script that fails keeps the writes that it had made, so a job may have left one list and joined no other.
--- Whoever sees such a failure asks for a repair, which goes through every job and puts it where its record says.
+-- The failed script asks for a repair, which goes through every job and puts it where its record says.
 
 local function is_in(key, member)
   return call('ZSCORE', base .. key, member)

@@ -174,13 +174,12 @@ local function purge(job, completed)
     completions[#completions + 1] = job.id
   end
   unlist_disposable(job.id, job.bytes)
-  discard_work(job)
-  discard(job, 'report')
+  discard_work(job, true)
   if job.logged or job.result then
     call('UNLINK', job_key(job, 'events'), job_key(job, 'result'))
   end
   if job.large then
-    call('HDEL', base .. 'payloads', job.id)
+    after_records(function() call('HDEL', base .. 'payloads', job.id) end)
   end
   for _, tag in ipairs(job.tags or {}) do
     call('ZREM', base .. 'tag:' .. tag, job.id)
@@ -267,10 +266,9 @@ end
 local function restart(job)
   unlist_disposable(job.id, job.bytes)
   cascade_to(job, 'dead-children', go.Cancel)
-  discard_work(job)
-  discard(job, 'report')
+  discard_work(job, true)
   job.gen = (job.gen or 0) + 1
-  job.stored, job.progressed, job.skip, job.unit, job.result = nil, nil, nil, nil, nil
+  job.stored, job.progressed, job.skip, job.unit, job.result, job.torn = nil, nil, nil, nil, nil, nil
   job.done, job.failed, job.childDone, job.childFailed, job.bytes, job.joinedBytes = nil, nil, nil, nil, nil, nil
   call('UNLINK', job_key(job, 'result'))
   revive(job)

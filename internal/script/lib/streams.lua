@@ -1,5 +1,7 @@
 -- The guard against a call that arrives twice, or late: see Sequence.
 local STREAM_LIFE = 15 * 60 * 1000
+local FAILED = '!' -- what a call that failed has remembered
+
 local function watch_stream(stream, seq)
   call('ZADD', base .. 'streams', int(now() + STREAM_LIFE), stream .. ' ' .. seq)
 end
@@ -9,17 +11,27 @@ end
 local function sequence(stream, seq)
   local key = base .. 'stream:' .. stream
   local last = call('SET', key, seq, 'GET')
+  local last_seq, memo = string.match(last or '0', '^(%d+) ?(.*)$')
+  local step = seq - last_seq
+  on_failure(function() call('SET', key, step > 0 and seq .. ' ' .. FAILED or last) end)
   if not last then
-    last = '0'
     watch_stream(stream, seq)
   end
-  local last_seq, memo = string.match(last, '^(%d+) ?(.*)$')
-  local step = seq - last_seq
   if step > 0 then
     return step == 1 and 'next' or 'gap'
   end
   call('SET', key, last)
   return step == 0 and 'repeat' or nil, memo
+end
+
+-- Is sequence for a script whose repeat must not pass for a success if its first copy failed. Returns whether the
+-- call is new, and else what it remembered.
+local function is_new_call(stream, seq)
+  local order, memo = sequence(stream, seq)
+  if memo == FAILED then
+    error('the first copy of this call failed')
+  end
+  return order and order ~= 'repeat', memo
 end
 
 local function remember(stream, seq, memo)
