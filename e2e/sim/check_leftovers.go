@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// lasting are the keys that a fleet keeps with no jobs. None grows with the number of jobs.
+var lasting = []string{"meta", "kinds", "kinds:first", "versions", "inbox", "stats:incidents", "stats:incidents:order"}
+
+// checkLeftovers requires that Redis and the store are empty once every retention has passed.
+func checkLeftovers(r *round) check {
+	return check{aged: func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		data := r.redis.data
+		for _, key := range data.Keys() {
+			partition, name := splitKey(key)
+			entries, notStream := data.Stream(key)
+			streams, _ := data.ZMembers(partition + "streams")
+			switch {
+			case slices.Contains(lasting, name), notStream == nil && len(entries) == 0:
+			case name == "streams" || strings.HasPrefix(name, "stream:") && strings.Contains(strings.Join(streams, " "), name[len("stream:"):]):
+				// These are the last worker's, and are listed for removal.
+			default:
+				r.reportKey(key)
+			}
+			r.count(checked, string(bounded))
+		}
+		for segment := range r.bucket.List(context.Background(), ".baton/") {
+			r.reportSegment(segment.Name)
+		}
+	}}
+}
+
+func (r *round) reportKey(key string) {
+	data := r.redis.data
+	fields, _ := data.HKeys(key)
+	members, _ := data.Members(key)
+	sorted, _ := data.ZMembers(key)
+	words := slices.Concat([]string{key}, fields, members, sorted)
+	var jobs []*job
+	for _, id := range idsIn(words) {
+		if j := r.byID[id]; j != nil {
+			jobs = append(jobs, j)
+		}
+	}
+	r.violate(bounded, fmt.Sprintf("Redis still has %.300q", words), jobs...)
+}
+
+func (r *round) reportSegment(name string) {
+	for _, j := range r.jobs {
+		for generation := range j.lives {
+			sum := sha256.Sum256(fmt.Appendf(nil, "%s\t%d\t%s\t", j.id, generation, loopName))
+			if strings.HasPrefix(name, fmt.Sprintf(".baton/%x/", sum[:16])) {
+				r.require(segmentsGo, false, j, "has left the segment %s", name)
+				return
+			}
+		}
+	}
+	r.violate(bounded, "the store still has "+name)
+}
