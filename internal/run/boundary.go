@@ -43,7 +43,7 @@ func (r *Run) applyRoot() {
 	}
 	st.commits.touched = true
 	if len(st.root.effects) > st.root.notes {
-		st.commits.advanced = true
+		r.advanced = true
 	}
 	st.root.Apply()
 }
@@ -54,6 +54,11 @@ func (r *Run) Pass(ctx context.Context) error {
 	if !r.attention.Load() && ctx.Err() == nil {
 		return nil
 	}
+	return r.attend(ctx)
+}
+
+// attend is the rare part of Pass, which is kept off each unit's path.
+func (r *Run) attend(ctx context.Context) error {
 	st, probe := r.lazyState, r.Host.Probe
 	r.attention.Store(probe != nil)
 	if probe != nil {

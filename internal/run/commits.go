@@ -45,9 +45,8 @@ func (c *Commit) After(f func()) { c.after = append(c.after, f) }
 type Commits struct {
 	run *Run
 
-	advanced bool // a unit has finished since the last commit
-	touched  bool // there is something else to save
-	weight   int  // what the next commit will cost Redis
+	touched bool // there is something to save, even if no unit has finished
+	weight  int  // what the next commit will cost Redis
 
 	interval time.Duration
 	timer    clock.Timer // calls Soon
@@ -125,12 +124,12 @@ func (cs *Commits) submit() {
 	// The next interval starts after the wait, or a slow Redis would get a commit for every unit.
 	cs.timer.Stop()
 	defer cs.Pace(cs.interval)
-	if !cs.advanced && !cs.touched || cs.aborted.Load() {
+	if !cs.run.advanced && !cs.touched || cs.aborted.Load() {
 		return
 	}
 	c := new(Commit)
-	c.Advanced = cs.advanced
-	cs.advanced, cs.touched, cs.weight = false, false, 0
+	c.Advanced = cs.run.advanced
+	cs.run.advanced, cs.touched, cs.weight = false, false, 0
 	cs.mu.Lock()
 	parts := cs.parts
 	cs.mu.Unlock()

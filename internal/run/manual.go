@@ -147,7 +147,7 @@ func (s *Step) count(ctx context.Context, rows int64, change func() error) {
 		s.Position = s.Done + s.Failed
 		s.counted += rows
 		if further || s.counted > s.measures.Furthest {
-			r.lazyState.commits.advanced = true
+			r.advanced = true
 		}
 		s.measures.Furthest = max(s.measures.Furthest, s.counted)
 	})

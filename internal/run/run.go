@@ -60,6 +60,7 @@ type Run struct {
 	continues    atomic.Bool          // see Manual.Continue
 	closed       atomic.Bool          // the handler has returned
 	worked       bool                 // a unit has ended
+	advanced     bool                 // one has finished since the last commit
 
 	mu        sync.Mutex // also guards the list of steps
 	result    string

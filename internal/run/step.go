@@ -181,8 +181,9 @@ func (s *Step) Finish() {
 
 // Advance notes that a unit has finished and its effects are applied.
 func (s *Step) Advance() {
-	s.run.lazyState.commits.advanced = true
-	s.run.worked = true
+	r := s.run
+	r.advanced = true
+	r.worked = true
 }
 
 // End leaves a step, and waits until Redis has all that it did. If the step ended in an error that the
