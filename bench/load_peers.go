@@ -26,9 +26,9 @@ func loadWithPsql(t *trial, task databaseTask) (time.Duration, error) {
 		"INSERT INTO employees SELECT * FROM arriving ON CONFLICT (id) DO UPDATE SET "+strings.Join(set, ", "))
 }
 
-// pgloaderScript has small batches, since pgloader sends the rest of a batch again after each bad row.
+// pgloaderScript keeps the default size of a batch: smaller ones are no faster, even with bad rows.
 const pgloaderScript = `LOAD CSV FROM '%s' WITH ENCODING utf-8 INTO %s TARGET TABLE employees
-	WITH skip header = 1, fields optionally enclosed by '"', fields escaped by double-quote, fields terminated by ',', batch rows = 500;`
+	WITH skip header = 1, fields optionally enclosed by '"', fields escaped by double-quote, fields terminated by ',';`
 
 func loadWithPgloader(t *trial, task databaseTask) (time.Duration, error) {
 	script := filepath.Join(task.File.Dir, "employees.load")
