@@ -14,13 +14,20 @@ type order struct {
 	action  admin.Action
 	applied map[*job]int
 
-	// For a selection, these are the jobs that there were once it had been made, and how many it showed.
-	shown map[*job]version
+	// For a selection, these are all jobs as they were before and after it was made, and how many it showed.
+	shown map[*job][]version
 	jobs  int
 }
 
-// A version of a job changes whenever it ends or is restarted.
-type version struct{ generation, endings int }
+// A version is what a confirmation goes by: a job's generation and, if it has ended, which time that is.
+type version struct{ generation, ending int }
+
+func versionOf(s stored, endings int) version {
+	if s.live() {
+		return version{s.Generation, 0}
+	}
+	return version{s.Generation, endings}
+}
 
 func (m *model) isOrder(e event) bool { return m.orders[e.By] != nil }
 
@@ -40,14 +47,9 @@ func checkActions(r *round) check {
 				continue
 			}
 			r.count(actions, "any of these, in bulk")
-			shown, existed := o.shown[j]
-			endings := len(j.endings)
-			if ch.ending != "" {
-				endings--
-			}
 			// A parent that is deleted first cancels its children.
-			same := shown == version{ch.was.Generation, endings} || o.action == admin.Delete && j.lostAncestor() != nil
-			r.require(actsOnce, existed && same && len(o.applied) <= o.jobs, j, "is not as it was shown to %s", o.name)
+			same := slices.Contains(o.shown[j], versionOf(ch.was, len(j.endings))) || o.action == admin.Delete && j.lostAncestor() != nil
+			r.require(actsOnce, o.shown[j] != nil && same && len(o.applied) <= o.jobs, j, "is not as it was shown to %s", o.name)
 		}
 	}}
 }

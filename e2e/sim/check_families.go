@@ -9,7 +9,7 @@ import (
 // lostAncestor returns an ancestor that has been cancelled, deleted or restarted since it started the job's line.
 func (j *job) lostAncestor() *job {
 	for ; j.parent != nil; j = j.parent {
-		if !j.parent.life(j.args.ParentGeneration).cancelled.IsZero() {
+		if j.parent.life(j.args.ParentGeneration).cancelled {
 			return j.parent
 		}
 	}

@@ -36,7 +36,8 @@ func versions(r *round) feature {
 			})
 		},
 		produce: func(d dice, a args) {
-			if a.Units = min(a.Units, 6); d.oneIn(2) {
+			a.Units = min(a.Units, 6)
+			if d.oneIn(2) {
 				r.enqueue(version1, d, a)
 				return
 			}

@@ -14,6 +14,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -68,10 +69,7 @@ func simulate(t *testing.T, o options, w io.Writer) *report {
 	next := func() (seed uint64, more bool) {
 		mu.Lock()
 		defer mu.Unlock()
-		if seed = o.round; seed == 0 {
-			seed = 1 + seeds.Uint64N(1e9)
-		}
-		return seed, total.faults() < o.faults && total.failed < o.failures
+		return cmp.Or(o.round, 1+seeds.Uint64N(1e9)), total.faults() < o.faults && total.failed < o.failures
 	}
 	var players sync.WaitGroup
 	for range o.parallel {

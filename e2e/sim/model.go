@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/worker"
@@ -105,7 +103,7 @@ type life struct {
 	skips     int
 	done      bool // its handler has seen all of its work through
 	tally     *tally
-	cancelled time.Time // when it was cancelled, deleted or restarted
+	cancelled bool // or deleted, or restarted
 }
 
 // A finish is a unit that a run has finished.
@@ -126,10 +124,6 @@ func (j *job) root() *job {
 		j = j.parent
 	}
 	return j
-}
-
-func (j *job) hasRun() bool {
-	return slices.ContainsFunc(j.claims, func(c *claim) bool { return c.run != nil })
 }
 
 // A claim is one time that Redis gave a job to a process.
@@ -162,42 +156,4 @@ func (p *process) holdsJobs() bool {
 		}
 	}
 	return false
-}
-
-// An entry is a line of history. It is put into words only if it is printed.
-type entry struct {
-	at     time.Duration
-	job    *job
-	format string
-	values []any
-}
-
-func (m *model) note(j *job, format string, values ...any) {
-	m.log = append(m.log, entry{time.Since(m.began), j, format, values})
-}
-
-// history returns the last that happened to some jobs and their ancestors.
-func (m *model) history(jobs []*job) (lines []string) {
-	concerned := map[*job]bool{}
-	for _, j := range jobs {
-		for ; j != nil; j = j.parent {
-			concerned[j] = true
-		}
-	}
-	for _, e := range m.log {
-		if m.verbose || concerned[e.job] || len(jobs) == 0 && e.job == nil {
-			lines = append(lines, fmt.Sprintf("%9.4fs  %-22s %s", e.at.Seconds(), e.job, fmt.Sprintf(e.format, e.values...)))
-		}
-	}
-	if m.verbose {
-		return lines
-	}
-	return lines[max(len(lines)-30, 0):]
-}
-
-func (j *job) String() string {
-	if j == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s %s (%s)", j.kind, j.args.Name, j.id[min(19, len(j.id)):])
 }

@@ -90,7 +90,8 @@ func (c *connection) carry(call *call) []byte {
 	p := c.process
 	p.travel()
 	p.locked(func() {
-		if p.spring(call, true); p.connections[c] {
+		p.spring(call, true)
+		if p.connections[c] {
 			p.execute(call)
 			p.spring(call, false)
 		}

@@ -35,11 +35,6 @@ func (r *round) operate(d dice) {
 		r.act(admin.Pause, j)
 		think()
 		r.act(pick(d, admin.Restart, admin.Resume, admin.Cancel), j)
-	case 9: // the new children meet twins that have yet to stop
-		if child := r.await(d, func(j *job) bool { return j.kind == uniqueChild.Name() && j.state() == worker.Running }); child != nil {
-			r.act(admin.Pause, child.parent)
-			r.act(admin.Restart, child.parent)
-		}
 	case 4:
 		if child := r.await(d, func(j *job) bool { return j.live() && j.parent != nil }); child != nil {
 			r.act(admin.Pause, child)
@@ -56,9 +51,16 @@ func (r *round) operate(d dice) {
 		r.actInBulk(action, r.choose(d, suits), d, think)
 	case 8:
 		queue := pick(d, queues...)
-		r.setQueue(context.Background(), queue, true)
+		if r.operator.client.PauseQueue(context.Background(), queue) == nil {
+			r.locked(func() { r.count(actions, "pause a queue") })
+		}
 		think()
-		r.setQueue(context.Background(), queue, false)
+		_ = r.operator.client.ResumeQueue(context.Background(), queue) // or else the calm does
+	case 9: // the new children meet twins that have yet to stop
+		if child := r.await(d, func(j *job) bool { return j.kind == uniqueChild.Name() && j.state() == worker.Running }); child != nil {
+			r.act(admin.Pause, child.parent)
+			r.act(admin.Restart, child.parent)
+		}
 	default:
 		r.act(action, r.choose(d, suits))
 	}
@@ -125,14 +127,17 @@ func (r *round) actInBulk(action admin.Action, like *job, d dice, think func()) 
 	})
 	o, ctx := r.newOrder(action)
 	fleet := admin.New(r.operator.client)
+	shown := map[*job][]version{}
+	look := func(j *job) { shown[j] = append(shown[j], versionOf(j.stored, len(j.endings))) }
+	r.eachJob(look)
 	selection, err := fleet.Select(ctx, action, filter)
 	if err != nil || selection.Jobs == 0 {
 		return
 	}
-	r.locked(func() { o.shown, o.jobs = map[*job]version{}, selection.Jobs })
+	r.eachJob(look)
 	r.eachJob(func(j *job) {
-		o.shown[j] = version{j.Generation, len(j.endings)}
-		j.mayBePaused = j.mayBePaused || action == admin.Pause && j.kind == like.kind || action == admin.Pause && filter.Tag != ""
+		o.shown, o.jobs = shown, selection.Jobs
+		j.mayBePaused = j.mayBePaused || action == admin.Pause && (j.kind == filter.Kind || filter.Tag != "")
 	})
 	think()
 	twice(func() {
@@ -144,15 +149,4 @@ func (r *round) actInBulk(action admin.Action, like *job, d dice, think func()) 
 			}
 		})
 	})
-}
-
-// setQueue pauses or resumes a queue.
-func (r *round) setQueue(ctx context.Context, queue string, paused bool) {
-	set := r.operator.client.ResumeQueue
-	if paused {
-		set = r.operator.client.PauseQueue
-	}
-	if set(ctx, queue) == nil && paused {
-		r.locked(func() { r.count(actions, "pause a queue") })
-	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/iteration"
@@ -45,7 +44,8 @@ func (p *process) runHandler(ctx context.Context, raw *worker.RawJob, a args, bo
 	}
 	err := errBroken // if it panics
 	defer func() { x.end(err) }()
-	if err = body(ctx, x); x.careless {
+	err = body(ctx, x)
+	if x.careless {
 		return nil
 	}
 	return err
@@ -57,7 +57,8 @@ func (x *run) begin() bool {
 	if x.dead {
 		return false
 	}
-	if x.job = x.byID[x.raw.ID]; x.job != nil {
+	x.job = x.byID[x.raw.ID]
+	if x.job != nil {
 		for _, c := range x.job.claims {
 			if c.process == x.process {
 				x.claim = c
@@ -161,50 +162,4 @@ func (x *run) outcome(ctx context.Context, unit int) error {
 		return iteration.Reject(errors.New("the row is wrong"))
 	}
 	return nil
-}
-
-// loopOptions draws the options of a job's loop.
-func (x *run) loopOptions() (options []iteration.Option) {
-	d := x.args.dice("options", 0)
-	if x.parallel = d.oneIn(3); x.parallel {
-		options = append(options, iteration.Parallel(d.between(2, 4)))
-		x.locked(func() { x.count(workload, "runs with a parallel loop") })
-	}
-	if d.oneIn(6) {
-		options = append(options, iteration.CommitEveryUnit())
-	}
-	return options
-}
-
-// units returns the numbers of a job's units.
-func (a args) units() []int {
-	numbers := make([]int, a.Units)
-	for i := range numbers {
-		numbers[i] = i + 1
-	}
-	return numbers
-}
-
-// fold runs a source's units, and checks the result. The units of an unordered source may come in any order.
-func fold[C any](ctx context.Context, x *run, source iteration.Source[int, C], ordered bool, rowsInUnit int64) error {
-	units, got, err := iteration.Fold(ctx, x.raw, loopName, source,
-		func(ctx context.Context, unit int) (int, error) { return unit, x.work(ctx, unit) },
-		func(all *[]int, unit int) { *all = append(*all, unit) }, x.loopOptions()...)
-	if err != nil {
-		return err
-	}
-	if !ordered {
-		slices.Sort(units)
-	}
-	x.verify(units, got, rowsInUnit)
-	return nil
-}
-
-// countUp is the body of a job that only has to take some time.
-func countUp(ctx context.Context, x *run) error {
-	return fold(ctx, x, numbers(1, x.args.Units), true, 1)
-}
-
-func numbers(first, last int) iteration.Source[int, iteration.RangeCursor] {
-	return iteration.Map(iteration.Range(int64(first), int64(last)), func(n int64) int { return int(n) })
 }

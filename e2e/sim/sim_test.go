@@ -12,7 +12,8 @@ func TestFleetKeepsEveryPromise(t *testing.T) {
 	var output strings.Builder
 	total := simulate(t, options{seed: 1, faults: 5000, parallel: 2, failures: 1}, &output)
 	total.print(&output)
-	if t.Log(output.String()); len(total.violations) > 0 {
+	t.Log(output.String())
+	if len(total.violations) > 0 {
 		t.Fatal("the simulation found a violation")
 	}
 	for _, f := range faults {
@@ -55,14 +56,15 @@ func TestSimulationCatchesAFaultThatIsPutBack(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			o, applied := options{faults: 1, parallel: 1, failures: 1}, map[string]*atomic.Bool{}
 			for pattern, replacement := range c.edits {
 				found := new(atomic.Bool)
 				applied[pattern] = found
 				o.edits = append(o.edits, edit{regexp.MustCompile(pattern), replacement, func() { found.Store(true) }})
 			}
-			// Each of these fails about every second round or more, so forty do not all miss it.
-			for o.seed = range uint64(40) {
+			// Each of these is caught in a quarter of the rounds or more, so fifty do not all miss it.
+			for o.seed = range uint64(50) {
 				var output strings.Builder
 				total := simulate(t, o, &output)
 				for pattern, found := range applied {
@@ -75,7 +77,7 @@ func TestSimulationCatchesAFaultThatIsPutBack(t *testing.T) {
 					return
 				}
 			}
-			t.Error("forty rounds found no violation")
+			t.Error("fifty rounds found no violation")
 		})
 	}
 }

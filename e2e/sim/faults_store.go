@@ -50,3 +50,9 @@ func (p *process) reachStore(ctx context.Context, c testutil.BucketCall, afterEf
 	}
 	return errInjected
 }
+
+func failStore(afterEffect bool) func(*round, dice, func()) {
+	return func(r *round, d dice, hit func()) {
+		r.outage = outage{time.Now().Add(d.upTo(pick(d, 300*time.Millisecond, 4*time.Second))), afterEffect, hit}
+	}
+}
