@@ -2,7 +2,11 @@
 local outbox = base .. 'outbox:' .. req.partition
 run_even_if_full()
 local horizon = now() - skew() - req.keep -- stream IDs follow the server's own clock
-local time, number = string.match(req.delivered, '^(%d+)-(%d+)$')
+local delivered = req.delivered
+if req.keep == 0 then -- it is this partition's own, and a failover since the delivery may have undone that
+  delivered = call('HGET', base .. 'inbox', int(tonumber(req.partition))) or go.FirstPosition
+end
+local time, number = string.match(delivered, '^(%d+)-(%d+)$')
 local first_kept = req.keep > 0 and tonumber(time) > horizon and int(horizon + 1) .. '-0' or time .. '-' .. int(number + 1)
 -- A limited trim removes only whole nodes of the stream.
 local limit = 10 * go.Slice
