@@ -56,7 +56,8 @@ type Meta struct {
 	Attempts      int    `json:"attempts,omitzero"` // errors since the last progress
 	Errors        int    `json:"errors,omitzero"`
 	Interruptions int    `json:"interruptions,omitzero"`
-	Stalls        int    `json:"stalls,omitzero"` // interruptions since the last progress
+	Stalls        int    `json:"stalls,omitzero"`    // interruptions since the last progress
+	Recovered     bool   `json:"recovered,omitzero"` // from a worker that may yet wake
 	Crashes       int    `json:"crashes,omitzero"`
 	Streak        int    `json:"streak,omitzero"` // crashes since the last progress
 	Error         string `json:"error,omitzero"`

@@ -28,6 +28,7 @@
 //	admitted, twins, twins:due  the IDs that came from one lately, and the twin of each that was a duplicate
 //	job:ID:events, job:ID:result  the timeline and the result; package saved has the job's other keys
 //	cascades, trash, leftovers  for the sweep: children to tell, keys to remove, outside objects to remove
+//	leftovers:again       zset    those that a frozen worker may still add to, by when to remove them again
 //
 // # Beside the last release
 //

@@ -4,7 +4,7 @@
 -- Returns how the job's run ended.
 local function take_back(job, claim, stop)
   local ending = job.left == claim and go.EndInterrupted or go.EndCrashed
-  job.runs = (job.runs or 0) + 1
+  job.runs, job.recovered = (job.runs or 0) + 1, true
   log_event(job, { what = ending, by = worker_of(claim) })
   end_claim(job, stop, function()
     if ending == go.EndInterrupted then

@@ -1,10 +1,16 @@
 --use messages family
 
+-- A worker that was frozen may finish an upload long after its job has ended, and die before it can tidy up.
+local SECOND_SWEEP = 2 * 3600 * 1000
+
 local function discard_work_now(job)
   cascade_to(job, 'children', go.Cancel)
   call('SADD', base .. 'trash', progress_key(job, 'work'))
   for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
     call('ZADD', base .. 'leftovers', int(now()), leftover)
+    if job.recovered then
+      call('ZADD', base .. 'leftovers:again', int(now() + SECOND_SWEEP), leftover)
+    end
   end
   call('DEL', progress_key(job, 'leftovers'))
 end
@@ -12,7 +18,7 @@ end
 -- Cancels a job's children, and hands the sweep what only a resume needs, and its report if asked.
 local function discard_work(job, with_report)
   if job.stored then
-    local generation = { id = job.id, gen = job.gen, stored = true } -- a restart is about to change the job
+    local generation = { id = job.id, gen = job.gen, stored = true, recovered = job.recovered } -- a restart is about to change the job
     left_follow_ups = true
     after_records(function()
       discard_work_now(generation)
