@@ -19,12 +19,14 @@ func checkEndings(r *round) check {
 				r.require(runsOnce, ran, j, "completed, and not by a run that succeeded")
 			case worker.Cancelled:
 				wanted := ch.was.request == "cancel" || ch.was.request == "delete" || slices.ContainsFunc(ch.actions, r.isOrder)
-				r.require(runsOnce, wanted || j.lostAncestor() != nil || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that")
+				r.require(runsOnce, wanted || j.lostAncestor() != nil || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that (its parent is %s)", j.parent)
 			}
 		},
 		ended: func() {
 			r.eachJob(func(j *job) {
-				r.require(jobsEnd, !j.live() && j.token == "", j, "is still %s, with the children %s", j.state(), j.childrenOf(j.Generation))
+				children := j.childrenOf(j.Generation)
+				blameless := j.state() == worker.Waiting && slices.ContainsFunc(children, (*job).live) // that one is reported
+				r.require(jobsEnd, !j.live() && j.token == "" || blameless, j, "is still %s, with the children %s", j.state(), children)
 			})
 		},
 	}

@@ -17,6 +17,7 @@ var faults = []fault{
 	{"freeze, within the lease", 6, 1, freezeBriefly},
 	{"freeze, past the lease", 1, 1, freezePastLease},
 	{"freeze, with a write on its way", 2, 1, freezeInCall},
+	{"freeze, with an upload on its way", 1, 1, freezeInUpload},
 	{"call lost", 12, 1, loseCall},
 	{"call arrives late, after its repeat", 20, 1, delayCall},
 	{"reply lost, so the call is repeated", 36, 1, loseReply},

@@ -33,6 +33,12 @@ func (p *process) reachStore(ctx context.Context, c testutil.BucketCall, afterEf
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	p.locked(func() {
+		if c.Method == "Write" && !afterEffect && p.onUpload != nil {
+			p.onUpload()
+			p.onUpload = nil
+		}
+	})
 	time.Sleep(4 * p.latency)
 	if !p.awake() {
 		return errInjected
@@ -54,5 +60,19 @@ func (p *process) reachStore(ctx context.Context, c testutil.BucketCall, afterEf
 func failStore(afterEffect bool) func(*round, dice, func()) {
 	return func(r *round, d dice, hit func()) {
 		r.outage = outage{time.Now().Add(d.upTo(pick(d, 300*time.Millisecond, 4*time.Second))), afterEffect, hit}
+	}
+}
+
+// freezeInUpload lets a segment land long after its job has passed to another worker. The process may die at once.
+func freezeInUpload(r *round, d dice, hit func()) {
+	p := r.anyWorker(d)
+	p.onUpload = func() {
+		if p.dead || p.stopping {
+			return
+		}
+		p.freeze(3*r.lease, hit)
+		p.stopping = true // so that no other fault ends it first
+		r.startWorker(d, p.version)
+		r.later(time.Until(p.thaws)+d.upTo(12*p.latency), p.kill)
 	}
 }

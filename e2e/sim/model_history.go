@@ -17,13 +17,11 @@ func (m *model) note(j *job, format string, values ...any) {
 	m.log = append(m.log, entry{time.Since(m.began), j, format, values})
 }
 
-// history returns the last that happened to some jobs and their ancestors.
+// history returns the last that happened to some jobs.
 func (m *model) history(jobs []*job) (lines []string) {
 	concerned := map[*job]bool{}
 	for _, j := range jobs {
-		for ; j != nil; j = j.parent {
-			concerned[j] = true
-		}
+		concerned[j] = true
 	}
 	for _, e := range m.log {
 		if m.verbose || concerned[e.job] || len(jobs) == 0 && e.job == nil {

@@ -31,6 +31,7 @@ type process struct {
 
 	connections map[*connection]bool
 	traps       []trap
+	onUpload    func() // a trap for its next write to the store
 	dead        bool
 	thaws       time.Time
 	troubled    time.Time // until when a fault may be delaying it

@@ -149,7 +149,7 @@ func (r *round) chooseFaults() (chosen []fault) {
 func (r *round) disarm() {
 	r.outage, r.redis.scripts.fails = outage{}, nil
 	for _, p := range r.processes {
-		p.traps = nil
+		p.traps, p.onUpload = nil, nil
 	}
 }
 
