@@ -28,7 +28,7 @@ const (
 // stored returns the action as the table of states has it.
 func (action Action) stored() job.Action {
 	if action == RunNow {
-		return job.Reschedule // to no time
+		return job.Reschedule // with no time, which means now
 	}
 	return job.Action(action)
 }

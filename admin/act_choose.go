@@ -29,7 +29,7 @@ type chooser struct {
 }
 
 type decision struct {
-	depth      int32 // how many chosen jobs the action comes down from to the job's children
+	depth      int32 // how many of the job and its ancestors are chosen, and pass the action on to its children
 	generation int32
 }
 
@@ -101,11 +101,12 @@ func (c *chooser) consider(ctx context.Context, ids []string, areAncestors bool)
 	return c.decide(ctx, jobs, matches)
 }
 
-// ancestorsOf looks past the parent, which may be gone, unless the action needs it to pass the word on.
+// ancestorsOf returns the jobs from which the action could reach this one. A pause travels only from
+// parent to child. Other actions also come from further up, even if the parent is gone.
 func (c *chooser) ancestorsOf(job *queue.Job) []string {
 	ids := []string{job.Parent}
 	if cut := strings.LastIndexByte(job.ID, '-'); cut > 0 && c.action == Restart {
-		ids = append(ids, job.ID[:cut]) // a finaliser's job, which will have a new one
+		ids = append(ids, job.ID[:cut]) // the job that this finaliser belongs to, whose restart replaces it
 	}
 	if c.action != Pause {
 		for _, ancestor := range job.Ancestors() {
@@ -130,7 +131,7 @@ func (c *chooser) decide(ctx context.Context, jobs []queue.Job, matches map[stri
 	}
 	for i, job := range jobs {
 		if c.decided(job.ID) {
-			continue // as an ancestor of another in its batch
+			continue // it was decided as the ancestor of another job in this batch
 		}
 		depth := depths[i]
 		shown, found := matches[job.ID]
@@ -158,8 +159,8 @@ func (c *chooser) isReplaced(j *queue.Job) bool {
 	})
 }
 
-// inheritedDepths returns how many chosen jobs the action comes down from to each job. A pause comes down
-// only where cascades go, while a restart replaces every descendant.
+// inheritedDepths counts, for each job, the chosen ancestors whose action will reach it. A pause
+// reaches only the jobs that it cascades to, while a restart replaces every descendant.
 func (c *chooser) inheritedDepths(ctx context.Context, jobs []queue.Job) ([]int, error) {
 	depths := make([]int, len(jobs))
 	var descendants []queue.Job

@@ -69,7 +69,8 @@ func TestLimitsArePagedAcrossPartitions(t *testing.T) {
 				got = append(got, l.Key)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -93,7 +94,8 @@ func TestWorkersShowTheirJobsAndFlushAtShutdown(t *testing.T) {
 		var workers []admin.Worker
 		untimed := func(r admin.Run) bool { return r.Began.IsZero() }
 		for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-			if workers = must.Get(f.Workers(ctx)); len(workers) == 1 && !slices.ContainsFunc(workers[0].Jobs, untimed) {
+			workers = must.Get(f.Workers(ctx))
+			if len(workers) == 1 && !slices.ContainsFunc(workers[0].Jobs, untimed) {
 				break
 			}
 		}

@@ -132,7 +132,8 @@ func (f *findings) queues(o *Overview) {
 				continue
 			}
 			verdict := Warning
-			if served = false; k.Jobs[worker.Ready] > 0 && !q.Paused {
+			served = false
+			if k.Jobs[worker.Ready] > 0 && !q.Paused {
 				verdict = Problem
 			}
 			f.add(verdict, "kinds", "no worker handles %s in queue %s, which has %s, or none knows their latest version: start one that does", k.Name, q.Name, english.Plural(live, "job", ""))

@@ -77,7 +77,8 @@ func (a *Admin) SetIncidentStatus(ctx context.Context, id string, status Inciden
 
 // AssignIncident names who is dealing with an incident. An empty name is nobody.
 func (a *Admin) AssignIncident(ctx context.Context, id, assignee string) error {
-	if assignee = strings.TrimSpace(assignee); assignee != "" {
+	assignee = strings.TrimSpace(assignee)
+	if assignee != "" {
 		if err := job.CheckName("the assignee", assignee); err != nil {
 			return fmt.Errorf("%w: %w", ErrInvalid, err)
 		}

@@ -75,7 +75,8 @@ func TestIncidentKeepsItsAssigneeAndReopens(t *testing.T) {
 		f.handle(other, errors.New("bang"))
 		f.Advance(32 * 24 * time.Hour)
 		f.add(other, 1)
-		if f.Drain(); !slices.Equal(f.causes(), []string{"other ×1 bang"}) {
+		f.Drain()
+		if !slices.Equal(f.causes(), []string{"other ×1 bang"}) {
 			t.Fatalf("after a month: %q", f.causes())
 		}
 	})

@@ -70,8 +70,9 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 	}
 	kind := v.catalog.Kinds[stored.Kind]
 	j.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart
-	if j.Damaged = stored.Damaged; j.Damaged {
-		j.Args = nil // it may no longer say which are secret
+	j.Damaged = stored.Damaged
+	if j.Damaged {
+		j.Args = nil // a damaged record may have lost the list of secret fields
 	}
 	if stored.Progressed {
 		j.Saved = stored.Advanced.Time()

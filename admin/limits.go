@@ -45,7 +45,8 @@ func (a *Admin) Limits(ctx context.Context, offset, limit int) (limits []Limit, 
 	if err != nil {
 		return nil, 0, err
 	}
-	// A child has its parent's secret fields, of which its own kind knows nothing.
+	// Read one job of each key to learn its secret fields. The kind is not enough, since a child
+	// inherits its parent's.
 	samples := make([]string, len(gates))
 	for i, gate := range gates {
 		samples[i] = slices.Concat(gate.Holders, gate.Waiters, []string{""})[0]

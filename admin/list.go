@@ -86,14 +86,16 @@ func (w *walk) seek(cursor string) (err error) {
 	state, rest, _ := strings.Cut(cursor, ".")
 	score, id, _ := strings.Cut(rest, ".")
 	i := slices.IndexFunc(w.lists, func(l queue.List) bool { return string(l.State) == state })
-	if w.at.Score, err = strconv.ParseInt(score, 10, 64); err != nil || i < 0 || len(id) > job.MaxName {
+	w.at.Score, err = strconv.ParseInt(score, 10, 64)
+	if err != nil || i < 0 || len(id) > job.MaxName {
 		return invalid("the cursor %.100q is not from a page of this list: start again without one", cursor)
 	}
 	w.lists, w.at.ID = w.lists[i:], id
 	return nil
 }
 
-// next stops before the first match that it has no room for, so that a last page has no cursor.
+// next returns up to limit jobs. It reads on to the following match, so that the last page can be told
+// from a full one.
 func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 	jobs := []Job{}
 	if stored := w.byID; stored != nil && w.admits(stored) {
@@ -110,7 +112,8 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 			admitted := exists && w.admits(&s) && (w.lists[0].State == "" || w.lists[0].State == s.State)
 			// Running jobs have no index by lane, and those of other lanes must not use up the first page.
 			if admitted || w.lists[0].State != job.Running {
-				if budget--; budget < 0 {
+				budget--
+				if budget < 0 {
 					return jobs, nil
 				}
 			}

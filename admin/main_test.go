@@ -60,7 +60,8 @@ func (f fleet) list(filter admin.Filter, limit int) (ids []string) {
 		for _, job := range page.Jobs {
 			ids = append(ids, job.ID)
 		}
-		if cursor = page.Next; cursor == "" {
+		cursor = page.Next
+		if cursor == "" {
 			return ids
 		}
 	}

@@ -57,7 +57,8 @@ type itemName[C any] struct {
 	name   func() any
 }
 
-// namesOf names a batch by all of its items, since data that has changed can put others before the same last one.
+// namesOf names a batch by all of its items. The last alone would not do: if the data changes, a
+// different batch can end in the same item.
 func namesOf[C any](items []itemName[C]) func() any {
 	return func() any {
 		names := make([]any, len(items))

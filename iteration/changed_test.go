@@ -212,7 +212,8 @@ func TestHandWrittenSourceMayReadSlicesUnderItsOwnCursor(t *testing.T) {
 	})
 	enqueue := handle(env, func(ctx context.Context, job *bareJob) error { return each(ctx, job, source, collect(&seen)) })
 	env.EveryBoundary(func() { seen = nil }, enqueue, func(id string) {
-		if env.Expect(id, worker.Completed, 4, 0); !slices.Equal(seen, upTo(4)) {
+		env.Expect(id, worker.Completed, 4, 0)
+		if !slices.Equal(seen, upTo(4)) {
 			t.Errorf("visited %v", seen)
 		}
 	})
@@ -227,7 +228,8 @@ func TestMapAndFilterKeepWhatItemsStandFor(t *testing.T) {
 		return each(ctx, job, firsts, collect(&seen))
 	})
 	env.EveryBoundary(func() { seen = nil }, enqueue, func(id string) {
-		if env.Expect(id, worker.Completed, 2, 2); !slices.Equal(seen, []int{5}) {
+		env.Expect(id, worker.Completed, 2, 2)
+		if !slices.Equal(seen, []int{5}) {
 			t.Errorf("visited %v", seen)
 		}
 	})
@@ -261,7 +263,8 @@ func TestUnprocessedReportsEachUnreadableItemOnceInAnyOrder(t *testing.T) {
 	for _, e := range env.RowErrors(id, "loop") {
 		reported = append(reported, e.Value)
 	}
-	if env.Expect(id, worker.Completed, 2, 4); strings.Join(reported, " ") != "-1 -2 -4 -3" {
+	env.Expect(id, worker.Completed, 2, 4)
+	if strings.Join(reported, " ") != "-1 -2 -4 -3" {
 		t.Fatalf("reported %v", reported)
 	}
 }
@@ -296,7 +299,8 @@ func TestUnprocessedHoldsFewLargeItems(t *testing.T) {
 		})
 	})
 	env.Drain()
-	if env.Expect(id, worker.Completed, 100, 0); most > 5 {
+	env.Expect(id, worker.Completed, 100, 0)
+	if most > 5 {
 		t.Fatalf("it held %d items of 1 MiB", most)
 	}
 }

@@ -126,7 +126,8 @@ func TestListsJoinedByHandResumeAnywhere(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			env := testutil.New(t)
 			env.EveryBoundary(func() { seen = nil }, handle(env, c.body), func(id string) {
-				if env.Expect(id, worker.Completed, int64(c.last), 0); !slices.Equal(seen, upTo(c.last)) {
+				env.Expect(id, worker.Completed, int64(c.last), 0)
+				if !slices.Equal(seen, upTo(c.last)) {
 					t.Errorf("visited %v", seen)
 				}
 			})
@@ -334,7 +335,8 @@ func TestComposedSourcesAreExactOrRefuseAChangedList(t *testing.T) {
 					env.Drain()
 				}
 				unsure := func(n int) bool { return n == gone || !wanted(n) }
-				if slices.Sort(all); !slices.Equal(slices.DeleteFunc(all, unsure), slices.DeleteFunc(upTo(17), unsure)) {
+				slices.Sort(all)
+				if !slices.Equal(slices.DeleteFunc(all, unsure), slices.DeleteFunc(upTo(17), unsure)) {
 					t.Errorf("seed %d: without %d it folded %v: %s", seed, gone, all, env.Status(id).Error)
 				}
 			}

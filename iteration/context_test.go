@@ -28,7 +28,8 @@ func TestHandlersContextStandsForTheUnitThatIsRunning(t *testing.T) {
 	var missing []int
 	submit(t, env, withOuterContext(&missing))
 	env.Interrupt(testutil.AfterUnit(2))
-	if env.Drain(); !slices.Equal(missing, []int{3}) {
+	env.Drain()
+	if !slices.Equal(missing, []int{3}) {
 		t.Fatalf("missing %v on resume", missing)
 	}
 }
@@ -52,7 +53,8 @@ func TestBatchWithOtherItemsHasAnotherKey(t *testing.T) {
 	env.Crash(testutil.AfterUnit(1))
 	env.Crash(testutil.AfterUnit(1))
 	values = []int{2, 9}
-	if env.Drain(); len(keys) != 2 {
+	env.Drain()
+	if len(keys) != 2 {
 		t.Fatalf("%d keys for two different batches", len(keys))
 	}
 }

@@ -158,7 +158,8 @@ func (b tappedBucket) Read(ctx context.Context, object checkpoint.Object, offset
 // brokenOnce cuts the first read off after n bytes, and records where each read began.
 func brokenOnce(bucket checkpoint.Bucket, n int64, offsets *[]int64) checkpoint.Bucket {
 	return tappedBucket{bucket, func(offset int64, body io.Reader) io.Reader {
-		if *offsets = append(*offsets, offset); len(*offsets) > 1 {
+		*offsets = append(*offsets, offset)
+		if len(*offsets) > 1 {
 			return body
 		}
 		return io.MultiReader(io.LimitReader(body, n), iotest.ErrReader(fmt.Errorf("connection closed: %w", io.EOF)))

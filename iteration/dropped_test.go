@@ -240,7 +240,8 @@ func TestGoroutineThatOutlivesItsHandlerGetsErrors(t *testing.T) {
 		env := testutil.New(t)
 		var late *bareJob
 		id := submit(t, env, func(ctx context.Context, job *bareJob) error {
-			if late = job; units == 0 {
+			late = job
+			if units == 0 {
 				return worker.SetResult(job, "kept")
 			}
 			return eachOf(units, collect(new([]int)))(ctx, job)

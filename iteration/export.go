@@ -110,7 +110,8 @@ type exportState struct {
 
 func (x *export) restore(ctx context.Context, r *run.Run, step *run.Step) (err error) {
 	x.run, x.step = r, step
-	if x.size, err = storedResult[int64](step); err != nil || step.Result != nil {
+	x.size, err = storedResult[int64](step)
+	if err != nil || step.Result != nil {
 		return err
 	}
 	if x.Bucket == nil || x.SpillEvery < 0 {

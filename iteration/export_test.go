@@ -185,7 +185,8 @@ func TestSmallExportIsOneUpload(t *testing.T) {
 	beforeEach(to, "Write", func(name string) error { writes = append(writes, name); return nil })
 	submit(t, env, exportOf(1000, to, writeSquare))
 	env.Drain()
-	if wantExport(t, to, squaresOf(upTo(1000))); !slices.Equal(writes, []string{to.Name}) {
+	wantExport(t, to, squaresOf(upTo(1000)))
+	if !slices.Equal(writes, []string{to.Name}) {
 		t.Errorf("wrote %v", writes)
 	}
 }
@@ -242,7 +243,8 @@ func TestExportStoppedWhileJoiningRunsNoUnitAgain(t *testing.T) {
 	env.Interrupt(testutil.AfterUnit(1))
 	wantNoExport(t, to)
 	env.Drain()
-	if wantExport(t, to, squaresOf(upTo(70))); units != 70 || composes != 3+1 {
+	wantExport(t, to, squaresOf(upTo(70)))
+	if units != 70 || composes != 3+1 {
 		t.Errorf("%d units and %d composes", units, composes)
 	}
 }
@@ -333,7 +335,8 @@ func TestSegmentsStayOnlyWhileTheJobCanResume(t *testing.T) {
 				keeps := func(state worker.State, segments int) {
 					t.Helper()
 					env.Advance(24 * time.Hour)
-					if env.Drain(); env.Status(id).State != state || len(segmentsIn(t, to)) != segments {
+					env.Drain()
+					if env.Status(id).State != state || len(segmentsIn(t, to)) != segments {
 						t.Fatalf("%s with %v, want %s with %d", env.Status(id).State, segmentsIn(t, to), state, segments)
 					}
 				}
@@ -411,7 +414,8 @@ func TestSlowStoreHoldsTheExportBack(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	row := make([]byte, rowSize)
 	id := submit(t, env, exportOf(rows, to, func(_ context.Context, n int, out *iteration.Output[[]byte]) error {
-		if made.Add(rowSize); n == rows {
+		made.Add(rowSize)
+		if n == rows {
 			runtime.GC()
 			runtime.ReadMemStats(&now)
 		}
@@ -439,7 +443,8 @@ func exportRowsTo[R any](t *testing.T, to *iteration.Destination, rows ...R) str
 	if len(rows) > 1 {
 		env.Interrupt(testutil.AfterUnit(1))
 	}
-	if env.Drain(); env.Status(id).State == worker.Dead {
+	env.Drain()
+	if env.Status(id).State == worker.Dead {
 		return env.Status(id).Error
 	}
 	content, err := os.ReadFile(exportPath(to))

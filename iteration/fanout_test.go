@@ -35,7 +35,8 @@ func TestFanOutStartsEachChildOnceAndJoinsOnce(t *testing.T) {
 		var joined []progress.Joined
 		child := worker.Define[part]("part")
 		child.Handle(env.Worker, func(ctx context.Context, job *worker.Job[part]) error {
-			if ran = append(ran, job.Args.N); job.Args.N == 2 {
+			ran = append(ran, job.Args.N)
+			if job.Args.N == 2 {
 				return worker.Permanent(errors.New("no"))
 			}
 			progress.Rows(job, "rows").Done(ctx, 10)
@@ -67,7 +68,8 @@ func TestFanOutCapsItsOutstandingChildren(t *testing.T) {
 			return nil
 		})
 		submit(t, env, fanOutOf(10, child, &joined, iteration.MaxOutstanding(3)))
-		if env.Drain(); most != 3 || joined[0].Completed != 10 {
+		env.Drain()
+		if most != 3 || joined[0].Completed != 10 {
 			t.Fatalf("up to %d outstanding, and joined %+v", most, joined)
 		}
 	})

@@ -28,7 +28,7 @@ type entry struct {
 	fingerprint
 	list, id string
 	stored   bool     // Redis has some version of it
-	pieces   []string // of the roster, to go when it does
+	pieces   []string // the pieces of its roster, which are removed with it
 }
 
 func (e *entry) name() string { return e.list + " " + e.id }
@@ -45,18 +45,18 @@ type fingerprints struct {
 	earlier map[string][]*entry // from earlier runs, by list; a hand-written source may have several
 	keyed   map[string]bool     // the scopes in which this run has read a Keyed list
 	unsaved map[*entry]bool
-	passed  []*entry // by the cursor, since the last commit
+	passed  []*entry // those that the cursor has passed since the last commit
 }
 
-// A visit is a source's coming to a list, a page or a range.
+// A visit describes a source that is about to read a list, a page or a range.
 type visit struct {
 	cursor reflect.Type // of that source
 	token  string       // of a page
-	midway bool         // it goes on from a position in it
+	midway bool         // the source resumes from a position inside it
 }
 
-// find returns the entry that an earlier run made for a list, if one fits. Otherwise it returns a new one,
-// and as changed the fingerprint of another list that units have seen in its place, if any.
+// find returns the entry that an earlier run made for this list, if one fits, and otherwise a new one.
+// If earlier units ran on a different list in its place, changed is the fingerprint of that list.
 func (s *scope) find(ctx context.Context, v visit, fits func(fingerprint) bool) (e *entry, changed *fingerprint, err error) {
 	f, list := s.fingerprints, subname(s.name, []byte(v.token))
 	f.mu.Lock()

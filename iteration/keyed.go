@@ -164,7 +164,7 @@ func (l *keyedList[T, K]) findPending(ctx context.Context) (err error) {
 		return nil
 	}
 	l.places, err = match(l.roster, done, l.values, l.keys, l.pending)
-	if done == 0 { // then places would only have kept the units' keys
+	if done == 0 { // nothing can be skipped by mistake, so a failed match is harmless
 		return nil
 	}
 	for i, place := range l.places {

@@ -173,7 +173,8 @@ func TestNoEditOfAListSkipsOrRepeatsAnItem(t *testing.T) {
 					t.Errorf("seed %d: invoice %d ran with the keys %q", seed, id, keys)
 				}
 			}
-			if slices.Sort(l.folded); len(slices.Compact(slices.Clone(l.folded))) != len(l.folded) {
+			slices.Sort(l.folded)
+			if len(slices.Compact(slices.Clone(l.folded))) != len(l.folded) {
 				t.Errorf("seed %d: folded %v", seed, l.folded)
 			}
 		}
@@ -250,7 +251,8 @@ func TestKeyedGoesOnWithAFanOutAndAnExport(t *testing.T) {
 	env.Drain()
 	file, err := os.ReadFile(filepath.Join(dir, to.Name))
 	must.OK(t, err)
-	if slices.Sort(children); string(file) != "2\n3\n1\n4\n5\n" || !slices.Equal(children, []int{0, 1, 2, 3, 4, 5}) {
+	slices.Sort(children)
+	if string(file) != "2\n3\n1\n4\n5\n" || !slices.Equal(children, []int{0, 1, 2, 3, 4, 5}) {
 		t.Fatalf("the file has %q, and the children were %v", file, children)
 	}
 }
@@ -290,7 +292,8 @@ func TestKeyedTakesOverFarIntoALongList(t *testing.T) {
 	})
 	env.Interrupt(testutil.AfterUnit(n - 10))
 	env.Drain()
-	if env.Expect(id, worker.Completed, n, 0); units != n {
+	env.Expect(id, worker.Completed, n, 0)
+	if units != n {
 		t.Fatalf("%d units ran", units)
 	}
 }
@@ -314,7 +317,8 @@ func TestFilterOverNestedDoesNotRepeatAParentWhoseLastChildItLeftOut(t *testing.
 		return each(ctx, job, iteration.Filter(nested, func(n int) bool { return n%2 == 0 }), collect(&seen))
 	})
 	env.EveryBoundary(func() { seen = nil }, enqueue, func(id string) {
-		if env.Expect(id, worker.Completed, 3, 0); !slices.Equal(seen, []int{10, 20, 30}) {
+		env.Expect(id, worker.Completed, 3, 0)
+		if !slices.Equal(seen, []int{10, 20, 30}) {
 			t.Errorf("visited %v", seen)
 		}
 	})

@@ -19,7 +19,7 @@ type list[T any] struct {
 
 	before int      // items in the pages before, or -1 if that is not known
 	page   *entry   // the one being read
-	left   []*entry // the pages before it that no item has been given after
+	left   []*entry // earlier pages that no cursor has passed yet
 	pieces []string // of the roster, written in this run
 }
 
@@ -101,7 +101,7 @@ func (l *list[T]) leavePage() {
 	l.left, l.page = append(l.left, l.page), nil
 }
 
-// takeLeft returns the fingerprints that the next item's cursor is the first to be past.
+// takeLeft returns the fingerprints of the finished pages, which the next item's cursor passes.
 func (l *list[T]) takeLeft() (left []*entry) {
 	left, l.left = l.left, nil
 	return left

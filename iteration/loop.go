@@ -133,7 +133,8 @@ func (l *loop[T, C, R]) begin(ctx context.Context) error {
 	if err := l.step.CheckReport(); err != nil {
 		return err
 	}
-	// Counting units cannot tell whether that one has come, since not every source keeps its order.
+	// Look for the unit to skip by its key rather than its number, since not every source keeps its
+	// order.
 	l.skipping = l.run.Job.Skip != nil && l.run.Job.Skip.Step == l.step.Name
 
 	callback := l.callbacks.Start

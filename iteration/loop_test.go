@@ -85,7 +85,8 @@ func TestRetryStartsAtTheUnitThatFailed(t *testing.T) {
 			onEach(t, func(t *testing.T, env *testutil.Env) {
 				var seen []int
 				id := submit(t, env, eachOf(10, func(_ context.Context, n int) error {
-					if seen = append(seen, n); len(seen) == 7 {
+					seen = append(seen, n)
+					if len(seen) == 7 {
 						return fail()
 					}
 					return nil
@@ -153,7 +154,8 @@ func TestUnitThatGivesUpAtABoundaryRunsAgain(t *testing.T) {
 			})(ctx, job)
 		}, worker.Backoff(func(int) time.Duration { return 0 }))
 		env.Drain()
-		if env.Expect(id, worker.Completed, 3, 0); !slices.Equal(finished, upTo(3)) {
+		env.Expect(id, worker.Completed, 3, 0)
+		if !slices.Equal(finished, upTo(3)) {
 			t.Fatalf("finished %v", finished)
 		}
 	})
@@ -246,7 +248,8 @@ func TestFoldIsExactAfterACrashAndAFailedUnit(t *testing.T) {
 		env.Crash(testutil.AfterUnit(5))
 		env.Interrupt(testutil.AtStep("after"))
 		env.Drain()
-		if env.Expect(id, worker.Completed, 20, 0); !maps.Equal(counts, map[string]int{"even": 10, "odd": 10}) {
+		env.Expect(id, worker.Completed, 20, 0)
+		if !maps.Equal(counts, map[string]int{"even": 10, "odd": 10}) {
 			t.Fatalf("counts %v", counts)
 		}
 	})
@@ -258,7 +261,8 @@ func TestAccumulatorThatPanicsHalfwayIsNotCommitted(t *testing.T) {
 		id := submit(t, env, func(ctx context.Context, job *bareJob) (err error) {
 			sum, _, err = iteration.Fold(ctx, job, "sum", iteration.Slice(upTo(4)), func(_ context.Context, n int) (int, error) { return n, nil },
 				func(sum *int, n int) {
-					if *sum += n; n == 3 && !panicked {
+					*sum += n
+					if n == 3 && !panicked {
 						panicked = true
 						panic("halfway")
 					}
@@ -266,7 +270,8 @@ func TestAccumulatorThatPanicsHalfwayIsNotCommitted(t *testing.T) {
 			return err
 		}, worker.Backoff(func(int) time.Duration { return 0 }))
 		env.Drain()
-		if env.Expect(id, worker.Completed, 4, 0); sum != 10 {
+		env.Expect(id, worker.Completed, 4, 0)
+		if sum != 10 {
 			t.Fatalf("sum %d", sum)
 		}
 	})
@@ -297,7 +302,8 @@ func TestCommitEveryUnitRepeatsNothingAfterACrash(t *testing.T) {
 		var seen []int
 		submit(t, env, eachOf(5, collect(&seen), iteration.CommitEveryUnit()))
 		env.Crash(testutil.AfterUnit(3))
-		if env.Drain(); !slices.Equal(seen, upTo(5)) {
+		env.Drain()
+		if !slices.Equal(seen, upTo(5)) {
 			t.Fatalf("ran %v", seen)
 		}
 	})
@@ -307,7 +313,8 @@ func TestDeadJobCanSkipItsUnitOrRestart(t *testing.T) {
 	onEach(t, func(t *testing.T, env *testutil.Env) {
 		var seen []int
 		id := submit(t, env, eachOf(5, func(_ context.Context, n int) error {
-			if seen = append(seen, n); n == 3 {
+			seen = append(seen, n)
+			if n == 3 {
 				return worker.Permanent(errors.New("poison"))
 			}
 			return nil
@@ -380,7 +387,8 @@ func TestRateSpacesUnits(t *testing.T) {
 	var starts []time.Time
 	submit(t, env, eachOf(5, func(context.Context, int) error { starts = append(starts, time.Now()); return nil }, iteration.Rate(100, time.Second)))
 	began := time.Now()
-	if env.Drain(); starts[4].Sub(began) < 40*time.Millisecond {
+	env.Drain()
+	if starts[4].Sub(began) < 40*time.Millisecond {
 		t.Fatalf("5 units at 100 a second began within %v", starts[4].Sub(began))
 	}
 }
@@ -415,7 +423,8 @@ func TestUnitWhoseContextEndedRunsAgain(t *testing.T) {
 func TestJobYieldsOnlyOnceItHasFinishedAUnit(t *testing.T) {
 	env, runs := testutil.New(t), 0
 	id := submit(t, env, func(ctx context.Context, job *bareJob) error {
-		if runs++; runs > 4 {
+		runs++
+		if runs > 4 {
 			return worker.Permanent(errors.New("no headway"))
 		}
 		time.Sleep(20 * time.Millisecond) // a start that outlasts its turn

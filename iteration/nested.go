@@ -43,7 +43,7 @@ func Nested[P, PC any, K comparable, T, C any](parents Source[P, PC], key func(P
 		scanErr := scanWhole(ofParents, parents, at.After, func(parent Item[P, PC]) (more bool) {
 			// A parent that is a batch may have rows that could not be read. They come after its children.
 			unread := unreadable(parent.members)
-			finished := parent.finished.always(false) // or a resume would give the children that were not left out again
+			finished := parent.finished.always(false) // the parent is done even if its last child was left out, or a resume would repeat the others
 			report := func() bool {
 				at.After, at.Inside = &parent.Cursor, innerCursor[K, C]{}
 				passed.add(parent.finished)

@@ -27,7 +27,8 @@ func TestParallelStopRepeatsNothingAndKeepsOrder(t *testing.T) {
 			return err
 		})
 		env.EveryBoundary(func() { calls.Store(0) }, enqueue, func(id string) {
-			if env.Expect(id, worker.Completed, 12, 0); calls.Load() != 12 || !slices.Equal(order, upTo(12)) {
+			env.Expect(id, worker.Completed, 12, 0)
+			if calls.Load() != 12 || !slices.Equal(order, upTo(12)) {
 				t.Errorf("%d calls gave %v", calls.Load(), order)
 			}
 		})

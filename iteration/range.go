@@ -82,7 +82,7 @@ func enterRange(ctx context.Context, after *RangeCursor, first, size int64) (lea
 		return nil, fmt.Errorf("its range began at %d in steps of %d, and now begins at %d in steps of %d. Its progress is kept: "+
 			"restore those and retry the job, or restart it. Bounds that come from a Step stay the same", changed.First, changed.Size, first, size)
 	}
-	// A later first matters only if it leaves a gap after the cursor.
+	// A range that now starts later has changed only if that leaves a gap after the cursor.
 	if !e.stored || e.First != first && (after == nil || first-1 > after.Last) {
 		e.fingerprint = fingerprint{First: first, Size: size, Since: e.Since}
 		if size == 1 { // each integer is its own key

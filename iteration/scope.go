@@ -66,8 +66,8 @@ func within[C any](ctx context.Context, part []byte, after *C) context.Context {
 	})
 }
 
-// end leaves fingerprints that are needed for as long as the cursor is in the scope. Whoever made the
-// scope knows when that is over.
+// end notes lists that have been read to their end. Their fingerprints are needed until the cursor
+// leaves the scope, so the scope's maker removes them.
 func (s *scope) end(entries ...*entry) {
 	if s != nil {
 		s.mu.Lock()
@@ -90,8 +90,8 @@ func subname(name string, part []byte) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// holds reports whether a cursor's type has another in it. If not, a hand-written source is reading lists as
-// it sees fit, under a cursor that may owe nothing to their positions.
+// holds reports whether the type cursor contains the type part. If it does not, a hand-written source
+// is reading the list under a cursor of its own, which may not depend on positions in the list.
 func holds(cursor, part reflect.Type, depth int) bool {
 	if cursor == part || depth == 0 {
 		return cursor == part

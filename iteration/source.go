@@ -81,10 +81,11 @@ func unreadable(members []member) []member {
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return len(m.problems) == 0 })
 }
 
-// A finisher records an item, with the unit that ctx belongs to. If [Filter] left the item out, that is a later one.
+// A finisher records an item as done, along with the unit that ctx belongs to. If [Filter] left the
+// item out, that is the next unit to run.
 type finisher func(ctx context.Context, leftOut bool)
 
-// always returns a finisher that decides for itself whether its item was left out.
+// always returns a finisher that passes this leftOut to f, whatever it is given.
 func (f finisher) always(leftOut bool) finisher {
 	if f == nil {
 		return nil
@@ -92,7 +93,7 @@ func (f finisher) always(leftOut bool) finisher {
 	return func(ctx context.Context, _ bool) { f(ctx, leftOut) }
 }
 
-// finishers gathers those of several items for one.
+// finishers collects the finishers of several items, to be called with one unit.
 type finishers []finisher
 
 func (f *finishers) add(finished finisher) {

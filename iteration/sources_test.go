@@ -88,7 +88,8 @@ func TestInnerPositionBelongsToItsParent(t *testing.T) {
 			env.Interrupt(testutil.AfterUnit(4))
 			parents, emptied = c.parents, c.emptied
 			env.Interrupt(testutil.AfterUnit(1))
-			if env.Drain(); fmt.Sprint(seen) != c.want {
+			env.Drain()
+			if fmt.Sprint(seen) != c.want {
 				t.Fatalf("visited %v", seen)
 			}
 		})
@@ -149,7 +150,8 @@ func runTrial[C any](ctx context.Context, job *bareJob, tr *trial, source iterat
 		tr.mu.Lock()
 		defer tr.mu.Unlock()
 		for i, n := range batch {
-			if tr.calls[n]++; n%7 == 0 {
+			tr.calls[n]++
+			if n%7 == 0 {
 				iteration.RejectAt(ctx, i, errors.New("a seventh"))
 			}
 		}

@@ -122,7 +122,8 @@ func (l *sqlLoop[T, C, Tx]) recall(ctx context.Context) (position []byte, err er
 	defer done()
 	var state sqlstore.State
 	confirm := func() error { return l.run.Commits().Write(func(*run.Commit) {}) }
-	if l.row, state, err = l.db.Acquire(waiting, l.run, unitKey(l.run, l.step.Name, nil), confirm); err == nil {
+	l.row, state, err = l.db.Acquire(waiting, l.run, unitKey(l.run, l.step.Name, nil), confirm)
+	if err == nil {
 		err = l.mirror(waiting, state)
 	}
 	if err != nil && waiting.Err() != nil {

@@ -43,9 +43,10 @@ func Do(ctx context.Context, job worker.AnyJob, name string, do func(ctx context
 	return err
 }
 
-// inStep calls body as the job's next step. The start of a step is a boundary, and by its end Redis has
-// all that it did. For one that has finished, body only restores its result. Its error ends the job
-// whatever the handler returns, unless it is one of the two that a handler may deal with.
+// inStep calls body as the job's next step. The start of a step is a boundary, and by its end Redis
+// has all that it did. If the step finished in an earlier run, body only restores its result. An error
+// from body ends the job whatever the handler returns, except for ErrBadFile and ErrTooManyFailedRows,
+// which a handler may deal with.
 func inStep(ctx context.Context, r *run.Run, name, sort string, body func(*run.Step) error) (err error) {
 	step, err := r.Begin(name, sort)
 	if err != nil {

@@ -22,7 +22,8 @@ func TestFinishedStepReturnsItsStoredResult(t *testing.T) {
 		})
 		env.Crash(testutil.AtStep("send"))
 		env.Drain()
-		if env.Expect(id, worker.Completed, 0, 0); calls != 1 || got != 9007199254740993 {
+		env.Expect(id, worker.Completed, 0, 0)
+		if calls != 1 || got != 9007199254740993 {
 			t.Fatalf("%d calls gave %d", calls, got)
 		}
 	})
@@ -48,7 +49,8 @@ func TestDeployThatChangesTheSteps(t *testing.T) {
 		steps = []string{"a", "b", "added"}
 		env.Advance(time.Second)
 		env.Drain()
-		if env.Expect(id, worker.Completed, 0, 0); !slices.Equal(ran, steps) {
+		env.Expect(id, worker.Completed, 0, 0)
+		if !slices.Equal(ran, steps) {
 			t.Fatalf("ran %v", ran)
 		}
 	})
@@ -102,7 +104,8 @@ func TestLargeCursorComesBackUnchanged(t *testing.T) {
 			return loopOver(ctx, job, cursors([]int64{9007199254740993, 0}, &began))
 		})
 		env.Interrupt(testutil.AfterUnit(1))
-		if env.Drain(); !slices.Equal(began, []int64{9007199254740993}) {
+		env.Drain()
+		if !slices.Equal(began, []int64{9007199254740993}) {
 			t.Fatalf("resumed after %v", began)
 		}
 	})
@@ -141,7 +144,8 @@ func TestCursorThatNoLongerFitsIsKept(t *testing.T) {
 		wantError(t, env, id, worker.Retrying, "does not fit this source")
 		changed = false
 		env.Advance(time.Second)
-		if env.Drain(); !slices.Equal(began, []int{7}) {
+		env.Drain()
+		if !slices.Equal(began, []int{7}) {
 			t.Fatalf("resumed after %v", began)
 		}
 	})

@@ -17,8 +17,8 @@ var (
 		"key is none of their first four integers and strings. Its progress is kept: use such a field as the key and retry the job, or restart it")
 )
 
-// match finds items in a roster, of which so many were done. It returns the place of each, or notListed.
-// Those for which pending is false are known to be done, whatever their place.
+// match returns each item's place in the roster, or notListed. The roster's first done items are
+// finished. So is any item for which pending is false, whatever its place.
 func match[T any, K progress.ID](r *roster, done int, items []T, keys []K, pending []bool) ([]int, error) {
 	keyDigester, keySums := digest.New[K](), make([]uint64, len(keys))
 	for i := range keys {
@@ -44,8 +44,8 @@ func match[T any, K progress.ID](r *roster, done int, items []T, keys []K, pendi
 		return places, nil
 	}
 
-	// Otherwise only items that have not changed can be found. One that is not found is new for certain only
-	// if every item that was done has been.
+	// With no key to go by, only unchanged items can be found. One that is not found may be a finished
+	// item that has changed, unless every finished item was found.
 	byWhole, _ := r.column(0)
 	places = lookUp(byWhole, wholes)
 	present := make(map[uint64]bool, len(wholes))

@@ -41,7 +41,7 @@ func (u *unit[T, C, R]) row() int64 {
 
 func (u *unit[T, C, R]) elements() []int { return u.readable }
 
-// number gives the unit its place after so many rows, and returns how many there are with its own.
+// number places the unit after the rows before it, and returns the count of rows including its own.
 func (u *unit[T, C, R]) number(before int64) int64 {
 	u.place, u.readable = before+1, u.readable[:0]
 	if u.item.members == nil {
@@ -190,7 +190,7 @@ func (l *loop[T, C, R]) verdict(u *unit[T, C, R]) ([]progress.RowError, error) {
 		problems = rejected
 	}
 	if u.ctx.Err() != nil {
-		return nil, l.run.Check(u.ctx) // it may have given up quietly, or rejected a good item for that
+		return nil, l.run.Check(u.ctx) // once cancelled, it may have returned nil unfinished, or rejected a good item
 	}
 	if u.item.finished != nil {
 		u.item.finished(u.ctx, false)

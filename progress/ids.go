@@ -25,7 +25,8 @@ type IDSet[T ID] struct {
 	name string
 
 	mu sync.Mutex
-	// recent holds what Redis may not have yet: first the commits on their way, last what is unsaved.
+	// recent holds the IDs that Redis may not have yet: a batch for each commit in flight, and then
+	// the unsaved one.
 	recent []*batch[T]
 	packer saved.IntPacker
 }

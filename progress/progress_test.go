@@ -50,7 +50,8 @@ func addAll[T progress.ID](ids []T, handled *[]T) func(context.Context, *bareJob
 				return err
 			}
 		}
-		if todo, err = done.Missing(ctx, ids); len(todo) > 0 {
+		todo, err = done.Missing(ctx, ids)
+		if len(todo) > 0 {
 			return worker.Permanent(fmt.Errorf("still missing: %v", todo))
 		}
 		return err
@@ -66,7 +67,8 @@ func resumesByID[T progress.ID](t *testing.T, ids []T) {
 			env.Interrupt(testutil.AfterUnit(n))
 		}
 		env.Drain()
-		if env.Expect(id, worker.Completed, 0, 0); !slices.Equal(handled, ids) {
+		env.Expect(id, worker.Completed, 0, 0)
+		if !slices.Equal(handled, ids) {
 			t.Fatalf("handled %v", handled)
 		}
 		if keys := rdb.Keys(t.Context(), "*:ids:*").Val(); len(keys) > 0 {
@@ -131,7 +133,8 @@ func TestUnfinishedUnitRecordsNothing(t *testing.T) {
 	var missing []int
 	id := submit(t, env, func(ctx context.Context, job *bareJob) (err error) {
 		done, rows := progress.IDs[int](job, "ids"), progress.Rows(job, "rows")
-		if missing, err = done.Missing(ctx, []int{1, 2}); job.Resumed {
+		missing, err = done.Missing(ctx, []int{1, 2})
+		if job.Resumed {
 			return err
 		}
 		done.Add(ctx, 1)
@@ -146,7 +149,8 @@ func TestUnfinishedUnitRecordsNothing(t *testing.T) {
 	env.Drain()
 	env.Advance(time.Second)
 	env.Drain()
-	if env.Expect(id, worker.Completed, 1, 0); !slices.Equal(missing, []int{2}) {
+	env.Expect(id, worker.Completed, 1, 0)
+	if !slices.Equal(missing, []int{2}) {
 		t.Fatalf("missing %v", missing)
 	}
 }
@@ -213,7 +217,8 @@ func TestSettingATotalIsNotProgress(t *testing.T) {
 		t.Fatal(err)
 	}
 	env.Drain()
-	if env.Expect(id, worker.Dead, 0, 0); env.Progress(id).Current().Total != 10 {
+	env.Expect(id, worker.Dead, 0, 0)
+	if env.Progress(id).Current().Total != 10 {
 		t.Fatalf("step %+v", env.Progress(id).Current())
 	}
 }

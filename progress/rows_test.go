@@ -63,7 +63,8 @@ func TestLoopThatStartsAgainRunsOutOfAttempts(t *testing.T) {
 		runs++
 		return errors.New("boom")
 	}))
-	if env.Expect(id, worker.Dead, 4, 1); runs != 3 {
+	env.Expect(id, worker.Dead, 4, 1)
+	if runs != 3 {
 		t.Fatalf("it ran %d times", runs)
 	}
 }
@@ -71,7 +72,8 @@ func TestLoopThatStartsAgainRunsOutOfAttempts(t *testing.T) {
 func TestAddingTheSameIDsAgainIsNotProgress(t *testing.T) {
 	env, runs := testutil.New(t), 0
 	id := threeAttempts(t, env, func(ctx context.Context, job *bareJob) error {
-		if runs++; runs > 20 {
+		runs++
+		if runs > 20 {
 			return nil
 		}
 		progress.IDs[int](job, "ids").Add(ctx, 1)
@@ -138,8 +140,11 @@ func TestCountsAtTheirExtremesAreKeptOrRefused(t *testing.T) {
 			env.Drain()
 			if -1 <= n && n <= 1e12 {
 				env.Expect(id, worker.Completed, max(n, 0), 0)
-			} else if env.Expect(id, worker.Dead, 0, 0); !strings.Contains(env.Status(id).Error, "limit is a trillion") {
-				t.Fatal(env.Status(id).Error)
+			} else {
+				env.Expect(id, worker.Dead, 0, 0)
+				if !strings.Contains(env.Status(id).Error, "limit is a trillion") {
+					t.Fatal(env.Status(id).Error)
+				}
 			}
 			if step := env.Progress(id).Current(); step.Total != max(n, 0) || step.Fraction() < 0 || step.TimeLeft < 0 {
 				t.Fatalf("step %+v", step)

@@ -33,8 +33,8 @@ func (d *draft) consult(ctx context.Context, s *queue.Store) error {
 	return err
 }
 
-// keepIfStored accepts arguments that are stored already, and have only been overtaken by their kind: by a new
-// version, or a new field.
+// keepIfStored accepts arguments that no longer suit their kind, if the same ones are stored already
+// and the kind has since gained a version or a field.
 func (d *draft) keepIfStored(ctx context.Context, s *queue.Store) error {
 	if d.misfit == nil && d.version <= 1 {
 		return nil

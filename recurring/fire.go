@@ -36,7 +36,8 @@ func TickOf(job worker.AnyJob) (Tick, bool) {
 const (
 	// maxLateness is when a time counts as missed even though schedulers were running, as on a full Redis.
 	maxLateness = 5 * time.Minute
-	// markerLife is how long after its job has ended a tick's marker outlasts a failover elsewhere.
+	// markerLife is how long a tick's idempotency key lasts after its job has ended. It stops a second
+	// job if the task's partition fails over and fires the tick again.
 	markerLife = 5 * time.Minute
 )
 
@@ -118,7 +119,7 @@ func (r *runner) spec(task Task, kind *job.Kind, at time.Time, hasFired bool) (j
 	switch {
 	case task.NoOverlap: // an idempotency key is held until its job ends
 		o.Once, o.OnceFor = "recurring\t"+task.Key, time.Millisecond
-	case len(r.store.Partitions) > 1: // the task's partition could lose this firing, and the job's keep it
+	case len(r.store.Partitions) > 1: // a failover could undo the firing in the task's partition, but not the job in its own
 		o.Once, o.OnceFor = fmt.Sprintf("recurring\t%s\t%d", task.Key, at.Unix()), markerLife
 	}
 	spec, err := kind.SpecFromJSON(args, o)

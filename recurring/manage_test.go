@@ -113,7 +113,8 @@ func TestRunTimeChangesToDeclaredTasksOutlastRestarts(t *testing.T) {
 	f.expectTasks("changed: every week")
 
 	f.process("app", newTasks...)
-	if f.expectNew(); !f.get("changed").Paused || f.get("changed").DeclaredBy != "app" {
+	f.expectNew()
+	if !f.get("changed").Paused || f.get("changed").DeclaredBy != "app" {
 		t.Errorf("got %+v", f.get("changed"))
 	}
 }
@@ -196,7 +197,8 @@ func TestThousandsOfTasksAreListedAndFiredWithoutPollingEach(t *testing.T) {
 	}
 	r := f.process("app", tasks...)
 	calls := redistest.Repeat(f.rdb, redistest.Always, redistest.Any)
-	if f.settle(r); calls.Hits() > 2 {
+	f.settle(r)
+	if calls.Hits() > 2 {
 		t.Errorf("an idle round made %d calls", calls.Hits())
 	}
 	calls.Clear()
@@ -206,18 +208,21 @@ func TestThousandsOfTasksAreListedAndFiredWithoutPollingEach(t *testing.T) {
 	jobs := map[string]bool{}
 	for after := ""; ; {
 		page, err := List(t.Context(), f.Client, after, 750)
-		if must.OK(t, err); len(page.Tasks) != 750 || page.Total != len(tasks) {
+		must.OK(t, err)
+		if len(page.Tasks) != 750 || page.Total != len(tasks) {
 			t.Fatalf("a page has %d of %d tasks", len(page.Tasks), page.Total)
 		}
 		for _, task := range page.Tasks {
 			jobs[task.LastJob] = true
 		}
-		if after = page.After; after == "" {
+		after = page.After
+		if after == "" {
 			break
 		}
 	}
 	stored, err := f.store.Partitions[0].AllJobs(t.Context())
-	if must.OK(t, err); len(jobs) != len(tasks) || len(stored) != len(tasks) {
+	must.OK(t, err)
+	if len(jobs) != len(tasks) || len(stored) != len(tasks) {
 		t.Errorf("%d tasks name %d jobs, and Redis has %d", len(tasks), len(jobs), len(stored))
 	}
 }

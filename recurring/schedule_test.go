@@ -60,7 +60,8 @@ func TestNextTimes(t *testing.T) {
 	} {
 		s, at := mustSchedule(t, c.text, c.zone), instant(c.from)
 		for want := range strings.FieldsSeq(c.want) {
-			if at = s.Next(at); at.Format(time.RFC3339) != want {
+			at = s.Next(at)
+			if at.Format(time.RFC3339) != want {
 				t.Errorf("%q in %q: got %s, want %s", c.text, c.zone, at.Format(time.RFC3339), want)
 				break
 			}

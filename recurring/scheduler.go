@@ -86,7 +86,7 @@ func (s Scheduler) start(w *worker.Worker) (*runner, error) {
 		if err == nil {
 			d.version, d.misfit = r.engine.CheckArgs(task.Kind, d.args)
 		}
-		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, job.ErrMissingField) { // nothing stored can excuse it
+		if d.misfit != nil && d.version == 1 && !errors.Is(d.misfit, job.ErrMissingField) { // keepIfStored could not accept them either
 			err = d.unsuited()
 		}
 		if err != nil && len(faults) <= maxFaults {

@@ -119,7 +119,8 @@ func (f *fleet) expect(hours ...int) {
 	for _, hour := range hours {
 		want = append(want, time.Duration(hour)*time.Hour)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		f.t.Fatalf("jobs ran for %v, want %v", got, want)
 	}
 }
@@ -168,7 +169,8 @@ func TestFiveProcessesWithSkewedClocksMakeOneJobPerTick(t *testing.T) {
 			group.Wait()
 			hours = append(hours, hour)
 		}
-		if f.expect(hours...); repeated.Hits() < 60 {
+		f.expect(hours...)
+		if repeated.Hits() < 60 {
 			t.Errorf("only %d firings were sent twice", repeated.Hits())
 		}
 	})
@@ -231,7 +233,8 @@ func TestAFrozenSchedulerChangesNothing(t *testing.T) {
 		freeze := func() (thaw func()) {
 			f.Advance(time.Hour)
 			due, err := tasks.In(f.store.Keyspace).Due(t.Context())
-			if must.OK(t, err); len(due.Tasks) != 1 {
+			must.OK(t, err)
+			if len(due.Tasks) != 1 {
 				t.Fatalf("%d tasks are due", len(due.Tasks))
 			}
 			return func() { must.OK(t, r.fire(t.Context(), due)) }
@@ -264,7 +267,8 @@ func TestAJobsMarkerOutlastsTheLossOfItsFiring(t *testing.T) {
 	must.OK(t, f.rdb.HSet(t.Context(), states[0], "a", before).Err())
 	must.OK(t, f.rdb.ZAdd(t.Context(), strings.Replace(states[0], "states", "due", 1), redis.Z{Member: "a"}).Err())
 	f.settle(r)
-	if f.expect(); f.get("a").Skipped != 1 {
+	f.expect()
+	if f.get("a").Skipped != 1 {
 		t.Errorf("the time was not fired again: %+v", f.get("a"))
 	}
 }
@@ -282,7 +286,8 @@ func TestJobsFollowTheirKindsRules(t *testing.T) {
 			t.Errorf("task %+v has job %+v", status, job)
 		}
 		must.OK(t, f.Client.Delete(t.Context(), first))
-		if f.expect(1); f.ticks[0].Key != "a" || f.ticks[0].Time.Hour() != 10 {
+		f.expect(1)
+		if f.ticks[0].Key != "a" || f.ticks[0].Time.Hour() != 10 {
 			t.Errorf("got %+v", f.ticks[0])
 		}
 	})
@@ -331,7 +336,8 @@ func TestATaskWaitsForItsKind(t *testing.T) {
 		worker.Define[company]("later").Handle(f.Worker, f.note)
 		f.Drain()
 		f.pass(5*time.Second, r)
-		if f.expect(3); f.get("a").Error != "" {
+		f.expect(3)
+		if f.get("a").Error != "" {
 			t.Errorf("got %+v", f.get("a"))
 		}
 	})

@@ -21,7 +21,7 @@ func (s Scheduler) Stepper(w *worker.Worker) func(context.Context) (worked bool,
 	return (&stepper{runner: r, borrowed: map[string]tasks.Task{}}).step
 }
 
-// A stepper fires tasks as a runner would have that had looked at each of their times.
+// A stepper fires tasks as if a runner had been awake at each of their times.
 type stepper struct {
 	runner   *runner
 	watched  time.Time             // since when schedulers have been running, as of its first step

@@ -47,7 +47,8 @@ func TestATaskKeepsTheVersionThatItsArgumentsWereWrittenFor(t *testing.T) {
 		deploy(f, worker.Define[fee]("fee", worker.Version(2, func(old fee) (fee, error) { return fee{100 * old.Amount}, nil })), amount, &cents)
 		f.put(feeTask("put in cents", 3))
 		f.fireNextHour(f.process("app", feeTask("declared in dollars", 2), feeTask("declared in cents", 4)))
-		if slices.Sort(cents); !slices.Equal(cents, []int{3, 4, 100, 200}) {
+		slices.Sort(cents)
+		if !slices.Equal(cents, []int{3, 4, 100, 200}) {
 			t.Errorf("charged %v", cents)
 		}
 	})
@@ -59,7 +60,8 @@ func TestATaskThatCameBeforeItsKindHasTheFirstVersionPublished(t *testing.T) {
 		f.put(feeTask("early", 5))
 		kind := worker.Define[fee]("fee", worker.Version(2, func(old fee) (fee, error) { return fee{100 * old.Amount}, nil }))
 		deploy(f, kind, func(a fee) int { return a.Amount }, &cents)
-		if f.fireNextHour(f.process("")); !slices.Equal(cents, []int{5}) {
+		f.fireNextHour(f.process(""))
+		if !slices.Equal(cents, []int{5}) {
 			t.Errorf("charged %v", cents)
 		}
 	})
@@ -82,7 +84,8 @@ func TestAStoredTaskKeepsFiringWithoutANewField(t *testing.T) {
 			t.Errorf("a new task without the field: %v", err)
 		}
 		f.fireNextHour(f.process("app", feeTask("declared", 2)))
-		if slices.Sort(amounts); !slices.Equal(amounts, []int{1, 2}) {
+		slices.Sort(amounts)
+		if !slices.Equal(amounts, []int{1, 2}) {
 			t.Errorf("charged %v", amounts)
 		}
 	})
@@ -107,7 +110,8 @@ func TestATaskOfVersionOneStaysSoThoughRedisFirstSawVersionTwo(t *testing.T) {
 		amount := func(a fee) int { return a.Amount }
 		deploy(f, worker.Define[fee]("fee", worker.Version(2, func(old fee) (fee, error) { return old, nil })), amount, new([]int))
 		deploy(f, worker.Define[fee]("fee"), amount, &dollars)
-		if f.fireNextHour(f.process("app", feeTask("declared", 2))); !slices.Equal(dollars, []int{2}) {
+		f.fireNextHour(f.process("app", feeTask("declared", 2)))
+		if !slices.Equal(dollars, []int{2}) {
 			t.Errorf("charged %v", dollars)
 		}
 	})

@@ -27,7 +27,8 @@ func (d Dialect) Schema() string {
 	return strings.ReplaceAll(string(text), "\r", "") // a checkout on Windows may have added them
 }
 
-// bind rewrites the placeholders of SQL that we wrote, which come after so many others.
+// bind rewrites each ? in our own SQL for the dialect. after is how many placeholders come before it,
+// in the user's query.
 func (d Dialect) bind(query string, after int) string {
 	if d != Postgres {
 		return query

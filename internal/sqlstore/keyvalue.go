@@ -47,7 +47,7 @@ type storedKeyValue struct {
 	Text    *string    `json:"text,omitzero"`
 	NotUTF8 []byte     `json:"notUTF8,omitzero"`
 	Bytes   []byte     `json:"bytes,omitzero"`
-	Instant instant    `json:"instant,omitzero"` // which the release before refuses, as it would misread that hour
+	Instant instant    `json:"instant,omitzero"` // a new field, so the last release refuses the cursor rather than misread a repeated hour
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -205,7 +205,8 @@ func (l *Loop[Tx]) Try(ctx context.Context, do func() error) (failure, err error
 	if _, err := t.exec(ctx, "SAVEPOINT baton_row"); err != nil {
 		return nil, err
 	}
-	if failure = do(); failure != nil {
+	failure = do()
+	if failure != nil {
 		if _, err := t.exec(ctx, "ROLLBACK TO SAVEPOINT baton_row"); err != nil {
 			return nil, errors.Join(failure, err)
 		}
@@ -262,8 +263,8 @@ func (l *Loop[Tx]) record(ctx context.Context, state State) error {
 	return l.swap(ctx, l.version+1, ", state = ?", encoded)
 }
 
-// note keeps a unit's errors under its number, or its keys under the negative. So keys need no table of
-// their own, and go when the loop does, whichever release removes it.
+// note stores a unit's errors under its number, or its keys under the negated number. So keys need no
+// table of their own, and are removed with the loop, even by the last release.
 func (l *Loop[Tx]) note(ctx context.Context, unit int64, list any) error {
 	encoded, err := json.Marshal(list)
 	if err != nil {

@@ -27,7 +27,8 @@ func (db *DB[Tx]) Post(ctx context.Context, tx Tx, s *queue.Store, specs []job.S
 		s.PlaceInOutbox(spec)
 		p, _ := s.PartitionOf(spec.ID) // it has just been chosen
 		results[i].ID, args = spec.ID, append(args, spec.ID, s.Prefix, p.Index, []byte(spec.Meta), []byte(spec.Payload))
-		if rows, size = rows+1, size+len(spec.Payload); rows < sliceJobs && size < sliceBytes && i < len(specs)-1 {
+		rows, size = rows+1, size+len(spec.Payload)
+		if rows < sliceJobs && size < sliceBytes && i < len(specs)-1 {
 			continue
 		}
 		if _, err := db.within(tx).exec(ctx, "INSERT INTO baton_outbox (id, prefix, part, sent, meta, payload) VALUES "+list("(?, ?, ?, 0, ?, ?)", rows), args...); err != nil {
@@ -131,7 +132,8 @@ func (r relay) choose(ctx context.Context) (ids, unsent []string, full bool, err
 			if size >= sliceBytes {
 				return
 			}
-			if ids = append(ids, id); sent == 0 {
+			ids = append(ids, id)
+			if sent == 0 {
 				unsent, size = append(unsent, id), size+length
 			}
 		})

@@ -92,7 +92,8 @@ func (l *Loop[Tx]) ForgetSeen(ctx context.Context) error {
 	row, err := l.read(ctx)
 	if err == nil && !row.state.Ended {
 		row.state.Ended = true
-		if _, err = l.Begin(ctx); err == nil {
+		_, err = l.Begin(ctx)
+		if err == nil {
 			err = l.Commit(ctx, row.state, nil, nil, nil)
 		}
 		l.Rollback()

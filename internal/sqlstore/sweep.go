@@ -11,7 +11,8 @@ import (
 const (
 	// checkInterval is a little over a job's default retention, so that most rows are looked at twice.
 	checkInterval = 8 * 24 * time.Hour
-	// afterlife is how long a row outlives its job, which a failover or a restored backup may bring back.
+	// afterlife is how long a row is kept once its job is missing, since a failover or a restored
+	// backup may bring the job back.
 	afterlife = 24 * time.Hour
 	sweepSize = 50
 )
@@ -41,7 +42,8 @@ func (db *DB[Tx]) sweep(ctx context.Context, s *queue.Store, now time.Time) (mor
 	}
 	const postpone = "UPDATE baton_loops SET gone = ?, check_at = ? WHERE id = ?"
 	for _, row := range due {
-		switch _, err = s.Job(ctx, row.job); {
+		_, err = s.Job(ctx, row.job)
+		switch {
 		case err == nil:
 			_, err = t.exec(ctx, postpone, 0, now.Add(checkInterval).UnixMilli(), row.id)
 		case !errors.Is(err, queue.ErrNotFound):
