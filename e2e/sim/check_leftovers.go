@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/internal/testkit/must"
 )
 
 // lasting are the keys that a fleet keeps with no jobs. None grows with the number of jobs.
@@ -30,7 +32,8 @@ func checkLeftovers(r *round) check {
 			}
 			r.count(checked, string(bounded))
 		}
-		for segment := range r.bucket.List(context.Background(), ".baton/") {
+		for segment, err := range r.bucket.List(context.Background(), ".baton/") {
+			must.Do(err)
 			r.reportSegment(segment.Name)
 		}
 	}}

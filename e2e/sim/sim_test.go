@@ -40,7 +40,7 @@ func TestSimulationCatchesAFaultThatIsPutBack(t *testing.T) {
 		},
 		"no repeat guard": {
 			edits: map[string]string{`seq - last_seq`: `1`},
-			want:  []rule{runsOnce, actsOnce, jobsEnd, noSkip},
+			want:  []rule{runsOnce, actsOnce, fenced},
 		},
 		"a restart drops new children as twins of the old": {
 			edits: map[string]string{`not is_doomed\(twin, job\)`: `true`},
