@@ -72,7 +72,7 @@ func BatchSize(n int) Option {
 // A batch is read until it is this large, or for gatherTime if the database has nothing else to do.
 const (
 	maxBatchRows  = 50_000
-	maxBatchBytes = 12 << 20
+	maxBatchBytes = 6 << 20
 	gatherTime    = 20 * time.Millisecond
 )
 
@@ -224,7 +224,9 @@ func (l *loader[T, C, R, Tx]) keepWriting(ctx context.Context, full bool) error 
 func (l *loader[T, C, R, Tx]) handOver() {
 	written := l.writing
 	written.rows.Reset()
-	*written = loadBatch[C]{items: written.items[:0], rows: written.rows, rejected: written.rejected[:0]}
+	clear(written.items)
+	written.items, written.rejected = written.items[:0], written.rejected[:0]
+	written.bytes, written.settled = 0, 0
 	l.writing, l.reading = l.reading, written
 	l.writer.SetRows(&l.writing.rows)
 	l.gathered.Store(false)

@@ -89,6 +89,7 @@ func (t *Table) readColumn(row sqlstore.Row) error {
 	if err := row.Scan(&d.name, &d.typeName, &d.declared, &d.size, &d.scale, &d.hasDefault, &d.generated); err != nil {
 		return err
 	}
+	_, _ = fmt.Fprintln(t.layout, d.name, d.typeName, d.declared) // a digest takes everything
 	c := newColumn(len(t.columns), d)
 	c.quoted = t.dialect.Quote(c.name)
 	switch t.dialect {

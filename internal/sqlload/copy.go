@@ -65,12 +65,15 @@ func (d *copyData) Read(p []byte) (int, error) {
 }
 
 func appendRow(b []byte, row *Row) []byte {
-	b = binary.BigEndian.AppendUint16(b, uint16(len(row.values)))
-	for i, c := range row.shape.columns {
+	b = binary.BigEndian.AppendUint16(b, uint16(len(row.shape.columns)))
+	var v value
+	rest := row.packed
+	for _, c := range row.shape.columns {
+		rest = v.unpack(rest)
 		b = append(b, 0xff, 0xff, 0xff, 0xff) // the length of a NULL
-		if v := &row.values[i]; v.kind != null {
+		if v.kind != null {
 			start := len(b)
-			b = c.binary.append(b, v)
+			b = c.binary.append(b, &v)
 			binary.BigEndian.PutUint32(b[start-4:], uint32(len(b)-start))
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
@@ -29,6 +28,7 @@ type Encoder[R any] struct {
 
 	uses   []use   // of the row at hand, by the table's columns
 	values []value // likewise
+	packed []byte
 	last   *shape
 }
 
@@ -139,24 +139,22 @@ func (e *Encoder[R]) Append(rows *Rows, row *R, place int64) (problems []Problem
 	if err != nil {
 		return nil, err
 	}
-	start, size := len(rows.values), int(unsafe.Sizeof(Row{}))
+	e.packed = e.packed[:0]
 	for _, c := range e.last.columns {
-		given := e.values[c.index]
-		v, cause := c.fit(given)
+		given := &e.values[c.index]
+		v, cause := c.fit(*given)
 		if v.kind == null && slices.Contains(e.table.key, c) {
 			cause = sqlstore.Required
 		}
 		if cause != fits {
 			problems = append(problems, Problem{Code: string(cause), Column: c.name, Value: given.String(), Message: cause.Message()})
 		}
-		rows.values, size = append(rows.values, v), size+int(unsafe.Sizeof(v))+len(v.text)
+		e.packed = v.pack(e.packed)
 	}
-	if problems != nil {
-		rows.values = rows.values[:start]
-		return problems, nil
+	if problems == nil {
+		rows.add(place, e.last, e.packed)
 	}
-	rows.List, rows.Bytes = append(rows.List, Row{Place: place, shape: e.last, values: rows.values[start:len(rows.values):len(rows.values)]}), rows.Bytes+size
-	return nil, nil
+	return problems, nil
 }
 
 func (e *Encoder[R]) readStruct() (problems []Problem, _ error) {

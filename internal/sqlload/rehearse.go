@@ -3,9 +3,9 @@ package sqlload
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/internal/sqlstore"
 )
@@ -23,7 +23,7 @@ func (w *Writer) Rehearse(ctx context.Context, notes sqlstore.Notes, limit int) 
 	if err != nil {
 		return err
 	}
-	w.dry, w.prefix = true, append(w.prefix, "SAVEPOINT baton_dry_run")
+	w.former, w.prefix = map[int64]*Row{}, append(w.prefix, "SAVEPOINT baton_dry_run")
 	replay := &Writer{table: w.table, maxStep: w.maxStep, rows: &Rows{List: earlier}, tx: w.tx, prefix: w.prefix}
 	for replay.Decided() < len(earlier) {
 		if err := replay.Step(ctx, len(earlier)); err != nil {
@@ -38,16 +38,17 @@ func (w *Writer) Rehearse(ctx context.Context, notes sqlstore.Notes, limit int) 
 func (w *Writer) undo(ctx context.Context, from int) (notes []sqlstore.Seen, _ error) {
 	for i := from; i < w.Decided(); i++ {
 		row := &w.rows.List[i]
-		if row.Fate != Inserted && (row.Fate != Updated || row.former == nil) {
+		former := w.former[row.Place]
+		if row.Fate != Inserted && (row.Fate != Updated || former == nil) {
 			continue
 		}
 		digests := w.table.digests(row)
-		if row.former != nil {
-			digests = append(digests, w.table.digests(row.asItWas())...)
+		if former != nil {
+			digests = append(digests, w.table.digests(former)...)
 		}
 		slices.Sort(digests)
 		for _, digest := range slices.Compact(digests) {
-			notes = append(notes, sqlstore.Seen{Digest: digest, Place: row.Place, Data: row.marshal()})
+			notes = append(notes, sqlstore.Seen{Digest: digest, Place: row.Place, Data: w.table.marshal(row)})
 		}
 	}
 	w.prefix = []string{"ROLLBACK TO SAVEPOINT baton_dry_run"}
@@ -91,59 +92,34 @@ func (w *Writer) readFormer(ctx context.Context, row *Row) error {
 		into = append(into, &stored[i])
 	}
 	err := w.query(ctx, w.table.statement([]*Row{row}).former(), func(found sqlstore.Row) error { return found.Scan(into...) })
-	former, changes := slices.Clone(row.values), false
+	values, packed := row.appendValues(nil), []byte(nil)
 	for i, place := range row.shape.guarded {
 		c := row.shape.columns[place]
 		v, _ := valueOf(stored[i]) // drivers give plain values
 		if v.kind == bytes && c.class != bytesClass {
 			v.kind = text
 		}
-		former[place], _ = c.fit(v)
-		changes = changes || former[place] != row.values[place]
+		values[place], _ = c.fit(v)
 	}
-	if changes {
-		row.former = former
+	for _, v := range values {
+		packed = v.pack(packed)
+	}
+	if string(packed) != row.packed {
+		w.former[row.Place] = &Row{shape: row.shape, packed: string(packed)}
 	}
 	return err
 }
 
-func (r *Row) asItWas() *Row { return &Row{shape: r.shape, values: r.former} }
-
-func (r *Row) marshal() (b []byte) {
-	for i, c := range r.shape.columns {
-		v := r.values[i]
-		for _, n := range [...]int64{int64(c.index), int64(r.shape.uses[c.index]), int64(v.kind), v.number, int64(v.offset), int64(len(v.text))} {
-			b = binary.AppendVarint(b, n)
-		}
-		b = append(b, v.text...)
-	}
-	return b
+// marshal starts with a digest of the table's columns, since the rest means nothing with others.
+func (t *Table) marshal(row *Row) []byte {
+	return slices.Concat(t.layout.Sum(nil), []byte(row.shape.uses), []byte(row.packed))
 }
 
-var errStaleNote = mistake("the table's columns have changed since the dry run began: restart the job")
-
-func (t *Table) unmarshal(note sqlstore.Seen, known shapes) (row Row, err error) {
-	uses := make([]use, len(t.columns))
-	for b := note.Data; len(b) > 0; {
-		var numbers [6]int64
-		for i := range numbers {
-			var size int
-			if numbers[i], size = binary.Varint(b); size <= 0 {
-				return row, errStaleNote
-			}
-			b = b[size:]
-		}
-		index, length := numbers[0], numbers[5]
-		if uint64(index) >= uint64(len(uses)) || uint64(length) > uint64(len(b)) {
-			return row, errStaleNote
-		}
-		v, cause := t.columns[index].fit(value{kind: kind(numbers[2]), number: numbers[3], offset: int32(numbers[4]), text: string(b[:length])})
-		if cause != fits {
-			return row, errStaleNote
-		}
-		uses[index], row.values, b = use(numbers[1]), append(row.values, v), b[length:]
+func (t *Table) unmarshal(note sqlstore.Seen, known shapes) (Row, error) {
+	rest, sameColumns := strings.CutPrefix(string(note.Data), string(t.layout.Sum(nil)))
+	if !sameColumns {
+		return Row{}, mistake("the columns of %s have changed since the dry run began: restart the job", t.quoted)
 	}
-	row.Place = note.Place
-	row.shape, err = known.of(t, uses)
-	return row, err
+	shape, err := known.of(t, []use(rest[:len(t.columns)]))
+	return Row{Place: note.Place, shape: shape, packed: rest[len(t.columns):]}, err
 }

@@ -14,16 +14,24 @@ import (
 // joined to the table t as the relation v, with a column for each of their values and n for their order.
 type statement struct {
 	*Table
-	rows  []*Row
-	shape *shape
+	rows   []*Row
+	shape  *shape
+	values []value // of all the rows
 
 	sql  strings.Builder
 	args []any
 }
 
 func (t *Table) statement(rows []*Row) *statement {
-	return &statement{Table: t, rows: rows, shape: rows[0].shape}
+	s := &statement{Table: t, rows: rows, shape: rows[0].shape}
+	s.values = make([]value, 0, len(rows)*len(s.shape.columns))
+	for _, row := range rows {
+		s.values = row.appendValues(s.values)
+	}
+	return s
 }
+
+func (s *statement) value(row, place int) value { return s.values[row*len(s.shape.columns)+place] }
 
 func (s *statement) write(parts ...string) {
 	for _, part := range parts {
@@ -52,7 +60,7 @@ func (s *statement) bind(arg any) string {
 func (s *statement) given(place int) string {
 	c, expression := s.shape.columns[place], "v.c"+strconv.Itoa(place)
 	if len(s.rows) == 1 {
-		expression = s.bind(s.argument(c, s.rows[0].values[place]))
+		expression = s.bind(s.argument(c, s.value(0, place)))
 	}
 	if s.dialect == sqlstore.Postgres {
 		return expression + "::" + c.cast
@@ -94,10 +102,10 @@ var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 func (s *statement) array(place int) string {
 	var array strings.Builder
 	c, separator := s.shape.columns[place], "{"
-	for _, row := range s.rows {
+	for row := range s.rows {
 		array.WriteString(separator)
 		separator = ","
-		if v := row.values[place]; v.kind == null {
+		if v := s.value(row, place); v.kind == null {
 			array.WriteString("NULL")
 		} else {
 			array.WriteByte('"')
@@ -105,7 +113,8 @@ func (s *statement) array(place int) string {
 			array.WriteByte('"')
 		}
 	}
-	return array.String() + "}"
+	array.WriteByte('}')
+	return array.String()
 }
 
 // relation writes v.
@@ -123,9 +132,9 @@ func (s *statement) relation(places []int) {
 	s.write("(SELECT 0 AS n, ")
 	s.each(places, ", ", func(place int, c *column) { s.write(c.quoted, " AS ", alias(place)) })
 	s.write(" FROM ", s.quoted, " WHERE FALSE")
-	for i, row := range s.rows {
-		s.write(" UNION ALL SELECT ", strconv.Itoa(i+1), ", ")
-		s.each(places, ", ", func(place int, c *column) { s.write(s.bind(s.argument(c, row.values[place]))) })
+	for row := range s.rows {
+		s.write(" UNION ALL SELECT ", strconv.Itoa(row+1), ", ")
+		s.each(places, ", ", func(place int, c *column) { s.write(s.bind(s.argument(c, s.value(row, place)))) })
 	}
 	s.write(") v")
 }
@@ -162,9 +171,9 @@ func (s *statement) insert() *statement {
 	marks := "(?" + strings.Repeat(",?", len(places)-1) + ")"
 	s.write("VALUES ", marks, strings.Repeat(","+marks, len(s.rows)-1))
 	s.args = make([]any, 0, len(s.rows)*len(places))
-	for _, row := range s.rows {
+	for row := range s.rows {
 		for place, c := range s.shape.columns {
-			s.args = append(s.args, s.argument(c, row.values[place]))
+			s.args = append(s.args, s.argument(c, s.value(row, place)))
 		}
 	}
 	return s

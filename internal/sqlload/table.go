@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/sqlstore"
 )
@@ -27,6 +29,7 @@ type Table struct {
 	found   bool
 
 	columns     []*column
+	layout      *xxhash.Digest // of their names and types
 	key         []*column
 	constraints []*constraint
 	selfKeys    []*constraint // those by which a row refers to another of the table
@@ -46,7 +49,7 @@ func Open(ctx context.Context, db sqlstore.Session, dialect sqlstore.Dialect, in
 	if into.Update && len(into.Key) == 0 {
 		return nil, mistake("Into.Update needs a Key, to say which row is updated")
 	}
-	t := &Table{dialect: dialect, into: into, quoted: dialect.Quote(into.Table)}
+	t := &Table{dialect: dialect, into: into, quoted: dialect.Quote(into.Table), layout: xxhash.New()}
 	if into.Schema != "" {
 		t.quoted = dialect.Quote(into.Schema) + "." + t.quoted
 	}

@@ -54,7 +54,8 @@ func copyLine(context, table string) int {
 // keep their places, no row can change the fate of another but by a conflict, which fails the whole.
 func (w *Writer) merge(ctx context.Context, rows []*Row) error {
 	for _, row := range rows {
-		row.Fate, row.former = Inserted, nil
+		row.Fate = Inserted
+		delete(w.former, row.Place)
 	}
 	keepsPlace := make([]bool, len(rows))
 	err := w.query(ctx, w.table.statement(rows).lookup(), func(found sqlstore.Row) error {
@@ -95,7 +96,7 @@ func (w *Writer) mergeInAnyOrder(ctx context.Context, rows []*Row) error {
 }
 
 func (w *Writer) updateInPlace(ctx context.Context, row []*Row) error {
-	if w.dry && row[0].shape.guarded != nil {
+	if w.former != nil && row[0].shape.guarded != nil {
 		if err := w.readFormer(ctx, row[0]); err != nil {
 			return err
 		}
@@ -141,19 +142,28 @@ func settle(rows []*Row, written int64, fate Fate) error {
 	return nil
 }
 
-// What one statement may carry, where each value has a placeholder.
+// What one statement may carry.
 const (
-	maxStatementRows  = 256
-	maxPlaceholders   = 16_000
 	maxStatementBytes = 1 << 20 // under any max_allowed_packet in use
+	maxArrayValues    = 64_000  // on PostgreSQL, in arrays
+	maxPlaceholders   = 16_000  // elsewhere
+	maxPlaceheldRows  = 256
 )
 
-// inStatements calls send with as many rows as a statement takes. That is a power of two, so that few need preparing.
+// inStatements calls send with as many rows as a statement takes.
 func (w *Writer) inStatements(rows []*Row, send func([]*Row) error) error {
 	for len(rows) > 0 {
-		n := len(rows)
-		if w.table.dialect != sqlstore.Postgres {
-			n = 1 << (bits.Len(uint(fitting(rows))) - 1)
+		width, inArrays := len(rows[0].shape.columns), w.table.dialect == sqlstore.Postgres
+		most := min(maxPlaceholders/width, maxPlaceheldRows)
+		if inArrays {
+			most = maxArrayValues / width
+		}
+		n := 0
+		for size := 0; n < min(len(rows), most) && size < maxStatementBytes; n++ {
+			size += len(rows[n].packed)
+		}
+		if !inArrays {
+			n = 1 << (bits.Len(uint(n)) - 1) // a power of two, so that few statements need preparing
 		}
 		if err := send(rows[:n]); err != nil {
 			return err
@@ -161,17 +171,6 @@ func (w *Writer) inStatements(rows []*Row, send func([]*Row) error) error {
 		rows = rows[n:]
 	}
 	return nil
-}
-
-func fitting(rows []*Row) (n int) {
-	size := 0
-	for n < min(len(rows), maxStatementRows, max(maxPlaceholders/len(rows[0].values), 1)) && size < maxStatementBytes {
-		for i := range rows[n].values {
-			size += len(rows[n].values[i].text)
-		}
-		n++
-	}
-	return n
 }
 
 func (w *Writer) exec(ctx context.Context, s *statement, fate Fate) error {

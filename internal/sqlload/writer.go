@@ -3,6 +3,7 @@ package sqlload
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/internal/sqlstore"
@@ -19,7 +20,6 @@ const (
 // A Writer writes batches, in steps of one savepoint each. One goroutine at a time uses it.
 type Writer struct {
 	table    *Table
-	dry      bool
 	splitter Splitter
 	maxStep  int
 	rows     *Rows
@@ -29,6 +29,9 @@ type Writer struct {
 	saved      bool     // there is a savepoint
 	written    bool     // since it was made
 	savepoints int
+
+	// former is set in a dry run. It has, by place, the rows whose unique values an update changed, as they were.
+	former map[int64]*Row
 
 	chosen []*Row
 	buffer []byte
@@ -70,7 +73,7 @@ func (w *Writer) Full() bool {
 // batch's rows, from one on.
 func (w *Writer) End(ctx context.Context, from int) ([]sqlstore.Seen, error) {
 	switch {
-	case w.dry:
+	case w.former != nil:
 		return w.undo(ctx, from)
 	case w.saved:
 		return nil, w.flush(ctx)
@@ -141,7 +144,7 @@ func (w *Writer) refuse(err error) {
 	row.Problem.Column = "" // unless it is one of this table's
 	if c := w.table.culprit(refusal); c != nil {
 		v, _ := row.valueOf(c)
-		row.Problem.Column, row.Problem.Value = c.name, c.spelled(v)
+		row.Problem.Column, row.Problem.Value = c.name, strings.Clone(c.spelled(v))
 	}
 	w.splitter.Refused()
 }
