@@ -33,6 +33,7 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 			return f.failed(err)
 		}
 		defer lines.Close()
+		origin := scopeIn(ctx).provenance
 		for {
 			value, problem, err := lines.Next()
 			if err != nil {
@@ -42,6 +43,9 @@ func JSONLines[T any](bucket checkpoint.Bucket, name string, options ...FileOpti
 			item.Position, item.Size = lines.Progress()
 			if problem != nil {
 				item.Problems = rowErrors(*problem)
+			} else if origin != nil && origin.wantsAbsent {
+				item.absent = lines.Absent()
+				origin.absent = item.absent
 			}
 			if !yield(item) {
 				return nil

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/sqlload"
-	"github.com/baton/baton/internal/table/column"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
@@ -48,6 +45,7 @@ func Load[T, C, R, Tx any](ctx context.Context, job worker.AnyJob, name string, 
 		l.sort = saved.SortDryRun
 	}
 	l.work = func(ctx context.Context, item *Item[T, C]) (_ struct{}, err error) {
+		l.given = &item.Value
 		l.made, err = toRow(ctx, item.Value)
 		return struct{}{}, err
 	}
@@ -73,6 +71,7 @@ func BatchSize(n int) Option {
 const (
 	maxBatchRows  = 50_000
 	maxBatchBytes = 6 << 20
+	noteBytes     = 400 // about what an item's keys take until they are committed
 	gatherTime    = 20 * time.Millisecond
 )
 
@@ -81,9 +80,10 @@ const (
 type loader[T, C, R, Tx any] struct {
 	sqlLoop[T, C, Tx]
 	into    sqlload.Into
-	encoder *sqlload.Encoder[R]
+	encoder *sqlload.Encoder[T, R]
 	writer  *sqlload.Writer
-	made    R         // by the unit at hand
+	given   *T        // to the unit at hand
+	made    R         // by it
 	absent  *[]string // the columns that the encoder was told the file lacks
 
 	reading, writing *loadBatch[C]
@@ -100,7 +100,7 @@ type loadBatch[C any] struct {
 	items    []loadItem[C]
 	rows     sqlload.Rows
 	rejected []int // the places of the other items
-	bytes    int   // of their problems
+	bytes    int   // of their notes
 	settled  int   // how many items are committed
 	last     bool  // its last item ended the loop
 }
@@ -127,7 +127,8 @@ func (l *loader[T, C, R, Tx]) open(ctx context.Context) error {
 	}
 	l.reading, l.writing, l.writer = new(loadBatch[C]), new(loadBatch[C]), sqlload.NewWriter(table)
 	l.gathering = time.AfterFunc(gatherTime, func() { l.gathered.Store(true) })
-	l.encoder, err = sqlload.NewEncoder[R](table)
+	l.provenance.wantsAbsent = l.into.Update
+	l.encoder, err = sqlload.NewEncoder[T, R](table)
 	return err
 }
 
@@ -152,12 +153,13 @@ func (l *loader[T, C, R, Tx]) take(ctx context.Context, u *unit[T, C, struct{}])
 	item := loadItem[C]{cursor: u.item.Cursor, row: u.row(), position: u.item.Position, size: u.item.Size}
 	if len(problems) > 0 || u.item.finished != nil || u.item.past != nil {
 		item.loadNotes = &loadNotes{problems, l.txKeys.take(), l.firsts.take(), u.item.past}
+		b.bytes += noteBytes
 	}
 	if len(problems) > 0 {
 		b.rejected = append(b.rejected, len(b.items))
 	}
 	for _, problem := range problems {
-		b.bytes += len(problem.Value) + len(problem.Message) + len(problem.Detail) + 100
+		b.bytes += len(problem.Value) + len(problem.Message) + len(problem.Detail)
 	}
 	b.items, b.last = append(b.items, item), u.last
 	if b.last {
@@ -173,33 +175,16 @@ func (l *loader[T, C, R, Tx]) take(ctx context.Context, u *unit[T, C, struct{}])
 func (l *loader[T, C, R, Tx]) encode(u *unit[T, C, struct{}]) (problems []progress.RowError, _ error) {
 	// An item that a hand-written source has rebuilt no longer says what its file lacks.
 	if absent := cmp.Or(u.item.absent, l.provenance.absent); absent != l.absent {
-		if err := l.encoder.SetAbsent(namesOfColumns[T](*absent)); err != nil {
+		if err := l.encoder.SetAbsent(*absent); err != nil {
 			return nil, err
 		}
 		l.absent = absent
 	}
-	refusals, err := l.encoder.Append(&l.reading.rows, &l.made, u.place)
+	refusals, err := l.encoder.Append(&l.reading.rows, l.given, &l.made, u.place)
 	for _, refusal := range refusals {
 		problems = append(problems, progress.RowError(refusal))
 	}
 	return problems, err
-}
-
-// namesOfColumns gives each of a file's columns with the name of the field that T has for it.
-func namesOfColumns[T any](columns []string) (names [][]string) {
-	var fields []column.Field
-	if t := reflect.TypeFor[T](); t.Kind() == reflect.Struct {
-		fields, _ = column.Fields(t, func(reflect.Type) bool { return false }) // T need not be what the file was read as
-	}
-	for i, name := range columns {
-		names = append(names, []string{name})
-		for _, f := range fields {
-			if f.Name == name {
-				names[i] = append(names[i], f.Path[strings.LastIndexByte(f.Path, '.')+1:])
-			}
-		}
-	}
-	return names
 }
 
 // keepWriting settles the transactions that have ended, and starts the next. If the batch that is being read is

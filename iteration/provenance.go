@@ -17,11 +17,12 @@ const (
 
 // A provenance is what a loop's source says of the files that it reads. It outlives the cursor.
 type provenance struct {
-	step      *run.Step
-	omissions saved.Omissions
-	bytes     int
-	unsaved   bool
-	absent    *[]string // the wanted columns that the last file lacks
+	step        *run.Step
+	omissions   saved.Omissions
+	bytes       int
+	unsaved     bool
+	absent      *[]string // the wanted columns that the last file lacks
+	wantsAbsent bool      // the loop needs to know those, even where that costs something for each row
 }
 
 // record notes which version of a file the loop reads, and what it leaves out. A source calls it before the

@@ -150,3 +150,30 @@ func TestTryRowReportsWhatPgxRefusesByItself(t *testing.T) {
 		env.Expect(id, worker.Completed, 0, 1)
 	})
 }
+
+func TestALoadUpdatesARowThatSomeoneElseInsertsMeanwhile(t *testing.T) {
+	onEach(t, "postgres", func(t *testing.T, _ database, pool *sql.DB) {
+		must.Get(pool.Exec("CREATE TABLE members (id bigint PRIMARY KEY, team bigint)"))
+		other := must.Get(pool.Begin())
+		must.Get(other.Exec("INSERT INTO members VALUES (7, 9)"))
+		go func() {
+			for waiting := false; !waiting && t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+				_ = pool.QueryRow("SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted)").Scan(&waiting)
+			}
+			_ = other.Commit() // the load would wait for ever
+		}()
+		env := testutil.New(t)
+		fill.Handle(env.Worker, func(ctx context.Context, job *worker.Job[struct{ Rows int64 }]) error {
+			into := sqldb.Into{Table: "members", Key: []string{"id"}, Update: true}
+			_, err := iteration.Load(ctx, job, "rows", sqldb.New(pool, sqldb.Postgres), iteration.Range(7, 7), into,
+				func(_ context.Context, n int64) (member, error) { return member{n, 1}, nil })
+			return err
+		})
+		id := must.Get(fill.Enqueue(t.Context(), env.Client, struct{ Rows int64 }{}))
+		env.Drain()
+		env.Expect(id, worker.Completed, 1, 0)
+		if team := number(t, pool, "SELECT team FROM members WHERE id = 7"); team != 1 {
+			t.Errorf("the row has team %d", team)
+		}
+	})
+}

@@ -19,10 +19,11 @@ var catalogs embed.FS
 
 // A constraint is a unique index, a check or a foreign key.
 type constraint struct {
-	name     string
-	sort     string
-	columns  []*column
-	referred []*column // if it is a foreign key to the table itself
+	name       string
+	sort       string
+	columns    []*column
+	referred   []*column // if it is a foreign key to the table itself
+	nullsEqual bool
 }
 
 // The sorts of constraint.
@@ -86,7 +87,7 @@ func (t *Table) readTable(row sqlstore.Row) error {
 
 func (t *Table) readColumn(row sqlstore.Row) error {
 	var d described
-	if err := row.Scan(&d.name, &d.typeName, &d.declared, &d.size, &d.scale, &d.hasDefault, &d.generated); err != nil {
+	if err := row.Scan(&d.name, &d.typeName, &d.declared, &d.size, &d.scale, &d.hasDefault, &d.hasSequence, &d.generated); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintln(t.layout, d.name, d.typeName, d.declared) // a digest takes everything
@@ -125,8 +126,9 @@ func (t *Table) readConstraint(row sqlstore.Row) error {
 	}
 	c, _ := t.column(own) // none for an expression
 	if k.isUnique() || k.sort == condition {
-		t.guard(c)
+		t.guard(c, k.sort == condition)
 	}
+	k.nullsEqual = k.isUnique() && referred != ""
 	if c != nil {
 		k.columns = append(k.columns, c)
 	}
@@ -138,8 +140,9 @@ func (t *Table) readConstraint(row sqlstore.Row) error {
 }
 
 // guard notes that a unique index depends on a column. What is computed may depend on any.
-func (t *Table) guard(c *column) {
+func (t *Table) guard(c *column, inCondition bool) {
 	for _, other := range t.columns {
-		other.guarded = other.guarded || other == c || c == nil || c.generated && !c.hasSequence
+		depends := other == c || c == nil || c.generated && !c.hasSequence
+		other.guarded, other.inCondition = other.guarded || depends, other.inCondition || depends && inCondition
 	}
 }

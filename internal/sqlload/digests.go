@@ -15,31 +15,50 @@ import (
 // which values really are.
 
 // digests returns one for each unique value that a row has.
-func (t *Table) digests(row *Row) (digests []int64) {
+func (t *Table) digests(row *Row, isNew bool) (digests []int64) {
 	for _, k := range t.constraints {
-		if k.isUnique() {
-			digests = appendDigest(digests, row, k.columns, k.columns)
+		switch {
+		case !k.isUnique():
+		case isNew && slices.ContainsFunc(k.columns, func(c *column) bool { return row.getsUnmatched(c, k) }):
+		case k.sort == otherUnique && t.into.Update && !row.hasAll(k.columns) && row.hasCondition():
+			digests = append(digests, int64(xxhash.Sum64String(k.name))) // it may take or free any of the index's values
+		default:
+			digests = appendDigest(digests, row, k, k.columns, k.columns)
 		}
 	}
 	return digests
+}
+
+func (r *Row) hasAll(columns []*column) bool {
+	return !slices.ContainsFunc(columns, func(c *column) bool { return !slices.Contains(r.shape.columns, c) })
+}
+
+// getsUnmatched reports whether the database gives a new row a value that no other row has.
+func (r *Row) getsUnmatched(c *column, k *constraint) bool {
+	getsNull := !c.hasDefault && !c.generated && !k.nullsEqual && k.sort == plainKey
+	return (c.hasSequence || getsNull) && !slices.Contains(r.shape.columns, c)
+}
+
+func (r *Row) hasCondition() bool {
+	return slices.ContainsFunc(r.shape.columns, func(c *column) bool { return c.inCondition })
 }
 
 // references returns the digests of the values that a row refers to in its own table.
 func (t *Table) references(row *Row) (digests []int64) {
 	for _, k := range t.selfKeys {
 		if !slices.Contains(k.referred, nil) {
-			digests = appendDigest(digests, row, k.columns, k.referred)
+			digests = appendDigest(digests, row, k, k.columns, k.referred)
 		}
 	}
 	return digests
 }
 
 // appendDigest sums a row's values in some columns as if they were in others, whatever the columns' order.
-func appendDigest(digests []int64, row *Row, own, as []*column) []int64 {
+func appendDigest(digests []int64, row *Row, k *constraint, own, as []*column) []int64 {
 	var sum uint64
 	for i, c := range own {
 		v, has := row.valueOf(c)
-		if has && v.kind == null { // it conflicts with nothing, and refers to nothing
+		if has && v.kind == null && !k.nullsEqual { // it conflicts with nothing, and refers to nothing
 			return digests
 		}
 		if has {
@@ -78,7 +97,7 @@ func (t *Table) beforeForwardReference(rows []*Row) []*Row {
 	for i, row := range rows {
 		digests = digests[:0]
 		for _, k := range t.selfKeys {
-			digests = appendDigest(digests, row, k.referred, k.referred)
+			digests = appendDigest(digests, row, k, k.referred, k.referred)
 		}
 		if slices.ContainsFunc(digests, func(digest int64) bool { return wanted[digest] }) {
 			return rows[:i]
@@ -95,7 +114,7 @@ func (t *Table) canFollow(k *constraint, uses []use) bool {
 	if t.dialect == sqlstore.MySQL && t.key == nil {
 		return true // it checks each row as it inserts it
 	}
-	if !slices.ContainsFunc(k.columns, func(c *column) bool { return uses[c.index] != omitted || c.hasDefault || c.generated }) {
+	if !slices.ContainsFunc(k.columns, func(c *column) bool { return uses[c.index] >= written || c.hasDefault || c.generated }) {
 		return !t.updatesDiffer && !slices.Contains(k.referred, nil) // new rows refer to nothing, unless a trigger says so
 	}
 	for i, own := range k.columns {

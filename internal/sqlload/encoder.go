@@ -16,8 +16,8 @@ import (
 // A Problem is why a row is not loaded.
 type Problem = saved.RowError
 
-// An Encoder takes values of R: a struct, or a map from names to values. One goroutine uses it.
-type Encoder[R any] struct {
+// An Encoder takes values of R, which are made from items of T. R is a struct, or a map from names to values. One goroutine uses it.
+type Encoder[T, R any] struct {
 	table  *Table
 	shapes shapes
 
@@ -25,6 +25,9 @@ type Encoder[R any] struct {
 	fields []field            // of a struct, bound to row
 	named  map[string]*column // for a map
 	absent []string           // folded names of what the file lacks
+
+	// unplaced is one of those that no column of the table is named for, so that a record may have it under any key.
+	unplaced string
 
 	uses   []use   // of the row at hand, by the table's columns
 	values []value // likewise
@@ -34,8 +37,8 @@ type Encoder[R any] struct {
 
 type field struct {
 	path     string
-	names    []string // folded: those by which it may come from a file's column
-	column   *column  // nil if it is tagged "-"
+	names    []string
+	column   *column // nil if it is tagged "-"
 	in       reflect.Value
 	read     reader
 	omitZero bool
@@ -43,8 +46,8 @@ type field struct {
 }
 
 // NewEncoder matches R to the table.
-func NewEncoder[R any](t *Table) (*Encoder[R], error) {
-	e := &Encoder[R]{table: t, shapes: shapes{}, uses: make([]use, len(t.columns)), values: make([]value, len(t.columns))}
+func NewEncoder[T, R any](t *Table) (*Encoder[T, R], error) {
+	e := &Encoder[T, R]{table: t, shapes: shapes{}, uses: make([]use, len(t.columns)), values: make([]value, len(t.columns))}
 	switch r := reflect.TypeFor[R](); {
 	case r.Kind() == reflect.Struct:
 		return e, e.bind(reflect.ValueOf(&e.row).Elem())
@@ -56,13 +59,13 @@ func NewEncoder[R any](t *Table) (*Encoder[R], error) {
 	}
 }
 
-func (e *Encoder[R]) bind(row reflect.Value) error {
+func (e *Encoder[T, R]) bind(row reflect.Value) error {
 	for f, in := range row.Fields() {
 		name, option, _ := strings.Cut(f.Tag.Get("db"), ",")
 		inFile, _, _ := strings.Cut(f.Tag.Get("csv"), ",")
 		bound := field{
-			path: fmt.Sprintf("%v.%s", row.Type(), f.Name), names: []string{folded(f.Name), folded(name), folded(strings.Trim(inFile, "'"))},
-			in: in, read: readerFor(f.Type), omitZero: option == "omitzero",
+			path: fmt.Sprintf("%v.%s", row.Type(), f.Name), names: namesOf(f),
+			in: in, read: readerFor(f.Type, false), omitZero: option == "omitzero",
 		}
 		var err error
 		switch {
@@ -79,12 +82,15 @@ func (e *Encoder[R]) bind(row reflect.Value) error {
 		if err != nil {
 			return err
 		}
+		if bound.column != nil {
+			bound.read = readerFor(f.Type, bound.column.takesWords())
+		}
 		e.fields = append(e.fields, bound)
 	}
 	return nil
 }
 
-func (e *Encoder[R]) columnOf(path, tagged, own, inFile string) (c *column, err error) {
+func (e *Encoder[T, R]) columnOf(path, tagged, own, inFile string) (c *column, err error) {
 	if tagged != "" {
 		own, inFile = tagged, ""
 	}
@@ -100,36 +106,11 @@ func (e *Encoder[R]) columnOf(path, tagged, own, inFile string) (c *column, err 
 	return c, nil
 }
 
-// SetAbsent names the columns that the file of the next rows lacks, each by all the names that it has. A row's
-// value for one counts as missing too, unless the user's function has given it one that is not zero.
-func (e *Encoder[R]) SetAbsent(columns [][]string) error {
-	e.absent = nil
-	for i := range e.fields {
-		e.fields[i].absent = false
-	}
-	for _, names := range columns {
-		found := e.named != nil || !e.table.into.Update
-		for _, name := range names {
-			e.absent = append(e.absent, folded(name))
-			for i, f := range e.fields {
-				if slices.Contains(f.names, folded(name)) {
-					e.fields[i].absent, found = true, true
-				}
-			}
-		}
-		if !found {
-			return mistake("the file lacks the column %q, which an update must leave alone, and no field of %T is known to come from it: "+
-				"tag the one that does `csv:%[1]q`, or if none does add the field _ struct{} `csv:%[1]q`", names[0], e.row)
-		}
-	}
-	return nil
-}
-
 // Append adds a row to a batch, unless it has problems. An error is a mistake in the program.
-func (e *Encoder[R]) Append(rows *Rows, row *R, place int64) (problems []Problem, err error) {
+func (e *Encoder[T, R]) Append(rows *Rows, item *T, row *R, place int64) (problems []Problem, err error) {
 	e.row = *row
 	if e.named != nil {
-		problems, err = e.readRecord()
+		problems, err = e.readRecord(item)
 	} else {
 		problems, err = e.readStruct()
 	}
@@ -146,6 +127,9 @@ func (e *Encoder[R]) Append(rows *Rows, row *R, place int64) (problems []Problem
 		if v.kind == null && slices.Contains(e.table.key, c) {
 			cause = sqlstore.Required
 		}
+		if c.hasSequence && v.kind == integer && v.number == 0 && e.table.into.Update && e.uses[c.index] == written && !slices.Contains(e.table.key, c) {
+			return nil, mistake("an update would set the column %q, which the database numbers, to 0: leave it out, as with the tag `db:\",omitzero\"`", c.name)
+		}
 		if cause != fits {
 			problems = append(problems, Problem{Code: string(cause), Column: c.name, Value: given.String(), Message: cause.Message()})
 		}
@@ -157,7 +141,7 @@ func (e *Encoder[R]) Append(rows *Rows, row *R, place int64) (problems []Problem
 	return problems, nil
 }
 
-func (e *Encoder[R]) readStruct() (problems []Problem, _ error) {
+func (e *Encoder[T, R]) readStruct() (problems []Problem, _ error) {
 	for i := range e.fields {
 		f := &e.fields[i]
 		if f.column == nil {
@@ -171,7 +155,7 @@ func (e *Encoder[R]) readStruct() (problems []Problem, _ error) {
 		}
 		e.uses[f.column.index], e.values[f.column.index] = written, v
 		if f.omitZero && f.in.IsZero() {
-			e.uses[f.column.index] = omitted
+			e.uses[f.column.index] = leftToDatabase
 		} else if f.absent && f.in.IsZero() {
 			e.uses[f.column.index] = missing(f.column)
 		}
@@ -179,7 +163,7 @@ func (e *Encoder[R]) readStruct() (problems []Problem, _ error) {
 	return problems, nil
 }
 
-func (e *Encoder[R]) readRecord() (problems []Problem, err error) {
+func (e *Encoder[T, R]) readRecord(item *T) (problems []Problem, err error) {
 	clear(e.uses)
 	record := reflect.ValueOf(e.row).Convert(reflect.TypeFor[map[string]any]()).Interface().(map[string]any)
 	for name, x := range record {
@@ -193,26 +177,23 @@ func (e *Encoder[R]) readRecord() (problems []Problem, err error) {
 		if e.uses[c.index] != omitted {
 			return nil, mistake("two keys of a record both name the column %q", c.name)
 		}
-		v, err := valueOf(x)
+		v, err := valueOf(x, c.takesWords())
 		if err != nil {
 			if problems, err = unreadable(problems, c, err); err != nil {
 				return nil, err
 			}
 		}
 		e.uses[c.index], e.values[c.index] = written, v
-		if e.absent != nil && (x == nil || reflect.ValueOf(x).IsZero()) && slices.Contains(e.absent, folded(name)) {
+		switch {
+		case e.absent == nil || x != nil && !reflect.ValueOf(x).IsZero():
+		case slices.Contains(e.absent, folded(name)):
 			e.uses[c.index] = missing(c)
+		case e.unplaced != "" && !slices.Contains(e.table.key, c) && !hasName(item, name):
+			return nil, mistake("the file lacks the column %q, which an update must leave alone, and the record's empty %q may come from it: "+
+				"leave that key out, or return a struct with the tag `csv:%[1]q` on the field that does", e.unplaced, name)
 		}
 	}
 	return problems, nil
-}
-
-// missing is the use of a column that the file lacks. A new row gets its default, or else the field's zero.
-func missing(c *column) use {
-	if c.hasDefault {
-		return omitted
-	}
-	return insertedOnly
 }
 
 // unreadable adds the problem of a value whose own method failed.

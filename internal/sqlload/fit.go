@@ -23,6 +23,9 @@ func (c *column) fit(v value) (value, sqlstore.Cause) {
 	if v.kind == null {
 		return v, fits
 	}
+	if c.cast != "" && c.class != bytesClass && strings.IndexByte(v.text, 0) >= 0 { // PostgreSQL's texts end there
+		return v, sqlstore.Invalid
+	}
 	switch c.class {
 	case textClass:
 		return c.fitText(v)
@@ -43,12 +46,14 @@ func (c *column) fit(v value) (value, sqlstore.Cause) {
 	case uuidClass:
 		return fitUUID(v)
 	case bytesClass:
-		return value{kind: bytes, text: v.text}, unless(v.kind == bytes || v.kind == text, sqlstore.Invalid)
+		return c.fitBytes(v)
+	case arrayClass:
+		return c.fitArray(v)
 	case looseClass:
 		return v, unless(v.kind != text || staysText(v.text), sqlstore.Invalid)
 	}
 	if c.choices != nil {
-		return textValue(v.String()), unless(slices.Contains(c.choices, v.String()), sqlstore.Invalid)
+		return c.fitChoice(textValue(v.String()))
 	}
 	return v, unless(v.kind != float || !math.IsNaN(v.float()), sqlstore.Invalid)
 }
@@ -68,7 +73,40 @@ func (c *column) fitText(v value) (value, sqlstore.Cause) {
 	if !utf8.ValidString(v.text) {
 		return v, sqlstore.Invalid
 	}
-	return v, unless(len(v.text) <= c.length || utf8.RuneCountInString(v.text) <= c.length, sqlstore.TooLong)
+	return v, unless(len(v.text) <= c.maxBytes && (len(v.text) <= c.length || utf8.RuneCountInString(v.text) <= c.length), sqlstore.TooLong)
+}
+
+func (c *column) fitBytes(v value) (value, sqlstore.Cause) {
+	if v.kind != bytes && v.kind != text || c.padded && len(v.text) < c.maxBytes {
+		return v, sqlstore.Invalid
+	}
+	return value{kind: bytes, text: v.text}, unless(len(v.text) <= c.maxBytes, sqlstore.TooLong)
+}
+
+func (c *column) fitChoice(v value) (value, sqlstore.Cause) {
+	chosen := []string{v.text}
+	if c.several {
+		chosen = strings.FieldsFunc(v.text, func(r rune) bool { return r == ',' })
+	}
+	return v, unless(!slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(c.choices, name) }), sqlstore.Invalid)
+}
+
+var (
+	arrayElement = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"|([^{},"\s](?:[^{},"]*[^{},"\s])?)`)
+	arrayEscape  = regexp.MustCompile(`(?s)\\(.)`)
+)
+
+// fitArray checks each element of an array's text. The database checks the rest of its syntax.
+func (c *column) fitArray(v value) (value, sqlstore.Cause) {
+	for _, match := range arrayElement.FindAllStringSubmatch(v.text, -1) {
+		if strings.EqualFold(match[2], "NULL") {
+			continue
+		}
+		if _, cause := c.element.fit(textValue(arrayEscape.ReplaceAllString(match[1]+match[2], "$1"))); cause != fits {
+			return v, cause
+		}
+	}
+	return v, unless(v.kind == text || v.kind == bytes, sqlstore.Invalid)
 }
 
 func (c *column) fitInteger(v value) (value, sqlstore.Cause) {
@@ -104,7 +142,7 @@ func (c *column) fitFloat(v value) (value, sqlstore.Cause) {
 		f = widened(f)
 	}
 	stored, finite := decimalOf(floatValue(f))
-	if !finite {
+	if !finite || len(stored.whole) > c.whole {
 		return v, sqlstore.OutOfRange
 	}
 	return floatValue(f), unless(stored.equals(given) && given.places() <= c.places, sqlstore.TooPrecise)
@@ -164,6 +202,9 @@ func (c *column) fitTime(v value) (value, sqlstore.Cause) {
 	if c.places < 6 && v.number%int64(math.Pow10(6-c.places)) != 0 {
 		return v, sqlstore.TooPrecise
 	}
+	if c.noZeroTime && v.number == firstMicro {
+		return v, sqlstore.OutOfRange
+	}
 	if c.class == wallClass {
 		v = value{kind: instant, number: v.wall()}
 	}
@@ -183,7 +224,7 @@ func (c *column) parseTime(spelled string) (time.Time, error) {
 
 // fitClock takes no number, whose unit the database would guess, and no instant, whose date it would drop.
 func (c *column) fitClock(v value) (value, sqlstore.Cause) {
-	if v.kind != text && v.kind != duration {
+	if v.kind != text && v.kind != duration || !c.clock.MatchString(v.String()) {
 		return v, sqlstore.Invalid
 	}
 	digits := secondsFraction.FindString(v.String())

@@ -39,12 +39,12 @@ func (w *Writer) undo(ctx context.Context, from int) (notes []sqlstore.Seen, _ e
 	for i := from; i < w.Decided(); i++ {
 		row := &w.rows.List[i]
 		former := w.former[row.Place]
-		if row.Fate != Inserted && (row.Fate != Updated || former == nil) {
+		if row.Fate != Inserted && (row.Fate != Updated || former == nil && !w.table.updatesDiffer) {
 			continue
 		}
-		digests := w.table.digests(row)
+		digests := w.table.digests(row, row.Fate == Inserted)
 		if former != nil {
-			digests = append(digests, w.table.digests(former)...)
+			digests = append(digests, w.table.digests(former, false)...)
 		}
 		slices.Sort(digests)
 		for _, digest := range slices.Compact(digests) {
@@ -61,7 +61,7 @@ func (w *Writer) related(ctx context.Context, notes sqlstore.Notes, rows []Row) 
 	for len(rows) > 0 {
 		var digests []int64
 		for i := range rows {
-			for _, digest := range append(w.table.digests(&rows[i]), w.table.references(&rows[i])...) {
+			for _, digest := range append(w.table.digests(&rows[i], !w.table.into.Update), w.table.references(&rows[i])...) {
 				if !asked[digest] {
 					asked[digest], digests = true, append(digests, digest)
 				}
@@ -95,7 +95,7 @@ func (w *Writer) readFormer(ctx context.Context, row *Row) error {
 	values, packed := row.appendValues(nil), []byte(nil)
 	for i, place := range row.shape.guarded {
 		c := row.shape.columns[place]
-		v, _ := valueOf(stored[i]) // drivers give plain values
+		v, _ := valueOf(stored[i], false) // drivers give plain values
 		if v.kind == bytes && c.class != bytesClass {
 			v.kind = text
 		}

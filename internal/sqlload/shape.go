@@ -10,7 +10,8 @@ import (
 type use = byte
 
 const (
-	omitted use = iota
+	omitted        use = iota
+	leftToDatabase     // on purpose, so a row that does this with its key is new
 	written
 	insertedOnly // an update leaves it alone
 )
@@ -40,17 +41,24 @@ func (known shapes) of(t *Table, uses []use) (*shape, error) {
 	}
 	s := &shape{uses: string(uses), copyable: !t.noCopy}
 	var names []string
+	lacksKey := false
 	for i, c := range t.columns {
-		if uses[i] == omitted {
+		isKey := slices.Contains(t.key, c)
+		if uses[i] < written {
+			lacksKey = lacksKey || isKey && uses[i] == omitted
 			continue
 		}
-		if c.generated {
+		if c.generated && !isKey {
 			return nil, mistake("the database generates the column %q, so a row cannot give it: leave it out", c.name)
 		}
+		if c.obstacle != "" {
+			return nil, mistake("the column %q cannot be loaded, because %s", c.name, c.obstacle)
+		}
 		place := len(s.columns)
-		s.columns, names, s.copyable = append(s.columns, c), append(names, c.quoted), s.copyable && c.binary != noBinary
+		s.columns, names, s.copyable = append(s.columns, c), append(names, c.quoted), s.copyable && c.binary != noBinary && !c.generated
+		s.singly = s.singly || t.key != nil && c.noUnion
 		switch {
-		case slices.Contains(t.key, c):
+		case isKey:
 			s.key = append(s.key, place)
 		case uses[i] == written && c.guarded:
 			s.updated, s.guarded = append(s.updated, place), append(s.guarded, place)
@@ -59,12 +67,15 @@ func (known shapes) of(t *Table, uses []use) (*shape, error) {
 		}
 	}
 	if len(s.key) < len(t.key) {
+		s.key = nil
+	}
+	if lacksKey {
 		return nil, mistake("a row lacks a column of the Key %q", t.into.Key)
 	}
 	if len(names) == 0 {
 		return nil, fmt.Errorf("a row has none of the columns of %s", t.quoted)
 	}
-	s.singly = t.insertsDiffer || t.key != nil && t.updatesDiffer || slices.ContainsFunc(t.selfKeys, func(k *constraint) bool { return !t.canFollow(k, uses) })
+	s.singly = s.singly || t.insertsDiffer || t.key != nil && t.updatesDiffer || slices.ContainsFunc(t.selfKeys, func(k *constraint) bool { return !t.canFollow(k, uses) })
 	if len(known) == maxShapes {
 		clear(known)
 	}

@@ -61,12 +61,15 @@ func Open(ctx context.Context, db sqlstore.Session, dialect sqlstore.Dialect, in
 		if err != nil {
 			return nil, fmt.Errorf("Into.Key: %w", err)
 		}
+		if dialect == sqlstore.MySQL && c.single {
+			return nil, mistake("the Key %q is a FLOAT, which equals no number as it was written", name)
+		}
 		t.key = append(t.key, c)
 		// In bulk, MySQL would compare such keys as floats.
 		t.updatesDiffer = t.updatesDiffer || dialect == sqlstore.MySQL && (c.class == decimalClass || c.unsigned64)
 	}
 	if t.key != nil && !slices.ContainsFunc(t.constraints, t.makesKeyUnique) {
-		return nil, fmt.Errorf("the table %s has no unique index on the Key %q, so that could match several rows: add one", t.quoted, into.Key)
+		return nil, fmt.Errorf("the table %s has no unique index on the Key %q, so that could match several rows: add one, on whole columns and with no WHERE", t.quoted, into.Key)
 	}
 	return t, nil
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	tablecolumn "github.com/baton/baton/internal/table/column"
@@ -86,28 +87,28 @@ type reader func(reflect.Value) (value, error)
 
 var errNoColumnType = errors.New("is of a type that no column holds: give it a method Value, as database/sql/driver.Valuer has")
 
-// readerFor returns nil for a type that is no value.
-func readerFor(t reflect.Type) reader {
+// readerFor returns nil for a type that is no value. A number that can spell itself, such as a status, does so if asText.
+func readerFor(t reflect.Type, asText bool) reader {
 	pointer := reflect.PointerTo(t)
+	marshals := pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 	switch {
 	case t.Kind() == reflect.Pointer:
-		return pointerReader(readerFor(t.Elem()))
+		return nullable(readerFor(t.Elem(), asText), reflect.Value.IsNil, reflect.Value.Elem)
+	case t.PkgPath() == "database/sql" && strings.HasPrefix(t.Name(), "Null["): // its Value would hide the type
+		return nullable(readerFor(t.Field(0).Type, asText),
+			func(v reflect.Value) bool { return !v.Field(1).Bool() }, func(v reflect.Value) reflect.Value { return v.Field(0) })
 	case t.Kind() == reflect.Interface:
-		return func(v reflect.Value) (value, error) { return valueOf(v.Interface()) }
+		return func(v reflect.Value) (value, error) { return valueOf(v.Interface(), asText) }
 	case t == reflect.TypeFor[time.Time]():
 		return func(v reflect.Value) (value, error) { return instantValue(*v.Addr().Interface().(*time.Time)), nil }
 	case t == reflect.TypeFor[time.Duration]():
 		return func(v reflect.Value) (value, error) { return value{kind: duration, number: v.Int()}, nil }
 	case pointer.Implements(reflect.TypeFor[driver.Valuer]()):
 		return readValuer
-	}
-	if read := plainReader(t); read != nil {
-		return read
-	}
-	if pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+	case marshals && (asText || plainReader(t) == nil):
 		return readMarshaler
 	}
-	return nil
+	return plainReader(t)
 }
 
 func plainReader(t reflect.Type) reader {
@@ -124,21 +125,21 @@ func plainReader(t reflect.Type) reader {
 		return func(v reflect.Value) (value, error) { return floatValue(v.Float()), nil }
 	case t.Kind() == reflect.Float32:
 		return readFloat32
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return readBytes
 	}
 	return nil
 }
 
-func pointerReader(read reader) reader {
+func nullable(read reader, isNull func(reflect.Value) bool, inner func(reflect.Value) reflect.Value) reader {
 	if read == nil {
 		return nil
 	}
 	return func(v reflect.Value) (value, error) {
-		if v.IsNil() {
+		if isNull(v) {
 			return value{}, nil
 		}
-		return read(v.Elem())
+		return read(inner(v))
 	}
 }
 
@@ -169,7 +170,7 @@ func readValuer(v reflect.Value) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	return valueOf(plain)
+	return valueOf(plain, false)
 }
 
 func readMarshaler(v reflect.Value) (value, error) {
@@ -178,7 +179,7 @@ func readMarshaler(v reflect.Value) (value, error) {
 }
 
 // valueOf is for a value whose type is not known beforehand, such as a record's.
-func valueOf(x any) (value, error) {
+func valueOf(x any, asText bool) (value, error) {
 	switch x := x.(type) {
 	case nil:
 		return value{}, nil
@@ -193,7 +194,7 @@ func valueOf(x any) (value, error) {
 	case time.Time:
 		return instantValue(x), nil
 	}
-	read := readerFor(reflect.TypeOf(x))
+	read := readerFor(reflect.TypeOf(x), asText)
 	if read == nil {
 		return value{}, fmt.Errorf("%T %w", x, errNoColumnType)
 	}

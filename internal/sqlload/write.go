@@ -27,7 +27,7 @@ func (w *Writer) write(ctx context.Context, rows []*Row) (culprit int, err error
 		}
 		return -1, nil
 	}
-	if t.key != nil {
+	if rows[0].shape.key != nil {
 		return -1, w.inStatements(rows, func(rows []*Row) error { return w.merge(ctx, rows) })
 	}
 	err = w.insert(ctx, rows)
@@ -191,7 +191,11 @@ func (w *Writer) query(ctx context.Context, s *statement, each func(sqlstore.Row
 	if err := w.flush(ctx); err != nil {
 		return err
 	}
-	return w.tx.Prepared.Query(ctx, s.sql.String(), s.args, each)
+	err := w.tx.Prepared.Query(ctx, s.sql.String(), s.args, each)
+	if err == nil && w.table.dialect == sqlstore.MySQL {
+		return sqlstore.Warning(ctx, w.tx.Session)
+	}
+	return err
 }
 
 // flush sends the statements that must come first. Only MySQL takes no more than one at a time.

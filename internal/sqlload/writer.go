@@ -33,8 +33,9 @@ type Writer struct {
 	// former is set in a dry run. It has, by place, the rows whose unique values an update changed, as they were.
 	former map[int64]*Row
 
-	chosen []*Row
-	buffer []byte
+	doubted int64 // the place of the last row that got a second try
+	chosen  []*Row
+	buffer  []byte
 }
 
 // NewWriter returns one that has no batch yet.
@@ -140,6 +141,11 @@ func (w *Writer) pace(rows int, took time.Duration) {
 func (w *Writer) refuse(err error) {
 	row := &w.rows.List[w.splitter.At()]
 	refusal, _ := w.table.dialect.Refusal(err)
+	if refusal.Cause == sqlstore.Duplicate && row.shape.key != nil && row.Fate == Inserted && w.doubted != row.Place {
+		w.doubted = row.Place // someone else may have inserted its key since the lookup
+		w.splitter.Failed(w.splitter.At()+1, -1, err)
+		return
+	}
 	row.Fate, row.Problem = Refused, new(refusal.Problem())
 	row.Problem.Column = "" // unless it is one of this table's
 	if c := w.table.culprit(refusal); c != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/baton/baton/internal/saved"
@@ -94,7 +95,7 @@ func driverCause(text string) Cause {
 
 var postgresCauses = map[string]Cause{
 	"23505": Duplicate, "23P01": Duplicate, "23503": ForeignKey, "23001": ForeignKey, "23502": Required, "22004": Required,
-	"22001": TooLong, "22003": OutOfRange, "22008": OutOfRange, "P0001": Trigger, "P0004": Trigger, "22": Invalid, "23": Check,
+	"22001": TooLong, "22003": OutOfRange, "22008": OutOfRange, "428C9": Invalid, "P0": Trigger, "22": Invalid, "23": Check,
 }
 
 // postgresKey matches the start of "Key (email)=(…)" in any language.
@@ -108,6 +109,12 @@ func postgresRefusal(err error) (r Refusal) {
 	state, routine := reply.SQLState(), textField(reply, "Routine")
 	r.Cause = cmp.Or(postgresCauses[state], postgresCauses[state[:min(len(state), 2)]])
 	switch {
+	case state == "2200H": // a sequence has run out
+		r.Cause = ""
+	case routine == "exec_stmt_raise" && r.Cause == "" && !slices.Contains([]string{"08", "40", "53", "55", "57"}, state[:2]): // those ask for a retry
+		r.Cause = Trigger
+	case state == "21000" && (routine == "ExecOnConflictUpdate" || routine == "ExecMergeMatched"): // one statement has a key twice
+		r.Cause = Duplicate
 	case routine == "ExecWithCheckOptions":
 		r.Cause = Policy
 	case state == "54000" && textField(reply, "ConstraintName", "Constraint") != "" || routine == "index_form_tuple_context" || routine == "index_form_tuple":
@@ -149,7 +156,7 @@ var mysqlCauses = map[string]Cause{
 	"1048": Required, "1263": Required, "1364": Required, "1406": TooLong, "1264": OutOfRange, "1690": OutOfRange,
 	"1265": Invalid, "1366": Invalid, "1292": Invalid, "1299": Invalid, "1300": Invalid, "1411": Invalid, "1977": Invalid,
 	"1267": Invalid, "1270": Invalid, "1271": Invalid, "3988": Invalid, // a text that the column's character set lacks
-	"3819": Check, "4025": Check, "45000": Trigger, "22": Invalid, "23": Check,
+	"3819": Check, "4025": Check, "1644": Trigger, "1643": Trigger, "22": Invalid, "23": Check,
 }
 
 var (
@@ -161,9 +168,12 @@ func mysqlRefusal(err error) (r Refusal) {
 	state, number := codesOf(err)
 	_, message, _ := strings.Cut(err.Error(), "): ")
 	r.Cause = cmp.Or(mysqlCauses[number], mysqlCauses[state], mysqlCauses[state[:min(len(state), 2)]])
-	if r.Cause == Duplicate {
+	switch {
+	case number == "167" || number == "1644" && strings.HasPrefix(state, "40"): // a sequence has run out, or a trigger asks for a retry
+		r.Cause = ""
+	case r.Cause == Duplicate:
 		r.Constraint = submatch(mysqlKey, message)
-	} else {
+	default:
 		r.Column = submatch(mysqlColumn, message)
 	}
 	return r

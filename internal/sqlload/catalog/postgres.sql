@@ -21,21 +21,29 @@ SELECT CASE WHEN relkind NOT IN ('r', 'p') THEN 'it is not a table' WHEN relhasr
 FROM pg_class WHERE oid = $1::text::regclass;
 
 -- columns: a domain stands for its base type.
-SELECT attname::text, CASE WHEN base.typtype = 'e' THEN 'enum' ELSE base.typname::text END, format_type(base.oid, -1),
-    greatest(atttypmod, own.typtypmod)::int8, (attidentity <> '')::int::int8,
-    atthasdef OR attidentity <> '' OR own.typdefault IS NOT NULL, attgenerated <> '' OR attidentity = 'a'
-FROM pg_attribute JOIN pg_type own ON own.oid = atttypid
-JOIN pg_type base ON base.oid = CASE WHEN own.typtype = 'd' THEN own.typbasetype ELSE own.oid END
-WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
+WITH RECURSIVE typed AS (
+    SELECT attnum AS place, atttypid AS type, atttypmod AS size, false AS has_default
+    FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
+    UNION ALL SELECT place, typbasetype, greatest(size, typtypmod), has_default OR typdefault IS NOT NULL
+    FROM typed JOIN pg_type ON oid = type AND typtype = 'd'
+)
+SELECT attname::text, CASE WHEN typtype = 'e' THEN 'enum' ELSE typname::text END, format_type(type, -1), size::int8, -1::int8,
+    atthasdef OR attidentity <> '' OR has_default,
+    attidentity <> '' OR EXISTS (SELECT FROM pg_attrdef, regexp_matches(adbin::text, ':funcid (\d+)', 'g') called
+        JOIN pg_proc ON pg_proc.oid = called[1]::oid AND provolatile = 'v' WHERE adrelid = attrelid AND adnum = attnum),
+    attgenerated <> '' OR attidentity = 'a'
+FROM typed JOIN pg_type ON oid = type AND typtype <> 'd' JOIN pg_attribute ON attrelid = $1::text::regclass AND attnum = place ORDER BY place;
 
--- constraints: the sort and name of each, and a column of it. A foreign key to the table itself also has the column referred to.
+-- constraints: the sort and name of each, and a column of it. A foreign key to the table itself also has the column referred to,
+-- and a unique index a word there if NULLs conflict in it.
 SELECT * FROM (
-    SELECT CASE WHEN indisunique AND indisvalid AND indexprs IS NULL AND indpred IS NULL THEN 'key' ELSE 'unique' END,
-        relname::text, attname::text, ''
+    SELECT CASE WHEN indrelid = $1::text::regclass AND indisunique AND indisvalid AND indexprs IS NULL AND indpred IS NULL THEN 'key' ELSE 'unique' END,
+        relname::text, attname::text, CASE WHEN pg_get_indexdef(indexrelid) LIKE '%NULLS NOT DISTINCT%' THEN 'nulls' ELSE '' END
     FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
     JOIN pg_attribute ON attrelid = indrelid
         AND (attnum = ANY (indkey[0:indnkeyatts - 1]) OR concat(indexprs) LIKE '%:varattno ' || attnum || ' %')
-    WHERE indrelid = $1::text::regclass AND (indisunique OR indisexclusion)
+    WHERE (indisunique OR indisexclusion) AND (indrelid = $1::text::regclass
+        OR NOT relispartition AND indrelid IN (SELECT relid FROM pg_partition_tree($1::text::regclass)))
     UNION ALL
     SELECT 'condition', '', attname::text, ''
     FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND concat(indpred) LIKE '%:varattno ' || attnum || ' %'

@@ -1,13 +1,17 @@
 -- table: see postgres.sql. Triggers act row by row, but foreign keys are checked at the end of a statement.
 SELECT CASE WHEN type <> 'table' THEN 'it is not a table'
         WHEN (SELECT foreign_keys FROM pragma_foreign_keys) AND sql LIKE '%INITIALLY%DEFERRED%'
-        THEN 'SQLite checks its deferred foreign key only at a commit, too late to tell which row broke it: make the key immediate' ELSE '' END,
+        THEN 'SQLite checks its deferred foreign key only at a commit, too late to tell which row broke it: make the key immediate'
+        WHEN EXISTS (SELECT 1 FROM $master WHERE tbl_name = t.name COLLATE NOCASE
+            AND (sql LIKE '%ON CONFLICT ROLLBACK%' OR replace(sql, ' ', '') LIKE '%RAISE(ROLLBACK%'))
+        THEN 'a bad row would undo the whole transaction: write ABORT for ROLLBACK in its constraints and triggers' ELSE '' END,
     TRUE, sql LIKE '%ON CONFLICT%',
     sql LIKE '%ON CONFLICT%' OR EXISTS (SELECT 1 FROM $master WHERE type = 'trigger' AND tbl_name = t.name COLLATE NOCASE)
 FROM $master t WHERE name = $table COLLATE NOCASE AND type IN ('table', 'view');
 
 -- columns
-SELECT name, '', type, -1, -1, dflt_value IS NOT NULL OR pk = 1 AND upper(type) = 'INTEGER', hidden > 1
+SELECT name, '', type, -1, -1, dflt_value IS NOT NULL OR pk = 1 AND upper(type) = 'INTEGER',
+    pk = 1 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 OR coalesce(dflt_value, '') LIKE '%random%(%', hidden > 1
 FROM pragma_table_xinfo($table, $schema) ORDER BY cid;
 
 -- constraints: an INTEGER PRIMARY KEY has no index, and an index on an expression has no column's name.

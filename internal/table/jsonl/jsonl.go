@@ -4,11 +4,15 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/table/input"
@@ -29,6 +33,9 @@ type Reader[T any] struct {
 	lines   *bufio.Scanner
 	maxSize int
 	started bool // a line that is not blank has been seen
+	line    []byte
+	keys    []string // that T has fields for
+	absent  *[]string
 }
 
 // Open reads from the first line, or from after a cursor.
@@ -98,7 +105,7 @@ func (r *Reader[T]) Next() (value T, problem *input.Problem, err error) {
 			continue
 		}
 		first := !r.started
-		r.started = true
+		r.started, r.line = true, line
 		problem = r.decode(line, &value)
 		if problem != nil && first && (line[0] == '[' && problem.Column == "" || string(line) == "{") {
 			return value, nil, input.Refuse("line %d begins a JSON document, not JSON Lines: write one value a line, as jq -c does", r.Cursor.Line)
@@ -109,6 +116,39 @@ func (r *Reader[T]) Next() (value T, problem *input.Problem, err error) {
 		return value, nil, err
 	}
 	return value, nil, io.EOF
+}
+
+// Absent names the fields of a struct T that the last line has no key for. Its answer is the same pointer for as
+// long as they are the same.
+func (r *Reader[T]) Absent() *[]string {
+	t := reflect.TypeFor[T]()
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	var object map[string]json.RawMessage
+	if t.Kind() != reflect.Struct || json.Unmarshal(r.line, &object) != nil {
+		return new([]string)
+	}
+	if r.keys == nil {
+		r.keys = keysOf(t)
+	}
+	absent := slices.Clone(r.keys)
+	for key := range object {
+		absent = slices.DeleteFunc(absent, func(name string) bool { return strings.EqualFold(name, key) })
+	}
+	if r.absent == nil || !slices.Equal(*r.absent, absent) {
+		r.absent = &absent
+	}
+	return r.absent
+}
+
+func keysOf(t reflect.Type) (keys []string) {
+	for _, f := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.IsExported() && !f.Anonymous && name != "-" {
+			keys = append(keys, cmp.Or(name, f.Name))
+		}
+	}
+	return keys
 }
 
 func (r *Reader[T]) decode(line []byte, value *T) *input.Problem {

@@ -157,6 +157,40 @@ func loadTests[Tx any]() []test[Tx] {
 			})
 			f.expectDead(id, `the file lacks the column "note"`)
 		}},
+		{"an update leaves alone the keys that a JSON line lacks", func(f *fixture[Tx]) {
+			type line struct {
+				ID   int64
+				Name string
+				Text string `json:"remark" db:"note"`
+			}
+			dir := f.TempDir()
+			must.Do(os.WriteFile(filepath.Join(dir, "lines"), []byte(`{"id":1,"name":"Ann"}`+"\n"+`{"id":2,"remark":"new"}`+"\n"+`{"id":2,"name":"Bo","remark":""}`), 0o600))
+			load(f, iteration.JSONLines[line](checkpoint.Dir(dir), "lines"), f.createStaff(), same)
+			f.expectTexts("staff", f.texts("SELECT * FROM staff ORDER BY id", 4), []string{"1 Ann kept 3", "2 Bo  7"})
+		}},
+		{"an update is refused if a record's empty value may come from a column that the file lacks", func(f *fixture[Tx]) {
+			type remarked struct {
+				ID     int64
+				Remark string `csv:",optional"`
+			}
+			id, _ := load(f, file[remarked](f, "id\n1\n"), f.createStaff(), func(_ context.Context, r remarked) (iteration.Record, error) {
+				return iteration.Record{"id": r.ID, "note": r.Remark}, nil
+			})
+			f.expectDead(id, `the file lacks the column "Remark"`)
+		}},
+		{"a load leaves to the database the numbers that it gives", func(f *fixture[Tx]) {
+			numbered := map[sqlstore.Dialect]string{sqlstore.Postgres: "bigserial", sqlstore.MySQL: "bigint AUTO_INCREMENT", sqlstore.SQLite: "integer"}
+			f.exec("CREATE TABLE numbered (id " + numbered[f.tables.Dialect] + " PRIMARY KEY, n bigint UNIQUE, tenant bigint, UNIQUE (tenant, id))")
+			type chosen struct {
+				ID        int64 `db:",omitzero"`
+				N, Tenant int64
+			}
+			byID := sqldb.Into{Table: "numbered", Key: []string{"id"}, Update: true}
+			load(f, iteration.Slice([]chosen{{0, 5, 1}, {1, 6, 1}, {0, 7, 1}}), byID, same)
+			id, _ := load(f, iteration.Slice([]struct{ ID, N int64 }{{0, 6}}), sqldb.Into{Table: "numbered", Key: []string{"n"}, Update: true}, same)
+			f.expectDead(id, "omitzero")
+			f.expectTexts("numbered", f.texts("SELECT id, n FROM numbered ORDER BY id", 2), []string{"1 6", "2 7"})
+		}},
 		{"names stay names", func(f *fixture[Tx]) {
 			table, column := "a\"b`; DROP TABLE seen; --?", "c\"d` = $1"
 			quote := f.tables.Dialect.Quote

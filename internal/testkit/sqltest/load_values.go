@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"math"
 	"net/netip"
 	"strings"
@@ -31,7 +32,7 @@ type valueCase struct {
 var valueCases = map[string][]valueCase{
 	"pms bigint": {
 		{int8(-3), "-3"}, {int64(math.MinInt64), "-9223372036854775807 - 1"}, {"+007", "7"}, {2.0, "2"}, {"3.00", "3"}, {true, "1"}, {nil, "NULL"},
-		{new(5), "5"}, {sql.Null[int]{V: 6, Valid: true}, "6"}, {sql.NullInt64{}, "NULL"},
+		{new(5), "5"}, {slog.LevelWarn, "4"}, {sql.Null[int]{V: 6, Valid: true}, "6"}, {sql.NullInt64{}, "NULL"},
 		{2.5, "precision"}, {"1e3", "invalid"}, {"12abc", "invalid"}, {"", "invalid"}, {uint64(math.MaxUint64), "range"}, {1e30, "range"}, {noon, "invalid"},
 	},
 	"pm integer":        {{math.MaxInt32, "2147483647"}, {3_000_000_000, "range"}},
@@ -44,11 +45,19 @@ var valueCases = map[string][]valueCase{
 	"p numeric":                         {{"123456789012345678901234567890.0000000001", "123456789012345678901234567890.0000000001"}},
 	"s decimal(30, 2)":                  {{"12.50", "12.5"}, {"1234567890123456.78", "precision"}},
 	"pms double precision":              {{0.1, "0.1"}, {float32(0.1), "0.1"}, {"1.25", "1.25"}, {3, "3"}, {int64(1<<53 + 1), "precision"}, {math.NaN(), "invalid"}},
-	"p real":                            {{0.1, "0.1::real"}, {16777217, "precision"}, {0.123456789, "precision"}},
+	"p real":                            {{0.1, "0.1::real"}, {sql.Null[float32]{V: 0.1, Valid: true}, "0.1::real"}, {16777217, "precision"}, {0.123456789, "precision"}},
 	"m float":                           {{0.5, "0.5"}, {16777217, "precision"}},
 	"pm varchar(3)":                     {{"äöü", "'äöü'"}, {12, "'12'"}, {"", "''"}, {"abcd", "length"}, {"abc  ", "length"}, {"\xff", "invalid"}},
 	"p text":                            {{"a\x00b", "invalid"}, {netip.MustParseAddr("::1"), "'::1'"}},
-	"m tinytext":                        {{"a", "'a'"}, {strings.Repeat("x", 255) + " ", "invalid"}},
+	"m tinytext CHARACTER SET utf8mb4":  {{"a", "'a'"}, {strings.Repeat("x", 255) + " ", "length"}, {strings.Repeat("ä", 150), "length"}, {"b", "'b'"}},
+	"m bit(8)":                          {{5, "5"}, {1, "1"}, {256, "range"}},
+	"m double(5, 2)":                    {{123.5, "123.5"}, {12345.5, "range"}},
+	"m binary(2)":                       {{[]byte{1, 0}, "x'0100'"}, {[]byte{1}, "invalid"}},
+	"m set('a', 'b')":                   {{"a,b", "'a,b'"}, {3, "invalid"}},
+	"pms varchar(9)":                    {{slog.LevelWarn, "'WARN'"}},
+	"p numeric(9, 2)[]":                 {{`{0.12, NULL,"3"}`, "'{0.12,NULL,3}'"}, {"{0.125}", "precision"}},
+	"p date[]":                          {{"{03/04/2024}", "invalid"}},
+	"p name":                            {{strings.Repeat("x", 64), "length"}},
 	"m varchar(9) CHARACTER SET latin1": {{"a", "'a'"}, {"日本", "invalid"}},
 	"m enum('a', 'it''s')":              {{"it's", "'it''s'"}, {1, "invalid"}, {"b", "invalid"}},
 	"ps boolean":                        {{true, "TRUE"}, {"false", "FALSE"}, {2, "invalid"}},
@@ -61,8 +70,8 @@ var valueCases = map[string][]valueCase{
 	"p jsonb":                           {{`{"a": [1]}`, `'{"a":[1]}'`}, {[]byte("2"), "'2'"}, {"{", "invalid"}},
 	"p bytea":                           {{[]byte{0, 0xff}, `'\x00ff'`}},
 	"ms blob":                           {{[]byte{0, 0xff}, "x'00ff'"}, {[]byte{}, "x''"}},
-	"p interval":                        {{-90 * time.Minute, "'-1.5 hours'"}, {"1 day", "'1 day'"}, {"soon", "invalid"}},
-	"pm time(0)":                        {{"09:30:00.000", "'09:30'"}, {90 * time.Minute, "'01:30'"}, {"09:30:00.5", "precision"}, {noon, "invalid"}, {930, "invalid"}},
+	"p interval":                        {{-90 * time.Minute, "'-1.5 hours'"}, {"1 day", "'1 day'"}, {"soon", "invalid"}, {"5", "invalid"}, {sql.Null[time.Duration]{V: time.Hour, Valid: true}, "'1 hour'"}},
+	"pm time(0)":                        {{"09:30:00.000", "'09:30'"}, {90 * time.Minute, "'01:30'"}, {"09:30:00.5", "precision"}, {noon, "invalid"}, {930, "invalid"}, {"930", "invalid"}, {"2024-01-01 10:00:00", "invalid"}},
 	"p integer[]":                       {{"{1,2}", "'{1,2}'"}, {"{3000000000}", "range"}},
 }
 
