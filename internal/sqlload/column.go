@@ -54,6 +54,7 @@ type column struct {
 	hasDefault  bool
 	generated   bool   // it cannot be written
 	hasSequence bool   // its default is new each time: the next number, or a random one
+	required    bool   // it is NOT NULL, in MySQL but not MariaDB
 	zeroIsNext  bool   // MySQL stores the next number of its sequence in place of a zero
 	guarded     bool   // a unique index depends on it
 	inCondition bool   // through its WHERE
@@ -148,6 +149,7 @@ func (c *column) takesWords() bool {
 var mysqlIntegers = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 
 func (c *column) setMySQL(d described) {
+	c.required = strings.Contains(d.declared[strings.LastIndexByte(d.declared, ')')+1:], " required ") && !c.hasSequence
 	switch name := d.typeName; {
 	case mysqlIntegers[name] > 0:
 		c.setInteger(mysqlIntegers[name], strings.Contains(d.declared, "unsigned"))

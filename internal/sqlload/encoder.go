@@ -124,7 +124,7 @@ func (e *Encoder[T, R]) Append(rows *Rows, item *T, row *R, place int64) (proble
 	for _, c := range e.last.columns {
 		given := &e.values[c.index]
 		v, cause := c.fit(*given)
-		if v.kind == null && slices.Contains(e.table.key, c) {
+		if v.kind == null && e.table.refusesNull(c) {
 			cause = sqlstore.Required
 		}
 		if c.hasSequence && v.kind == integer && v.number == 0 && e.table.into.Update && e.uses[c.index] == written && !slices.Contains(e.table.key, c) {

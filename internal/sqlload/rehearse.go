@@ -14,8 +14,11 @@ import (
 // rows of earlier ones. So each row that took or freed a unique value is noted under a digest of that value,
 // and before a batch is tried, the rows that share a digest with it are written again.
 
-// maxRelated bounds the earlier rows that one batch may depend on.
-const maxRelated = 100_000
+// These bound the earlier rows that one batch may depend on.
+const (
+	maxRelated      = 100_000
+	maxRelatedBytes = 32 << 20
+)
 
 // Rehearse starts a dry run of the batch's rows up to limit. It comes after Begin.
 func (w *Writer) Rehearse(ctx context.Context, notes sqlstore.Notes, limit int) error {
@@ -58,7 +61,7 @@ func (w *Writer) undo(ctx context.Context, from int) (notes []sqlstore.Seen, _ e
 // related returns, in order, the earlier rows on which some depend, and those on which these do.
 func (w *Writer) related(ctx context.Context, notes sqlstore.Notes, rows []Row) ([]Row, error) {
 	found, asked, known := map[int64]Row{}, map[int64]bool{}, shapes{}
-	for len(rows) > 0 {
+	for size := 0; len(rows) > 0; {
 		var digests []int64
 		for i := range rows {
 			for _, digest := range append(w.table.digests(&rows[i], !w.table.into.Update), w.table.references(&rows[i])...) {
@@ -70,16 +73,16 @@ func (w *Writer) related(ctx context.Context, notes sqlstore.Notes, rows []Row) 
 		var unreadable error
 		rows = nil
 		err := notes.Find(ctx, digests, func(note sqlstore.Seen) {
-			if _, has := found[note.Place]; !has && note.Place > 0 && unreadable == nil {
+			if _, has := found[note.Place]; !has && note.Place > 0 && unreadable == nil && size <= maxRelatedBytes {
 				found[note.Place], unreadable = w.table.unmarshal(note, known)
-				rows = append(rows, found[note.Place])
+				rows, size = append(rows, found[note.Place]), size+len(note.Data)
 			}
 		})
 		if err = cmp.Or(err, unreadable); err != nil {
 			return nil, err
 		}
-		if len(found) > maxRelated {
-			return nil, mistake("a dry run cannot follow rows that depend on more than %d earlier ones: load the file without one", maxRelated)
+		if len(found) > maxRelated || size > maxRelatedBytes {
+			return nil, mistake("a dry run cannot follow rows that depend on more than %d earlier ones, or %d MiB of them: load the file without one", maxRelated, maxRelatedBytes>>20)
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b Row) int { return cmp.Compare(a.Place, b.Place) }), nil

@@ -69,13 +69,19 @@ func Open(ctx context.Context, db sqlstore.Session, dialect sqlstore.Dialect, in
 		t.updatesDiffer = t.updatesDiffer || dialect == sqlstore.MySQL && (c.class == decimalClass || c.unsigned64)
 	}
 	if t.key != nil && !slices.ContainsFunc(t.constraints, t.makesKeyUnique) {
-		return nil, fmt.Errorf("the table %s has no unique index on the Key %q, so that could match several rows: add one, on whole columns and with no WHERE", t.quoted, into.Key)
+		return nil, fmt.Errorf("the table %s has no unique index on the Key %q, so that could match several rows: add one, on whole columns, with no WHERE or COLLATE", t.quoted, into.Key)
 	}
 	return t, nil
 }
 
 func (t *Table) makesKeyUnique(k *constraint) bool {
 	return k.sort == plainKey && !slices.ContainsFunc(k.columns, func(c *column) bool { return !slices.Contains(t.key, c) })
+}
+
+// refusesNull reports whether a NULL must not be sent. Once MySQL has refused one in a table with triggers, it
+// refuses good updates of that column too.
+func (t *Table) refusesNull(c *column) bool {
+	return slices.Contains(t.key, c) || c.required && t.into.Update && t.updatesDiffer
 }
 
 // column finds one by its name or, failing that, whatever the name's case and spacing. Its error is not

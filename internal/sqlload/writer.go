@@ -57,11 +57,12 @@ func (w *Writer) Begin(tx sqlstore.Bulk) {
 		return
 	}
 	w.prefix = []string{"SET CONSTRAINTS ALL IMMEDIATE"} // at the commit it would be too late to leave one row out
-	if w.table.key != nil && !w.table.updatesDiffer {
-		// The planner would rather read the whole table for every batch, and keeps a plan made while that was small.
-		for _, setting := range []string{"enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
-			w.prefix = append(w.prefix, "SET LOCAL "+setting+" = off")
-		}
+	// The planner would rather read the whole table for every batch, and keeps a plan made while that was small.
+	if w.table.key != nil {
+		w.prefix = append(w.prefix, "SET LOCAL enable_seqscan = off", "SET LOCAL jit = off")
+	}
+	if w.table.key != nil && !w.table.updatesDiffer { // a trigger may need these
+		w.prefix = append(w.prefix, "SET LOCAL enable_hashjoin = off", "SET LOCAL enable_mergejoin = off")
 	}
 }
 

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -64,7 +65,16 @@ func (n Notes) Find(ctx context.Context, digests []int64, each func(Seen)) error
 // addSeen goes in the order of the index, which touches each of its pages once.
 func (l *Loop[Tx]) addSeen(ctx context.Context, notes []Seen) error {
 	slices.SortFunc(notes, func(a, b Seen) int { return cmp.Compare(a.Digest, b.Digest) })
-	t := tables{l.Bulk().Prepared, l.db.Dialect}
+	bulk := l.Bulk()
+	if bulk.Copy != nil && len(notes) > 0 {
+		var lines []byte
+		for _, note := range notes {
+			lines = fmt.Appendf(lines, "%s\t%d\t%d\t\\\\x%x\n", l.id, note.Digest, note.Place, note.Data)
+		}
+		_, err := bulk.Copy(ctx, bytes.NewReader(lines), "COPY baton_seen (loop_id, digest, place, data) FROM STDIN")
+		return explain(err)
+	}
+	t := tables{bulk.Prepared, l.db.Dialect}
 	for len(notes) > 0 {
 		n, size := 0, 0
 		for ; n < min(len(notes), 256) && size < sliceBytes; n++ {

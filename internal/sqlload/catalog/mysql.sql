@@ -8,7 +8,7 @@ SELECT CASE WHEN table_type = 'VIEW' THEN 'it is not a table'
 FROM information_schema.tables t WHERE table_schema = $schema AND table_name = $table;
 
 -- columns
-SELECT column_name, data_type, CONCAT(column_type, ' ', COALESCE(character_set_name, ''), ' ', extra),
+SELECT column_name, data_type, CONCAT(column_type, ' ', COALESCE(character_set_name, ''), ' ', IF(is_nullable = 'NO' AND VERSION() NOT LIKE '%MariaDB%', 'required ', ''), extra),
     CAST(COALESCE(character_maximum_length, numeric_precision, -1) AS SIGNED), CAST(COALESCE(numeric_scale, datetime_precision, -1) AS SIGNED),
     COALESCE(column_default, 'NULL') <> 'NULL' OR extra LIKE '%auto_increment%',
     extra LIKE '%auto_increment%' OR COALESCE(column_default, '') LIKE '%uuid%(%', COALESCE(generation_expression, '') <> ''

@@ -15,10 +15,13 @@ SELECT name, '', type, -1, -1, dflt_value IS NOT NULL OR pk = 1 AND upper(type) 
 FROM pragma_table_xinfo($table, $schema) ORDER BY cid;
 
 -- constraints: an INTEGER PRIMARY KEY has no index, and an index on an expression has no column's name.
+-- One with a collation of its own cannot find a key.
 SELECT 'key', '', name, '' FROM pragma_table_info($table, $schema) WHERE pk > 0
 UNION ALL
-SELECT CASE WHEN l.partial OR i.name IS NULL THEN 'unique' ELSE 'key' END, l.name, coalesce(i.name, ''), ''
-FROM pragma_index_list($table, $schema) l, pragma_index_info(l.name, $schema) i WHERE l."unique" AND l.origin <> 'pk'
+SELECT CASE WHEN l.partial OR i.name IS NULL
+        OR i.coll <> 'BINARY' AND NOT (SELECT sql LIKE '%COLLATE%' FROM $master WHERE type = 'table' AND name = $table COLLATE NOCASE)
+    THEN 'unique' ELSE 'key' END, l.name, coalesce(i.name, ''), ''
+FROM pragma_index_list($table, $schema) l, pragma_index_xinfo(l.name, $schema) i WHERE i.key AND l."unique" AND l.origin <> 'pk'
 UNION ALL
 SELECT 'condition', '', '', '' FROM pragma_index_list($table, $schema) WHERE "unique" AND partial
 UNION ALL
