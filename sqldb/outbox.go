@@ -68,10 +68,12 @@ func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
 }
 
 // Stepper implements [worker.SteppedService], so that package testutil does what [DB.Run] would.
-func (db *DB[Tx]) Stepper(w *worker.Worker) func(context.Context) (worked bool, err error) {
+func (db *DB[Tx]) Stepper(_ context.Context, w *worker.Worker) (step func(context.Context) (worked bool, err error), err error) {
 	return func(ctx context.Context) (bool, error) {
 		r := db.newRelay(w.Client()) // with no memory, since a test's clock may have moved far
-		result, err := r.relay(ctx)
+		// Redis is not told that the outbox is empty. IDs carry the real time, so after an Advance it would
+		// take every new one for too old to be pending.
+		result, err := r.tables.Relay(ctx, r.jobs)
 		if err == nil && !result.Found {
 			err = r.sweepIfDue(ctx)
 		}
@@ -79,7 +81,7 @@ func (db *DB[Tx]) Stepper(w *worker.Worker) func(context.Context) (worked bool, 
 			return false, fmt.Errorf("sqldb: %w", err)
 		}
 		return result.Found, nil
-	}
+	}, nil
 }
 
 // A relay is the work that a DB does for one worker.

@@ -21,6 +21,12 @@ const maxRuns = 100_000
 // of a sqldb.DB, and fires the tasks of a recurring.Scheduler.
 func (e *Env) Drain() {
 	e.t.Helper()
+	if e.armed != nil && !e.armed.stopped {
+		stopped := e.drive(e.armed)
+		if !stopped {
+			return
+		}
+	}
 	e.drive(new(plan))
 }
 

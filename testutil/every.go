@@ -1,16 +1,19 @@
 package testutil
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/worker"
 )
 
 // EveryBoundary runs a job once for each boundary that it has, interrupted there and then resumed, and
 // last with no interruption. Each round calls reset, then enqueue, and in the end check with the job's ID.
+// If the job has to wait, check may call Advance and Drain: the points that come then count too.
 func (e *Env) EveryBoundary(reset func(), enqueue func() (id string, err error), check func(id string)) {
 	e.t.Helper()
-	points := e.everyPoint(trial{reset, enqueue, check}, "interrupt the job", func(c *countdown) *plan {
+	points := e.everyPoint(trial{reset: reset, enqueue: enqueue, check: check}, "interrupt the job", func(c *countdown) *plan {
 		return &plan{fault: run.Terminate, boundary: c.atBoundary}
 	})
 	if points == 0 && !e.t.Failed() {
@@ -25,10 +28,11 @@ func (e *Env) EveryBoundary(reset func(), enqueue func() (id string, err error),
 //   - after a run's last commit, before its outcome is reported
 //
 // It goes through the boundaries twice: losing all since the step began, and losing only the last unit.
-// So work is done again, and check should find that this did no harm.
+// So work is done again, and check should find that this did no harm. The test fails if check leaves a job
+// that was not crashed short of its end.
 func (e *Env) EveryCrash(reset func(), enqueue func() (id string, err error), check func(id string)) {
 	e.t.Helper()
-	job := trial{reset, enqueue, check}
+	job := trial{reset: reset, enqueue: enqueue, check: check, mustEnd: true}
 	points := e.everyPoint(job, "crash the job", func(c *countdown) *plan {
 		return &plan{fault: run.Crash, boundary: c.atBoundary, beforeCommit: c.beforeCommit, beforeReport: c.beforeReport}
 	})
@@ -48,6 +52,7 @@ type trial struct {
 	reset   func()
 	enqueue func() (id string, err error)
 	check   func(id string)
+	mustEnd bool
 }
 
 // everyPoint runs a round for each point that a plan can stop at, and then one that is not stopped. It ends
@@ -79,10 +84,27 @@ func (e *Env) round(job trial, aim string, c *countdown, p *plan) (stopped bool)
 	job.reset()
 	id, err := job.enqueue()
 	e.check(err)
-	stopped = e.drive(p)
+	e.armed = p // also through check, which may advance the clock and drain again
+	defer func() { e.armed = nil }()
 	e.Drain()
 	job.check(id)
-	return stopped
+	if job.mustEnd && !p.stopped && !e.t.Failed() {
+		e.requireEnded(id)
+	}
+	return p.stopped
+}
+
+// requireEnded keeps a job that is waiting from passing for one that has no points left.
+func (e *Env) requireEnded(id string) {
+	e.t.Helper()
+	status, err := e.Client.Status(e.t.Context(), id)
+	if errors.Is(err, worker.ErrNotFound) {
+		return
+	}
+	e.check(err)
+	if !status.State.Ended() {
+		e.t.Fatalf("job %s is still %s, so its later points were not tried: let check call Advance and Drain until it ends, or cancel it", id, status.State)
+	}
 }
 
 // A countdown chooses the n-th point that it is asked about, and can say where that was.

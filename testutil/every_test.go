@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/testkit/must"
@@ -152,4 +153,40 @@ func TestAFamilyIsWholeAfterEveryCrash(t *testing.T) {
 			t.Errorf("%d children ran, and the parent joined %+v", started, joined)
 		}
 	})
+}
+
+func TestEveryCrashReachesThePointsAfterAWait(t *testing.T) {
+	w, bank, snoozed := &witness{TB: t}, new(Bank), false
+	env := testutil.New(w)
+	Order.Handle(env.Worker, func(ctx context.Context, job *orderJob) error {
+		if !snoozed {
+			snoozed = true
+			return worker.Snooze(time.Minute)
+		}
+		return iteration.Do(ctx, job, "charge", func(context.Context) error { return bank.Charge(rand.Text(), job.Args.Cents) })
+	})
+	reset := func() {
+		bank.Reset()
+		snoozed = false
+	}
+	env.EveryCrash(reset, order(t, env), func(string) {
+		env.Advance(time.Hour)
+		env.Drain()
+		w.failed = bank.Cents != 500
+	})
+	if bank.Cents != 1000 {
+		t.Errorf("the last round charged %d cents", bank.Cents)
+	}
+}
+
+func TestEveryCrashRefusesAJobThatIsLeftWaiting(t *testing.T) {
+	r := &recorder{TB: t}
+	env, rated := testutil.New(r), worker.Define[OrderArgs]("rated", worker.RatePer(1, time.Hour))
+	rated.Handle(env.Worker, func(context.Context, *orderJob) error { return nil })
+	defer func() {
+		if recover() != r || !strings.Contains(r.failure, "is still throttled") {
+			t.Errorf("the failure is %q", r.failure)
+		}
+	}()
+	env.EveryCrash(func() {}, func() (string, error) { return rated.Enqueue(t.Context(), env.Client, OrderArgs{}) }, func(string) {})
 }

@@ -47,7 +47,7 @@ func (s *services) forget() {
 	s.list = nil
 }
 
-// start takes the first step of each new service with the clock put back to when it was added, since a
+// start starts each new service with the clock put back to when it was added, since a
 // recurring task has no times from before it was declared.
 func (s *services) start(ctx context.Context, e *engine.Engine) error {
 	s.mu.Lock()
@@ -58,13 +58,13 @@ func (s *services) start(ctx context.Context, e *engine.Engine) error {
 		if service.step != nil || stepper == nil {
 			continue
 		}
-		service.step = stepper()
 		e.Store.Advance(-service.age)
-		_, err := service.step(ctx)
+		step, err := stepper(ctx)
 		e.Store.Advance(service.age)
 		if err != nil {
 			return err
 		}
+		service.step = step
 	}
 	return nil
 }

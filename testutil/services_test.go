@@ -187,3 +187,22 @@ func TestAWrongTaskFailsTheTest(t *testing.T) {
 	}()
 	env.Drain()
 }
+
+func TestTheRealTimeThatJobsTakeBringsNoMoreTicksInOneDrain(t *testing.T) {
+	env, runs := testutil.New(t), 0
+	Meter.Handle(env.Worker, func(context.Context, *meterJob) error {
+		runs++
+		if runs == 1 {
+			time.Sleep(2 * time.Second)
+		}
+		return nil
+	})
+	env.Worker.Add(recurring.Scheduler{Name: "test", Tasks: []recurring.Task{{Key: "t", Kind: Meter.Name(), Schedule: "* * * * * *"}}})
+	env.Advance(time.Second)
+	env.Drain()
+	status, err := recurring.Get(t.Context(), env.Client, "t")
+	must.OK(t, err)
+	if runs == 0 || !status.Next.Before(time.Now().Add(time.Second)) {
+		t.Errorf("after %d runs the next time is %v: it should have passed while the first ran", runs, status.Next)
+	}
+}

@@ -23,6 +23,7 @@ type Env struct {
 	t        testing.TB
 	embedded *miniredis.Miniredis
 	services services
+	armed    *plan // that of a round of EveryBoundary or EveryCrash
 }
 
 type settings struct {

@@ -25,7 +25,8 @@ const (
 )
 
 // Outcome tells a [Middleware] how the run will end now that its handler has returned err, which alone does
-// not say: a handler may drop an interruption, or a step's failure. Only a last commit that fails can change it.
+// not say: a handler may drop an interruption, or a step's failure.
+// A last commit that fails can still change it, and so can an operator who has just cancelled the job.
 //
 // For [RunFailed], failure is the text that the job's [Status] will have, without its [Secret] arguments.
 // Otherwise it is empty.

@@ -34,6 +34,10 @@ func TestAMiddlewareLearnsTheOutcomeThatTheJobGets(t *testing.T) {
 	}{
 		{"nil", func(context.Context, *worker.Job[login]) error { return nil }, worker.RunCompleted, "", worker.Completed},
 		{"an error", func(context.Context, *worker.Job[login]) error { return refused }, worker.RunFailed, "the password [secret] was refused", worker.Retrying},
+		{"a timeout", func(ctx context.Context, _ *worker.Job[login]) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}, worker.RunFailed, "timed out after 20ms\ncontext deadline exceeded", worker.Retrying},
 		{"a snooze", func(context.Context, *worker.Job[login]) error { return worker.Snooze(time.Hour) }, worker.RunSnoozed, "", worker.Scheduled},
 		{"a dropped failure", func(ctx context.Context, job *worker.Job[login]) error {
 			_ = iteration.Do(ctx, job, "try", func(context.Context) error { return refused })
@@ -53,7 +57,11 @@ func TestAMiddlewareLearnsTheOutcomeThatTheJobGets(t *testing.T) {
 			outcome, failure = job.Outcome(err)
 			return err
 		})
-		kind := worker.Define[login]("login", worker.Secret("Password"))
+		timeout := time.Hour
+		if c.name == "a timeout" {
+			timeout = 20 * time.Millisecond
+		}
+		kind := worker.Define[login]("login", worker.Secret("Password"), worker.Timeout(timeout))
 		kind.Handle(env.Worker, c.handle)
 		id := must.Get(kind.Enqueue(t.Context(), env.Client, login{"hunter2"}))
 		env.Drain()

@@ -31,9 +31,10 @@ type Service interface {
 // A SteppedService is a [Service] that package testutil can run too, with no goroutine and no waiting.
 type SteppedService interface {
 	Service
-	// Stepper stands for one call of Run. Each call of step does the next piece of work that is due, and
-	// reports whether there was any. Between calls the test runs the jobs that are ready.
-	Stepper(w *Worker) (step func(ctx context.Context) (worked bool, err error))
+	// Stepper stands for the start of Run. It is called with the test's clock at the time when the service
+	// was added, and should do no work. Each call of step then does the next piece that is due, and reports
+	// whether there was any. Between calls the test runs the jobs that are ready.
+	Stepper(ctx context.Context, w *Worker) (step func(context.Context) (worked bool, err error), err error)
 }
 
 // New returns a worker. Mistakes in the config are reported by [Worker.Run].
@@ -61,7 +62,7 @@ func (w *Worker) Add(services ...Service) {
 			bound.Healthy = checked.Healthy
 		}
 		if stepped, ok := service.(SteppedService); ok {
-			bound.Stepper = func() engine.ServiceStep { return stepped.Stepper(w) }
+			bound.Stepper = func(ctx context.Context) (engine.ServiceStep, error) { return stepped.Stepper(ctx, w) }
 		}
 		e.Services = append(e.Services, bound)
 	}

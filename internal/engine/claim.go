@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -111,15 +110,12 @@ func (c *claim) callHandler() error {
 		defer time.AfterFunc(h.Policy.YieldAfter, c.run.Stop.YieldSoon).Stop()
 	}
 	if h.Policy.Timeout == 0 {
-		return run.Safe(h.Call(ctx, &c.run))
+		return h.Call(ctx, &c.run)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, h.Policy.Timeout, run.Timeout(h.Policy.Timeout))
 	defer cancel()
-	err := run.Safe(h.Call(ctx, &c.run))
-	if cause := context.Cause(ctx); err != nil && run.IsTimeout(cause) && !run.IsTimeout(err) {
-		return errors.Join(cause, err)
-	}
-	return err
+	c.run.TimeLimit = ctx
+	return h.Call(ctx, &c.run)
 }
 
 // outcome puts the end of a run as Redis is told it.

@@ -51,8 +51,8 @@ func (c *Config) beat() time.Duration { return min(c.Lease/8, time.Second) }
 // A Service is a worker.Service, bound to its worker.
 type Service struct {
 	Run     func(context.Context) error
-	Healthy func() error       // may be nil
-	Stepper func() ServiceStep // may be nil
+	Healthy func() error                               // may be nil
+	Stepper func(context.Context) (ServiceStep, error) // may be nil
 }
 
 // A ServiceStep does the next piece of a service's work that is due, and reports whether there was any.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -27,7 +28,7 @@ var voluntary = map[Reason]job.Ending{
 // Outcome says how the run ends if its handler returns err. Before Close it is a forecast, since the last
 // commit may yet fail.
 func (r *Run) Outcome(err error) Outcome {
-	err = Safe(err)
+	err = r.withTimeout(Safe(err))
 	failure, stop := r.failed(), r.Stop.Delivered()
 	if failure != nil && !errors.Is(err, failure) {
 		err = failure
@@ -52,6 +53,17 @@ func (r *Run) Outcome(err error) Outcome {
 		return Outcome{Ending: job.EndSnoozed, Delay: max(time.Duration(snooze), 0)}
 	}
 	return Outcome{Ending: job.EndFailed, Err: err}
+}
+
+// withTimeout names the time limit in an error that came after it.
+func (r *Run) withTimeout(err error) error {
+	if err == nil || r.TimeLimit == nil {
+		return err
+	}
+	if cause := context.Cause(r.TimeLimit); IsTimeout(cause) && !IsTimeout(err) {
+		return errors.Join(cause, err)
+	}
+	return err
 }
 
 // foreseeUnfinished returns the error with which Close would fail a handler that returned nil.

@@ -50,7 +50,8 @@ type Run struct {
 	Host  *Host
 	Stop  Stopper
 
-	FailedUnit *job.Unit // the unit that the handler's error is about
+	FailedUnit *job.Unit       // the unit that the handler's error is about
+	TimeLimit  context.Context // the handler's, if its kind has a Timeout
 
 	attention    atomic.Bool // the next boundary has something to do
 	failure      atomic.Pointer[error]

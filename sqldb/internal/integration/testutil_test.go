@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
@@ -73,5 +74,24 @@ func TestEveryCrashRepeatsOnlyWhatIsOutsideATransaction(t *testing.T) {
 	)
 	if slices.Max(mailsByRound) != 3 {
 		t.Errorf("the rounds sent %v mails, and some should have repeated one", mailsByRound)
+	}
+}
+
+func TestTheOutboxGoesByTheTestsClock(t *testing.T) {
+	pool, db := openDB(t)
+	env := testutil.New(t)
+	env.Worker.Add(db)
+	Bill.Handle(env.Worker, func(context.Context, *worker.Job[BillArgs]) error { return nil })
+	for range 2 { // in the Drain that starts the service, and in a later one
+		env.Advance(24 * time.Hour)
+		tx := must.Get(pool.Begin())
+		id := must.Get(Bill.Enqueue(t.Context(), db.Within(tx, env.Client), BillArgs{}, worker.After(time.Hour)))
+		must.OK(t, tx.Commit())
+		env.Expect(id, worker.Pending, 0, 0)
+		env.Drain()
+		env.Expect(id, worker.Scheduled, 0, 0)
+		env.Advance(time.Hour)
+		env.Drain()
+		env.Expect(id, worker.Completed, 0, 0)
 	}
 }
