@@ -1,6 +1,7 @@
 package baton_test
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -77,6 +78,17 @@ func TestPackageWorkerNamesEveryStateOfTheTable(t *testing.T) {
 	slices.Sort(want)
 	if got := constants(t, "worker", "State"); !slices.Equal(got, want) {
 		t.Errorf("the values of worker.State are %q, want %q", got, want)
+	}
+}
+
+func TestPackageAdminNamesEveryActionOfTheTable(t *testing.T) {
+	var want []string
+	for _, action := range job.Actions() {
+		want = append(want, cmp.Or(map[job.Action]string{job.Reschedule: "run-now"}[action], string(action)))
+	}
+	slices.Sort(want)
+	if got := constants(t, "admin", "Action"); !slices.Equal(got, want) {
+		t.Errorf("the values of admin.Action are %q, want %q", got, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package queue_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -103,7 +104,7 @@ func TestTheScriptsFollowTheTableOfStatesAndActions(t *testing.T) {
 				t.Errorf("%s of a job that is %s: %v", action, state, err)
 			}
 			after, err := s.store.Job(ctx, id)
-			changed := errors.Is(err, queue.ErrNotFound) || after.State != before.State || after.Stop != before.Stop || after.Due != before.Due
+			changed := errors.Is(err, queue.ErrNotFound) || !reflect.DeepEqual(after, before)
 			if changed != state.Allows(action) {
 				t.Errorf("%s of a job that was %s left it %s (%v)", action, state, after.State, err)
 			}

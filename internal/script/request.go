@@ -69,7 +69,7 @@ func appendStruct(args []any, v reflect.Value, isRequest bool) []any {
 	fields := fieldsOf(v.Type())
 	for i, f := range fields {
 		value := v.FieldByIndex(f.Index)
-		if f.isList() && !(isRequest && i == len(fields)-1) {
+		if f.isList() && (!isRequest || i < len(fields)-1) {
 			args = append(args, value.Len())
 		}
 		args = appendValue(args, value)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/checkpoint"
 )
@@ -23,7 +24,7 @@ func (w *Writer) Publish(ctx context.Context, save func(State) error, pause func
 	f := w.file
 	if !w.segmented {
 		body, whole := w.assemble(w.settle(true))
-		size, err := w.offer(ctx, whole.Stored, save, func(opts checkpoint.WriteOptions) error {
+		size, err := w.offer(ctx, whole, save, func(opts checkpoint.WriteOptions) error {
 			return f.write(ctx, f.Name, body, opts)
 		})
 		if err == nil { // otherwise the next Cut can still save the work
@@ -31,7 +32,7 @@ func (w *Writer) Publish(ctx context.Context, save func(State) error, pause func
 		}
 		return size, err
 	}
-	return w.offer(ctx, w.state.Stored, save, func(opts checkpoint.WriteOptions) error {
+	return w.offer(ctx, w.state, save, func(opts checkpoint.WriteOptions) error {
 		parts, err := f.reduce(ctx, w.state, pause)
 		if err != nil {
 			return err
@@ -45,13 +46,14 @@ func (w *Writer) Publish(ctx context.Context, save func(State) error, pause func
 	})
 }
 
-// offer calls put to store the finished content, whose checksum is sum, at the file's name.
+// offer calls put to store the finished content, which whole describes, at the file's name.
 //
 // It looks, then saves, then writes on condition that nothing has changed since
 // it looked. So a stale Writer either fails to save, or looked before its
 // successor wrote and fails the condition.
-func (w *Writer) offer(ctx context.Context, sum checkpoint.Checksum, save func(State) error, put func(checkpoint.WriteOptions) error) (int64, error) {
-	f, state, size := w.file, &w.state, sum.Size
+func (w *Writer) offer(ctx context.Context, whole State, save func(State) error, put func(checkpoint.WriteOptions) error) (int64, error) {
+	f, state, sum := w.file, &w.state, whole.Stored
+	size, tag := sum.Size, f.tagFor(whole)
 	if !slices.Contains(state.Offered, sum) {
 		state.Offered = append(slices.Clone(state.Offered[max(0, len(state.Offered)-maxOffered+1):]), sum)
 	}
@@ -70,18 +72,34 @@ func (w *Writer) offer(ctx context.Context, sum checkpoint.Checksum, save func(S
 				return err
 			case found == sum:
 				return nil
-			case current.Tag != f.Tag && !slices.Contains(state.Offered, found):
+			case !f.wrote(current) && !slices.Contains(state.Offered, found):
 				return fmt.Errorf("%w: someone else wrote it during the export", ErrExists)
 			}
 		}
-		err = put(checkpoint.WriteOptions{IfVersion: current.Version, Tag: f.Tag})
-		if errors.Is(err, ErrDamaged) && current.Tag == f.Tag {
-			// The file was finished and its segments cleared, but Redis forgot.
+		err = put(checkpoint.WriteOptions{IfVersion: current.Version, Tag: tag})
+		switch { // on whether the file was finished and its segments cleared, but Redis forgot
+		case !errors.Is(err, ErrDamaged):
+		case current.Tag == tag:
 			size, err = current.Size, nil
+		case f.wrote(current):
+			err = fmt.Errorf("%w: this job wrote it before Redis lost some progress, and its rows have changed since", ErrExists)
 		}
 		return err
 	})
 	return size, err
+}
+
+// tagFor names the job, and the content as it was before it was cut into pieces and compressed.
+func (f File) tagFor(whole State) string {
+	size, sum := whole.RawSize, whole.RawCRC
+	for _, entry := range whole.Entries {
+		size, sum = size+entry.RawSize, 31*sum+entry.RawCRC
+	}
+	return fmt.Sprintf("%s %d %08x", f.Tag, size, sum)
+}
+
+func (f File) wrote(obj checkpoint.Object) bool {
+	return obj.Tag == f.Tag || strings.HasPrefix(obj.Tag, f.Tag+" ")
 }
 
 // identify returns the checksum of obj, or only its size if that rules out

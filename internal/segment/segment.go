@@ -65,7 +65,7 @@ func (f File) Begin(ctx context.Context, now time.Time) (State, error) {
 		current, err = f.current(ctx)
 		return err
 	})
-	if err == nil && current.Version != checkpoint.Absent && !f.Overwrite && current.Tag != f.Tag {
+	if err == nil && current.Version != checkpoint.Absent && !f.Overwrite && !f.wrote(current) {
 		err = fmt.Errorf("%w: choose another name, or ask for Overwrite", ErrExists)
 	}
 	return State{Began: now.Unix(), Replaces: current.Version}, err

@@ -201,7 +201,7 @@ func (c *column) setSQLite(d described) {
 	case has("CHAR") || has("CLOB") || has("TEXT"):
 		c.class = textClass
 	case has("BLOB") || declared == "" || declared == "ANY":
-	case has("REAL") || has("FLOA") || has("DOUB"):
+	case has("REAL") || has("FLOA") || has("DOUB"): //nolint:misspell // as SQLite has it
 		c.class = floatClass
 	case has("BOOL"):
 		c.class = boolClass

@@ -307,7 +307,10 @@ func TestTagRecognisesAFileWhoseCommitsWereLost(t *testing.T) {
 	e.want(e.finish("b"), nil)
 	e.want(leftover.Clear(t.Context(), e.Bucket, e.Prefix), nil)
 	e.saved = early
-	e.want(e.finish("b, changed"), nil)
+	e.want(e.finish("c"), segment.ErrExists) // its counts would not be the file's
+	e.saved = early
+	e.add("b")
+	e.want(e.finish(""), nil)
 	e.holds("ab")
 }
 

@@ -116,10 +116,10 @@ func loadTests[Tx any]() []test[Tx] {
 		}},
 		{"an error stops a load at its row, which can be skipped, and Break ends it", func(f *fixture[Tx]) {
 			id, _ := load(f, iteration.Range(1, 50), intoSeen, func(ctx context.Context, n int64) (numberRow, error) {
-				switch {
-				case n == 20:
+				switch n {
+				case 20:
 					panic("twenty")
-				case n == 30:
+				case 30:
 					return numberRow{n}, iteration.Break
 				}
 				return numberRow{iteration.Row(ctx)}, nil
