@@ -140,6 +140,7 @@ type claim struct {
 	troubled    time.Time // when a fault first struck its process
 	cutOff      bool      // for so long that its process may have given it up
 	storeFailed bool
+	leaseCut    bool // a rollback took back renewals, so its process counts on a longer lease than Redis has
 }
 
 func (c *claim) trouble() {
