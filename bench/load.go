@@ -35,7 +35,7 @@ var (
 	viaDatabaseSQL = loader{name: baton, load: onDatabaseSQL("load database/sql", loadWithBaton)}
 	viaTryRow      = loader{name: "TryRow", load: onPgx("load TryRow", loadOneAtATime)}
 	viaPsql        = loader{name: "psql", load: loadWithPsql, adapt: func(task *databaseTask) { task.DryRun = false }}
-	viaPsqlClean   = loader{name: "psql, clean", load: loadWithPsql, adapt: func(task *databaseTask) { task.File.RefuseEvery = 0 }}
+	viaPsqlClean   = loader{name: "psql (clean)", load: loadWithPsql, adapt: func(task *databaseTask) { task.File.RefuseEvery = 0 }}
 	// More rows would outlast a trial.
 	viaPgloader = loader{name: "pgloader", load: loadWithPgloader, adapt: func(task *databaseTask) { task.File.Rows = min(task.File.Rows, 1_000_000) }}
 )
