@@ -1,4 +1,4 @@
---use names
+--use job_names
 -- Renews a worker's lease and that of its versions of kinds, revokes lapsed ones, and hands out turns.
 local lease, meta = req.lease, base .. 'meta'
 run_even_if_full()

@@ -1,4 +1,4 @@
---use names
+--use job_names
 -- Publishes kinds. Unless told to replace, it only fills gaps. It notes the version at which a kind is first
 -- seen, for the recurring tasks that were stored before it.
 run_even_if_full()

@@ -58,6 +58,7 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	if err := errors.Join(checkRequest(body, request), checkReply(body, reply)); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	fillInSingles(body, request)
 	if reply.NumField() == 0 {
 		body = append(body, linesOf(name+" (its reply)", "return {}")...)
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -99,37 +100,62 @@ func appendValue(args []any, v reflect.Value) []any {
 	return args
 }
 
-// requestCode is the Lua that undoes appendStruct. In it, "at" is the last argument read. The first is the clock's.
+// requestCode is the Lua that reads the lists which appendStruct has sent. In it, "at" is the last argument read.
+// The first is the clock's.
 func requestCode(t reflect.Type) string {
-	if t.NumField() == 0 {
+	fields := fieldsOf(t)
+	singles := slices.IndexFunc(fields, field.isList)
+	if singles < 0 {
 		return ""
 	}
-	return "local req\ndo\n  local at = 1\n" + readValue("req", t, 0) + "end\n"
+	code := fmt.Sprintf("local req = {}\ndo\n  local at = %d\n", 1+singles)
+	for i, f := range fields[singles:] {
+		code += readList("req."+f.name, f.Type, 1, singles+i == len(fields)-1)
+	}
+	return code + "end\n"
+}
+
+// fillInSingles has the lines read a request's single values straight from ARGV, since a table of them would cost
+// a small call a tenth of its time.
+func fillInSingles(lines []Line, t reflect.Type) {
+	fields := fieldsOf(t)
+	for i, line := range lines {
+		if !strings.Contains(line.Text, "req.") {
+			continue
+		}
+		lines[i].Text = requestField.ReplaceAllStringFunc(line.Text, func(name string) string {
+			at := slices.IndexFunc(fields, func(f field) bool { return "req."+f.name == name && !f.isList() })
+			if at < 0 {
+				return name
+			}
+			return readSingle(fields[at].Type, strconv.Itoa(at+2))
+		})
+	}
 }
 
 // readValue returns the statements that assign the next value to a target.
 func readValue(target string, t reflect.Type, depth int) string {
 	if t.Kind() != reflect.Struct {
-		return fmt.Sprintf("  %s = %s; at = at + 1\n", target, readSingle(t, 1))
+		return fmt.Sprintf("  %s = %s; at = at + 1\n", target, readSingle(t, "at + 1"))
 	}
 	var singles []string
 	var lists string
 	fields := fieldsOf(t)
 	for i, f := range fields {
 		if f.isList() {
-			lists += readList(target+"."+f.name, f.Type, depth+1, depth == 0 && i == len(fields)-1)
+			lists += readList(target+"."+f.name, f.Type, depth+1, false)
 		} else {
-			singles = append(singles, f.name+" = "+readSingle(f.Type, i+1))
+			singles = append(singles, f.name+" = "+readSingle(f.Type, fmt.Sprint("at + ", i+1)))
 		}
 	}
 	return fmt.Sprintf("  %s = { %s }; at = at + %d\n%s", target, strings.Join(singles, ", "), len(singles), lists)
 }
 
-func readSingle(t reflect.Type, offset int) string {
-	arg := fmt.Sprintf("ARGV[at + %d]", offset)
+func readSingle(t reflect.Type, place string) string {
+	arg := "ARGV[" + place + "]"
 	switch {
 	case t.Kind() == reflect.Bool:
-		return arg + " == '1'"
+		return "(" + arg + " == '1')"
 	case t.Kind() == reflect.String || t.Kind() == reflect.Slice || t == reflect.TypeFor[Digits]():
 		return arg
 	}

@@ -1,4 +1,4 @@
---use names
+--use job_names
 -- What a script cannot do itself, in its own partition and its own slice, it leaves as follow-ups.
 local left_follow_ups = false
 

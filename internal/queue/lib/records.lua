@@ -1,4 +1,4 @@
---use names completions damage
+--use job_names completions damage
 -- Jobs are read once, changed in memory and written by flush, which needs one variadic command
 -- for each index however many jobs moved.
 local loaded, payloads, filed = {}, {}, {} -- by ID: fields, opaque payload, the index it is in
