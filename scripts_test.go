@@ -104,7 +104,8 @@ func TestScriptsPassLuacheck(t *testing.T) {
 	for i, program := range all {
 		must.OK(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".lua")), []byte(program.Source()), 0o600))
 	}
-	cmd := exec.Command(luacheck, ".", "--formatter=plain", "--codes", "--no-max-line-length", "--std=lua51",
+	// 581 is about "not (x == y)", which the linker makes of a negated field.
+	cmd := exec.Command(luacheck, ".", "--ignore=581", "--formatter=plain", "--codes", "--no-max-line-length", "--std=lua51",
 		"--read-globals", "redis", "cjson", "KEYS", "--globals", "ARGV")
 	cmd.Dir = dir
 	output, err := cmd.CombinedOutput()
