@@ -58,6 +58,11 @@ func (r *round) observeFailure(c *call, writes [][]string, changed []*job) {
 	for _, j := range changed {
 		touched[j] = true
 	}
+	for _, write := range writes { // it may have listed a new job, and failed before the record
+		if partition, name := splitKey(write[1]); write[0] == "ZADD" && strings.HasPrefix(name, "tag:") {
+			r.jobWithID(partition, write[3])
+		}
+	}
 	for _, command := range append(writes, failed, c.command) {
 		for _, id := range idsIn(command) {
 			if j := r.byID[id]; j != nil {
