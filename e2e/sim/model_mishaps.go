@@ -33,6 +33,23 @@ func (j *job) excuse() mishap {
 	return ""
 }
 
+// foreseeRollback marks what depends on writes that are about to be lost, and that are not a job's own: the renewals
+// of a lease, and the pin that another partition keeps for an idempotency key.
+func (r *round) foreseeRollback() {
+	losesPins := false
+	for key := range r.redis.replica.saved {
+		losesPins = losesPins || strings.HasSuffix(key, "}:pins")
+	}
+	for _, j := range r.jobs {
+		if losesPins && j.kind == idempotent.Name() {
+			r.suffer(j, rolledBack)
+		}
+	}
+	for c := range r.claims {
+		c.leaseCut = c.leaseCut || r.redis.replica.saved[c.job.partition+"leases"]
+	}
+}
+
 // observeRollback takes the jobs back to what Redis has now, and reports whether any lost a write.
 func (r *round) observeRollback() (lostWrites bool) {
 	r.note(nil, "Redis fails over")
