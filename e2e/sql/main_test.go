@@ -29,8 +29,8 @@ import (
 )
 
 var (
-	started  sync.Map // *dbtest.Server
-	postgres = shared(dbtest.StartPostgres, "-c", "fsync=off")
+	started  sync.Map                                                                       // *dbtest.Server
+	postgres = shared(dbtest.StartPostgres, "-c", "fsync=off", "-c", "max_connections=400") // a test keeps its pools until it ends
 	mariadb  = shared(dbtest.StartMariaDB, "--innodb-flush-log-at-trx-commit=0")
 )
 
