@@ -25,15 +25,16 @@ type model struct {
 	lastChanged *job
 	mended      bool // broken units work now
 
-	orders  map[string]*order // by the actor's name
-	mishaps map[mishap]bool
+	orders    map[string]*order // by the actor's name
+	mishaps   map[mishap]bool
+	leasesCut map[string]time.Time // when a rollback last took back renewals, by partition
 }
 
 func newModel(result *report, verbose bool) *model {
 	return &model{
 		report: result, verbose: verbose, began: time.Now(),
 		byID: map[string]*job{}, claims: map[*claim]bool{}, enqueued: map[string]args{}, unsaved: map[*job]bool{},
-		orders: map[string]*order{}, mishaps: map[mishap]bool{},
+		orders: map[string]*order{}, leasesCut: map[string]time.Time{}, mishaps: map[mishap]bool{},
 	}
 }
 
@@ -140,7 +141,6 @@ type claim struct {
 	troubled    time.Time // when a fault first struck its process
 	cutOff      bool      // for so long that its process may have given it up
 	storeFailed bool
-	leaseCut    bool // a rollback took back renewals, so its process counts on a longer lease than Redis has
 }
 
 func (c *claim) trouble() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"strings"
+	"time"
 )
 
 // A mishap is a fault after which Baton promises less, for the families of the jobs that it touched. Each rule in
@@ -39,15 +40,20 @@ func (r *round) foreseeRollback() {
 	losesPins := false
 	for key := range r.redis.replica.saved {
 		losesPins = losesPins || strings.HasSuffix(key, "}:pins")
+		if partition, name := splitKey(key); name == "leases" {
+			r.leasesCut[partition] = time.Now()
+		}
 	}
 	for _, j := range r.jobs {
 		if losesPins && j.kind == idempotent.Name() {
 			r.suffer(j, rolledBack)
 		}
 	}
-	for c := range r.claims {
-		c.leaseCut = c.leaseCut || r.redis.replica.saved[c.job.partition+"leases"]
-	}
+}
+
+// leaseWasCut reports whether a claim's process may count on a longer lease than Redis has. It renews within a second.
+func (m *model) leaseWasCut(c *claim) bool {
+	return c.began.Before(m.leasesCut[c.job.partition].Add(time.Second))
 }
 
 // observeRollback takes the jobs back to what Redis has now, and reports whether any lost a write.
