@@ -143,3 +143,18 @@ func TestAFanOutWhoseCountsDoNotAddUpDoesNotComplete(t *testing.T) {
 		t.Errorf("it is %s: %s", status.State, status.Error)
 	}
 }
+
+func TestARescheduleThatFailsHalfwayIsRepaired(t *testing.T) {
+	rdb, ctx := redistest.Real(t).Client(t), t.Context()
+	c, kind := clientOf(t, rdb), worker.Define[task]("task")
+	id := must.Get(kind.Enqueue(ctx, c, task{}, worker.After(24*time.Hour)))
+	const index = "index:scheduled\tdefault\ttask"
+	must.OK(t, rdb.Rename(ctx, "{baton:0}:"+index, "aside").Err())
+	spoilKey(t, rdb, index)
+	if err := c.Reschedule(ctx, id, time.Now()); err == nil {
+		t.Fatal("the script did not fail")
+	}
+	must.OK(t, rdb.Rename(ctx, "aside", "{baton:0}:"+index).Err()) // the record has the new time, and the list the old
+	start(t, c, worker.Config{Logger: quiet}, kind, succeed)
+	reach(t, c, id, worker.Completed)
+}

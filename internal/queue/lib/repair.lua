@@ -10,6 +10,9 @@ local function repair_job(job)
   if job.slot and call('SISMEMBER', base .. 'holders:' .. job.gate, job.id) == 0 then
     job.slot, indexed = nil, false
   end
+  if EXITS[state] == go.WhenDue and job.due and indexed and int(tonumber(indexed)) ~= int(job.due) then
+    indexed = false -- it was rescheduled, and is still listed under its former time
+  end
   if state == go.Blocked or state == go.Throttled then
     indexed = indexed and is_in('waiters:' .. (state == go.Blocked and job.gate or job.rate), as_waiter(job))
     if not indexed then
