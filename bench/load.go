@@ -85,7 +85,7 @@ var loadCases = []loadCase{
 	},
 	{
 		name: "load-tenth-refused", work: "1 row in 10 breaks the check, against a row at a time", shrink: 20,
-		task: withFile(employeeFile{RefuseEvery: 10}), loaders: []loader{viaPgx, viaTryRow, viaPgloader},
+		task: withFile(employeeFile{RefuseEvery: 10}), loaders: []loader{viaPgx, viaTryRow},
 	},
 	{
 		name: "load-all-refused", work: "every row breaks the check, against a row at a time", target: 1, shrink: 50,
