@@ -16,6 +16,8 @@ func (s *Stream) decode(answer *Answer, ids []string, records []script.Optional)
 		meta, err := s.meta(text)
 		stray := job.Outcome{Held: job.Held{ID: id, Claim: answer.Claim}, Ending: job.EndStray}
 		switch {
+		case records[i] == "": // a failed script listed it, and its repeat may have written a sound record since
+			answer.Strays = append(answer.Strays, stray)
 		case err != nil || !whole:
 			stray.Error = job.ErrDamaged.Error()
 			answer.Strays = append(answer.Strays, stray)
