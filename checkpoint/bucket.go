@@ -2,7 +2,8 @@
 // output: a [Bucket] is a local directory or a prefix in an object store.
 //
 // Buckets open by URL with [Open]. A path needs nothing more; for gs:// URLs,
-// import the package checkpoint/gcs. [Serve] offers an object for download.
+// import the package checkpoint/gcs. [Receive] stores an upload, and [Serve]
+// offers an object for download.
 package checkpoint
 
 import (
