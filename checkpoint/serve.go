@@ -5,10 +5,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"mime"
 	"net/http"
 	"strconv"
 	"sync"
+
+	"github.com/baton/baton/internal/download"
 )
 
 // Serve answers r with the object at name, as a download that the browser
@@ -27,14 +28,8 @@ func Serve(w http.ResponseWriter, r *http.Request, bucket Bucket, name, saveAs s
 		http.Error(w, "the file store is not available", http.StatusBadGateway)
 		return err
 	}
-	h := w.Header()
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": saveAs}))
-	h.Set("Content-Type", "application/octet-stream")
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("ETag", strconv.Quote(obj.Version))
-	if h.Get("Cache-Control") == "" {
-		h.Set("Cache-Control", "private, no-cache")
-	}
+	download.Begin(w, saveAs)
+	w.Header().Set("ETag", strconv.Quote(obj.Version))
 	content := &seeker{ctx: r.Context(), bucket: bucket, obj: obj}
 	http.ServeContent(w, r, "", obj.Modified, content)
 	return content.finish()

@@ -2,7 +2,6 @@ package iteration
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 
@@ -17,6 +16,24 @@ import (
 var ErrBadFile = errBadFile
 
 var errBadFile = input.ErrRefused
+
+// FileProblem returns what is wrong with the file if err matches [ErrBadFile], and otherwise "". It leaves out
+// the loop and where the file is stored, so that it can be shown to whoever uploaded it.
+func FileProblem(err error) string {
+	e, ok := errors.AsType[fileError](err)
+	if !ok || !input.Refused(e.cause) {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+type fileError struct {
+	name  string
+	cause error
+}
+
+func (e fileError) Error() string { return e.name + ": " + e.cause.Error() }
+func (e fileError) Unwrap() error { return e.cause }
 
 // A file is what the sources that read one have in common.
 type file struct {
@@ -43,7 +60,7 @@ func (f file) ended(err error) error {
 
 // failed names the file, and leaves only trouble with the store to be retried.
 func (f file) failed(err error) error {
-	err = fmt.Errorf("%s: %w", f.name, err)
+	err = fileError{f.name, err}
 	if input.Refused(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		return worker.Permanent(err)
 	}

@@ -17,6 +17,7 @@ type fileSettings struct {
 	options     table.Options
 	columns     []Column
 	aliases     map[string][]string
+	mapping     []string
 	translation progress.Translation
 }
 
@@ -38,6 +39,13 @@ func Aliases(names map[string][]string) FileOption {
 	}
 }
 
+// Mapping says which wanted column each of the file's columns fills, in their order and whatever the header calls
+// them, with "" for one to ignore. It is [Preview.Matches] as a customer has corrected it. A file with another
+// number of columns is refused. An empty list is no mapping.
+func Mapping(columns []string) FileOption {
+	return func(s *fileSettings) { s.mapping = slices.Clone(columns) }
+}
+
 // HeaderRow says which row is the header, counted from 1. By default it is found below any titles.
 func HeaderRow(row int) FileOption { return func(s *fileSettings) { s.options.HeaderRow = row } }
 
@@ -48,7 +56,8 @@ func NoHeader() FileOption { return func(s *fileSettings) { s.options.NoHeader =
 // past the header are kept in []string, and otherwise ignored. A stray separator then goes unnoticed.
 func AnyWidth() FileOption { return func(s *fileSettings) { s.options.AnyWidth = true } }
 
-// Translate sets the words in which [TableFile.WriteFailedRows] gives errors and its own headings.
+// Translate sets the words in which [TableFile.WriteFailedRows] gives errors and its own headings, and those
+// of the messages in a [PreviewRow].
 func Translate(translation progress.Translation) FileOption {
 	return func(s *fileSettings) { s.translation = translation }
 }

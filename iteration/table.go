@@ -157,6 +157,17 @@ func (f *TableFile[T]) isWorkbook(ctx context.Context, after *TableCursor) (bool
 
 // schema returns nil if T is []string.
 func (f *TableFile[T]) schema() (*table.Schema, error) {
+	schema, err := f.wanted()
+	switch {
+	case err != nil || len(f.mapping) == 0:
+		return schema, err
+	case schema == nil:
+		return nil, input.Refuse("a Mapping is for a struct or a Record: []string has no columns to fill")
+	}
+	return schema, schema.Map(f.mapping)
+}
+
+func (f *TableFile[T]) wanted() (*table.Schema, error) {
 	switch t := reflect.TypeFor[T](); {
 	case t == reflect.TypeFor[Record]():
 		columns, err := checkedColumns(f.columns)

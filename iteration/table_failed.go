@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/download"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/progress"
@@ -25,44 +27,104 @@ import (
 // The rows are read from the file again, so open it as the job did. If it is no longer the version that
 // the loop read, or is given another sheet or other quotes, the error is [checkpoint.ErrChanged].
 func (f *TableFile[T]) WriteFailedRows(ctx context.Context, w io.Writer, client *worker.Client, id, loop string) error {
-	stored, step, err := findStep(ctx, client, id, loop)
-	if err != nil {
-		return err
-	}
-	rows, err := f.openMatched(ctx, nil, new(T))
+	rows, err := f.openFailed(ctx, client, id, loop)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+	return rows.write(ctx, w)
+}
+
+// ServeFailedRows answers r with what [TableFile.WriteFailedRows] writes, as a download that the browser saves as
+// saveAs with .csv or .xlsx added. The caller checks who is asking.
+//
+// A failure is answered with 500 or, once the download has begun, breaks it off, so that a part never passes for
+// the whole. The cause is returned, for the log, and not shown to the client.
+func (f *TableFile[T]) ServeFailedRows(w http.ResponseWriter, r *http.Request, client *worker.Client, id, loop, saveAs string) error {
+	rows, err := f.openFailed(r.Context(), client, id, loop)
+	if err != nil {
+		http.Error(w, "the failed rows are not available", http.StatusInternalServerError)
+		return err
+	}
+	defer rows.Close()
+	ending := ".csv"
+	if rows.Head().Layout.Sheet != "" {
+		ending = ".xlsx"
+	}
+	download.Begin(w, saveAs+ending)
+	if err := rows.write(r.Context(), w); err != nil {
+		download.BreakOff(w)
+		return err
+	}
+	return nil
+}
+
+// A failedTable is a file that is being read beside the report of the loop that read it. Its owner closes it.
+type failedTable struct {
+	openTable
+	file    file
+	stored  saved.Progress
+	step    saved.Step
+	changed error // for a file that turns out to be another
+}
+
+func (f *TableFile[T]) openFailed(ctx context.Context, client *worker.Client, id, loop string) (*failedTable, error) {
+	stored, step, err := findStep(ctx, client, id, loop)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := f.openMatched(ctx, nil, new(T))
+	if err != nil {
+		return nil, err
+	}
 	changed := fmt.Errorf("%s is not the file that loop %q of job %s read, or has other options: %w", f.name, loop, id, checkpoint.ErrChanged)
 	switch {
 	case step.Errors == 0:
 	case step.Version == "":
-		return fmt.Errorf("loop %q of job %s did not read its rows from a file, so their numbers are not those of %s: name the loop that did, or use progress.WriteReport", loop, id, f.name)
+		err = fmt.Errorf("loop %q of job %s did not read its rows from a file, so their numbers are not those of %s: name the loop that did, or use progress.WriteReport", loop, id, f.name)
 	case step.Version == "several":
-		return fmt.Errorf("loop %q of job %s read several files, so its row numbers do not tell which are in %s: give each file a loop of its own, or use progress.WriteReport", loop, id, f.name)
+		err = fmt.Errorf("loop %q of job %s read several files, so its row numbers do not tell which are in %s: give each file a loop of its own, or use progress.WriteReport", loop, id, f.name)
 	case step.Version != f.version(rows.Head().Layout):
-		return changed
+		err = changed
 	}
-
-	out, err := rows.FailedRows(w, rows.Head().Layout.ReportHeader(f.translation.Headings))
 	if err != nil {
-		return err
+		rows.Close()
+		return nil, err
 	}
-	for failure, err := range failedRows(ctx, stored, step) {
+	return &failedTable{rows, f.file, stored, step, changed}, nil
+}
+
+// each visits the failed rows in order, each with its errors.
+func (t *failedTable) each(ctx context.Context, visit func(*table.Row, []progress.RowError) (more bool, _ error)) error {
+	for failure, err := range failedRows(ctx, t.stored, t.step) {
 		if err != nil {
 			return err
 		}
-		row, err := rows.skipTo(failure.row)
+		row, err := t.skipTo(failure.row)
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
-			return changed
+			return t.changed
 		} else if err != nil {
-			return f.failed(err)
+			return t.file.failed(err)
 		}
-		rows.decoder.Clarify(row)
-		if err := out.Write(row, f.describe(failure.errors)); err != nil {
+		more, err := visit(row, failure.errors)
+		if err != nil || !more {
 			return err
 		}
+	}
+	return nil
+}
+
+func (t *failedTable) write(ctx context.Context, w io.Writer) error {
+	out, err := t.FailedRows(w, t.Head().Layout.ReportHeader(t.file.translation.Headings))
+	if err != nil {
+		return err
+	}
+	err = t.each(ctx, func(row *table.Row, errs []progress.RowError) (more bool, _ error) {
+		t.decoder.Clarify(row)
+		return true, out.Write(row, t.file.describe(errs))
+	})
+	if err != nil {
+		return err
 	}
 	return out.Close()
 }

@@ -1,11 +1,14 @@
 package iteration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/internal/table/xlsx/workbook"
 	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
 )
 
 // MaxPreviewRows is the most rows that [TableFile.Preview] returns.
@@ -22,6 +25,9 @@ type Preview struct {
 	Header    []string     `json:"header"`
 	Rows      []PreviewRow `json:"rows"`
 
+	// Wanted names the columns of the struct or the record, in their order.
+	Wanted []string `json:"wanted"`
+
 	// Matches has an entry for each of the file's columns: the wanted column that it fills, or "" if it is ignored.
 	Matches []string `json:"matches"`
 
@@ -35,42 +41,115 @@ type PreviewRow struct {
 	Row      int64               `json:"row"`
 	Cells    []string            `json:"cells"`
 	Problems []progress.RowError `json:"problems,omitzero"`
+
+	// CellMessages has, for each cell, the messages of the problems that are about it, and RowMessage has the rest.
+	// They are in the words of [Translate], and empty where nothing is wrong.
+	CellMessages []string `json:"cell_messages,omitzero"`
+	RowMessage   string   `json:"row_message,omitzero"`
 }
 
 // Preview reads the header and up to a number of rows, or fewer if they hold more than 8 MiB. It does not fail
-// for columns that are missing or repeated, so that a customer can be asked for their [Aliases].
+// for columns that are missing or repeated, so that a customer can be asked for a [Mapping].
 func (f *TableFile[T]) Preview(ctx context.Context, limit int) (*Preview, error) {
-	if limit < 0 || limit > MaxPreviewRows {
-		return nil, fmt.Errorf("iteration: a preview of %d rows: ask for 0 to %d", limit, MaxPreviewRows)
+	if err := checkPreviewLimit(limit); err != nil {
+		return nil, err
 	}
 	rows, err := f.open(ctx, nil, new(T))
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	head, match := rows.Head(), rows.match
-	p := &Preview{
-		Sheet: head.Layout.Sheet, HeaderRow: head.HeaderRow, Header: head.Layout.Header,
-		Matches: match.Names, Missing: match.Missing, Repeated: match.Repeated, Absent: match.Absent,
-	}
-	for _, title := range head.Titles {
-		p.Titles = append(p.Titles, PreviewRow{Row: title.Row, Cells: []string{title.Text}})
-	}
+	p := rows.preview()
 	for size := 0; len(p.Rows) < limit && size < maxPreviewBytes; {
 		row, err := rows.Next()
 		if err != nil {
 			return p, f.ended(err)
 		}
-		shown := PreviewRow{row.Row, row.Texts(), rowErrors(rows.decoder.Decode(row)...)}
-		for i := range shown.Problems {
-			shown.Problems[i].Row, shown.Problems[i].Index = row.Row, i
-		}
-		for _, cell := range shown.Cells {
-			size += len(cell) + 16 // with the string itself
-		}
-		p.Rows = append(p.Rows, shown)
+		size += p.add(rows.previewRow(row, nil, f.translation))
 	}
 	return p, nil
+}
+
+// PreviewFailed is [TableFile.Preview] of the first rows that failed in a job's loop of that name, such as a
+// [DryRun], with the errors of its report. Like [TableFile.WriteFailedRows], it reads the file again, as far as the last.
+func (f *TableFile[T]) PreviewFailed(ctx context.Context, client *worker.Client, id, loop string, limit int) (*Preview, error) {
+	if err := checkPreviewLimit(limit); err != nil {
+		return nil, err
+	}
+	rows, err := f.openFailed(ctx, client, id, loop)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	p, size := rows.preview(), 0
+	if limit == 0 {
+		return p, nil
+	}
+	err = rows.each(ctx, func(row *table.Row, errs []progress.RowError) (more bool, _ error) {
+		size += p.add(rows.previewRow(row, errs, f.translation))
+		return len(p.Rows) < limit && size < maxPreviewBytes, nil
+	})
+	return p, err
+}
+
+func checkPreviewLimit(limit int) error {
+	if limit < 0 || limit > MaxPreviewRows {
+		return fmt.Errorf("iteration: a preview of %d rows: ask for 0 to %d", limit, MaxPreviewRows)
+	}
+	return nil
+}
+
+// preview returns one that has no rows yet.
+func (t openTable) preview() *Preview {
+	head, match := t.Head(), t.match
+	p := &Preview{
+		Sheet: head.Layout.Sheet, HeaderRow: head.HeaderRow, Header: head.Layout.Header,
+		Wanted: match.Wanted, Matches: match.Names, Missing: match.Missing, Repeated: match.Repeated, Absent: match.Absent,
+	}
+	for _, title := range head.Titles {
+		p.Titles = append(p.Titles, PreviewRow{Row: title.Row, Cells: []string{title.Text}})
+	}
+	return p
+}
+
+// add returns about how many bytes the row takes.
+func (p *Preview) add(row PreviewRow) (size int) {
+	p.Rows = append(p.Rows, row)
+	for _, cell := range row.Cells {
+		size += len(cell) + 32 // with the string itself, and its message
+	}
+	return size
+}
+
+// previewRow gives a row the errors that a report has for it or, if that is nil, those of reading it.
+func (t openTable) previewRow(row *table.Row, reported []progress.RowError, words progress.Translation) PreviewRow {
+	read := t.decoder.Decode(row)
+	shown := PreviewRow{Row: row.Row, Cells: row.Texts(), Problems: reported, CellMessages: make([]string, len(row.Cells))}
+	if reported == nil {
+		shown.Problems = rowErrors(read...)
+	}
+	for i := range shown.Problems {
+		e := &shown.Problems[i]
+		e.Row, e.Index = row.Row, i
+		// A report has only names, and a header may have one twice. Reading the row again tells the very cell.
+		cell := t.match.Cell(e.Column, t.Head().Layout)
+		if i < len(read) && read[i].Code == e.Code {
+			cell = read[i].Cell
+		}
+		if 0 < cell && cell <= len(shown.Cells) {
+			addMessage(&shown.CellMessages[cell-1], cmp.Or(words.Of(*e), e.Message))
+		} else {
+			addMessage(&shown.RowMessage, cmp.Or(words.Of(*e), e.Error()))
+		}
+	}
+	return shown
+}
+
+func addMessage(to *string, message string) {
+	if *to != "" {
+		*to += "; "
+	}
+	*to += message
 }
 
 // Header reads the names of the file's columns, which are nil under [NoHeader]. It fails as a loop would

@@ -71,7 +71,7 @@ func (d *Decoder) Decode(row *Row) (problems []input.Problem) {
 		filled, f := c.decode(row, &d.options)
 		switch {
 		case f != nil:
-			problems = append(problems, f.problem(d.layout.Name(c.column), row.Text(c.column)))
+			problems = append(problems, f.problem(d.layout, c.column, row.Text(c.column)))
 		case record == nil:
 		case filled:
 			record[c.name] = c.target.Interface()
@@ -96,7 +96,7 @@ func (d *Decoder) decodeCells(row *Row) (problems []input.Problem) {
 			continue
 		}
 		if f := checkTyped(cell, kindString); f != nil {
-			problems = append(problems, f.problem(d.layout.Name(column), cell.String()))
+			problems = append(problems, f.problem(d.layout, column, cell.String()))
 		}
 	}
 	return problems

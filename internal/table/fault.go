@@ -38,8 +38,8 @@ var (
 	errYearFirst    = &fault{input.AmbiguousDate + ".year_first", "may begin with its year: write the year in full, or set DateOrder"}
 )
 
-func (f *fault) problem(column, cell string) input.Problem {
-	p := input.Problem{Code: f.code, Column: column, Value: input.Excerpt(Trim(cell)), Message: f.message}
+func (f *fault) problem(layout *Layout, column int, cell string) input.Problem {
+	p := input.Problem{Code: f.code, Column: layout.Name(column), Cell: column + 1, Value: input.Excerpt(Trim(cell)), Message: f.message}
 	if p.Value != "" {
 		p.Message = fmt.Sprintf("%q %s", p.Value, f.message)
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 // A Match says where a file has the columns of a schema.
 type Match struct {
+	Wanted   []string // all of the schema's columns
 	Names    []string // for each of the file's columns, the schema's name for it, if any
 	Ignored  []string // the file's other columns
 	Absent   []string // columns that may be missing, and are
@@ -28,7 +30,7 @@ type boundField struct {
 	column int
 }
 
-// Match finds the schema's columns in a layout: by name, or else in order.
+// Match finds the schema's columns in a layout.
 func (s *Schema) Match(layout *Layout) Match {
 	m := Match{Names: make([]string, layout.Columns)}
 	if s == nil {
@@ -36,10 +38,7 @@ func (s *Schema) Match(layout *Layout) Match {
 	}
 	columns := map[int][]int{} // by field
 	for column := range layout.Columns {
-		f, wanted := column, column < len(s.fields)
-		if layout.Header != nil {
-			f, wanted = s.byKey[key(layout.Header[column])]
-		}
+		f, wanted := s.fieldOf(layout, column)
 		if !wanted {
 			m.Ignored = append(m.Ignored, layout.Name(column))
 			continue
@@ -49,10 +48,11 @@ func (s *Schema) Match(layout *Layout) Match {
 		columns[f] = append(columns[f], column)
 	}
 	for i, f := range s.fields {
+		m.Wanted = append(m.Wanted, f.name)
 		switch at := columns[i]; {
 		case len(at) > 1:
 			m.Repeated = append(m.Repeated, f.name)
-			m.Err = input.Refuse("the header has the column %q twice, as columns %d and %d: remove or rename one", f.name, at[0]+1, at[1]+1)
+			m.Err = s.repeatedColumn(f.name, at)
 		case len(at) == 0 && f.mayBeMissing:
 			m.Absent = append(m.Absent, f.name)
 		case len(at) == 0:
@@ -60,9 +60,58 @@ func (s *Schema) Match(layout *Layout) Match {
 		}
 	}
 	if m.Err == nil && (m.Missing != nil || m.fields == nil) {
-		m.Err = missingColumns(m.Missing, layout)
+		m.Err = s.missingColumns(m.Missing, layout)
+	}
+	if s.mapping != nil && len(s.mapping) != layout.Columns {
+		m.Err = input.Refuse("the Mapping is for %d columns, but the file has %d: map its columns again", len(s.mapping), layout.Columns)
 	}
 	return m
+}
+
+// Map says which of the schema's columns each of a file's fills, whatever its header says. An empty name is none.
+func (s *Schema) Map(names []string) error {
+	for _, name := range names {
+		if name != "" && s.indexOf(name) < 0 {
+			return input.Refuse("the Mapping names %q, but there is no column of that name", input.Excerpt(name))
+		}
+	}
+	s.mapping = names
+	return nil
+}
+
+// fieldOf returns the field that a column fills: by the mapping, or else by name, or else in order.
+func (s *Schema) fieldOf(layout *Layout, column int) (f int, wanted bool) {
+	switch {
+	case column < len(s.mapping):
+		return s.indexOf(s.mapping[column]), s.mapping[column] != ""
+	case s.mapping != nil:
+		return 0, false
+	case layout.Header != nil:
+		f, wanted = s.byKey[key(layout.Header[column])]
+		return f, wanted
+	}
+	return column, column < len(s.fields)
+}
+
+// indexOf finds a field by its own name, which no alias takes over.
+func (s *Schema) indexOf(name string) int {
+	name = key(name)
+	return slices.IndexFunc(s.fields, func(f field) bool { return key(f.name) == name })
+}
+
+// Cell returns which of a row's cells, counted from 1, an application means by a name: that of a wanted column, of
+// its field, or else in the header. It returns zero for any other.
+func (m Match) Cell(name string, layout *Layout) int {
+	name = key(name)
+	if name == "" {
+		return 0
+	}
+	for _, f := range m.fields {
+		if key(f.name) == name || key(f.goName) == name {
+			return f.column + 1
+		}
+	}
+	return slices.IndexFunc(layout.Header, func(heading string) bool { return key(heading) == name }) + 1
 }
 
 // Widen returns the width of a table without a header, given how many columns its first rows fill. A
@@ -74,10 +123,20 @@ func (s *Schema) Widen(filled int) int {
 	return filled
 }
 
-func missingColumns(names []string, layout *Layout) error {
+func (s *Schema) repeatedColumn(name string, at []int) error {
+	if s.mapping != nil {
+		return input.Refuse("the Mapping fills %q twice, from columns %d and %d: choose one", name, at[0]+1, at[1]+1)
+	}
+	return input.Refuse("the header has the column %q twice, as columns %d and %d: remove or rename one", name, at[0]+1, at[1]+1)
+}
+
+func (s *Schema) missingColumns(names []string, layout *Layout) error {
 	var quoted []string
 	for _, name := range names {
 		quoted = append(quoted, strconv.Quote(name))
+	}
+	if s.mapping != nil {
+		return input.Refuse("the Mapping fills %s from no column: choose one", cmp.Or(strings.Join(quoted, ", "), "the row"))
 	}
 	problem := "the file has none of the expected columns"
 	if len(quoted) == 1 {

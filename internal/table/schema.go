@@ -18,12 +18,14 @@ import (
 // A Schema lists the columns that are wanted from a file. A nil one takes all
 // of them, as text.
 type Schema struct {
-	fields []field
-	byKey  map[string]int // index in fields
+	fields  []field
+	byKey   map[string]int // index in fields
+	mapping []string       // if not nil, it overrules the header: a field's name or "" for each column
 }
 
 type field struct {
 	name         string
+	goName       string       // in a struct
 	index        []int        // in a struct
 	holds        reflect.Type // in a record
 	kind         kind
@@ -78,6 +80,7 @@ func StructSchema(t reflect.Type, aliases map[string][]string) (*Schema, error) 
 			return nil, input.Refuse("%s: the tag option number is for text or a TextUnmarshaler, not %v", l.Path, l.Type)
 		}
 		f.name, f.index, f.layout = l.Name, l.Index, l.Layout
+		f.goName = t.FieldByIndex(l.Index).Name
 		f.number = f.number || l.Number
 		f.verbatim = l.Verbatim
 		f.mayBeMissing = l.MayBeMissing
@@ -130,7 +133,7 @@ func newSchema(fields []field, aliases map[string][]string) (*Schema, error) {
 		}
 	}
 	maps.Copy(byName, byAlias)
-	return &Schema{fields, byName}, nil
+	return &Schema{fields: fields, byKey: byName}, nil
 }
 
 // fieldFor returns what a Go type alone says about its cells.

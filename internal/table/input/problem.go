@@ -9,6 +9,7 @@ import (
 // A Problem is one reason why a row could not be read.
 type Problem struct {
 	Code, Column, Value, Message string
+	Cell                         int // counted from 1; zero if it is about the whole row
 }
 
 // The codes of problems. Applications translate by them, so they never change.

@@ -165,7 +165,7 @@ func (r *Reader) garbled(text string) bool {
 func (r *Reader) garbledCells(cells []string) (problems []input.Problem) {
 	for i, cell := range cells {
 		if r.garbled(cell) {
-			problems = append(problems, input.Problem{Code: input.BadEncoding, Column: r.head.Layout.Name(i), Value: input.Excerpt(cell), Message: r.stream.GarbledMessage()})
+			problems = append(problems, input.Problem{Code: input.BadEncoding, Column: r.head.Layout.Name(i), Cell: i + 1, Value: input.Excerpt(cell), Message: r.stream.GarbledMessage()})
 		}
 	}
 	return problems
