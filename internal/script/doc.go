@@ -11,7 +11,7 @@
 //	--use a b        lib/a.lua and lib/b.lua, of its own Set or of one that this builds on
 //
 // It refuses a script that names what Go does not have, or leaves a field out. An error from Redis names the
-// file and line.
+// file and line. A library is linked as a block, so one of its locals cannot start as a global of the same name.
 //
 // # Rules
 //

@@ -62,9 +62,9 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	if reply.NumField() == 0 {
 		body = append(body, linesOf(name+" (its reply)", "return {}")...)
 	}
-	lines := withoutUnusedFunctions(slices.Concat(
+	lines := scopeLibraries(withoutUnusedFunctions(slices.Concat(
 		prelude, linesOf(name+" (its request)", requestCode(request)), linesOf(name+" (its reply)", replyCode(reply)), body,
-	))
+	)))
 	lines = slices.Concat(guard, linesOf(name+" (its guard)", "return guarded(function()"), lines, linesOf(name+" (its guard)", "end)"))
 	if err := s.fillInConstants(lines); err != nil {
 		return nil, err

@@ -2,20 +2,20 @@
 local FIELDS = go.RecordShape
 local NEEDS = go.Needs -- for each state, the field that a job in it must have
 
-local type, pairs = type, pairs -- fits runs for every job that is read
+local type_of, each_field = type, pairs -- fits runs for every job that is read
 
 -- Fields that the shape lacks may be a later release's.
 local function fits(value, shape)
   if shape == 'whole' then
-    return type(value) == 'number' and value % 1 == 0 and value < 1e14 and value > -1e14
-  elseif type(shape) == 'string' then
-    return type(value) == shape
-  elseif type(value) ~= 'table' then
+    return type_of(value) == 'number' and value % 1 == 0 and value < 1e14 and value > -1e14
+  elseif type_of(shape) == 'string' then
+    return type_of(value) == shape
+  elseif type_of(value) ~= 'table' then
     return false
   end
-  for name, field in pairs(value) do
+  for name, field in each_field(value) do
     local inner = shape.each or shape[name]
-    if inner and inner ~= type(field) and not fits(field, inner) then
+    if inner and inner ~= type_of(field) and not fits(field, inner) then
       return false
     end
   end
