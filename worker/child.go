@@ -14,7 +14,7 @@ type childLink = bridge.Link[bridge.Child]
 
 // Child describes a job for iteration.FanOut to start. One that turns out to be a duplicate is not
 // started, and counts as cancelled. It has its parent's tags and secret fields as well as its own, and its
-// parent's headers where it sets none of that name.
+// parent's headers where it sets none of that name. Unless its kind names a tenant, it has its parent's.
 func (k *Kind[A]) Child(args A, options ...EnqueueOption) Child {
 	describe := func(ctx context.Context, parent bridge.Job, inherited *job.Parent) (job.Spec, error) {
 		specs, err := k.specs(ctx, parent.(AnyJob).raw().client, []A{args}, options, inherited)

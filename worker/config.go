@@ -40,6 +40,10 @@ type Config struct {
 	// a worker cancels them just before its lease can lapse. The default is 8 s.
 	Lease time.Duration
 
+	// LeastRun is how long a loop runs before it can be asked to give its slot to another job: see [GivesWay].
+	// One that is slow to resume gets five times as long as that took. The default is 10 s.
+	LeastRun time.Duration
+
 	// DeadAge and DeadCount bound the dead jobs that are kept. The oldest go first, and each is logged.
 	// Where workers disagree, the tightest wins. The defaults are 90 days and 250,000.
 	DeadAge   time.Duration
@@ -67,6 +71,7 @@ func (c Config) withDefaults() Config {
 	c.Queues = maps.Clone(c.Queues)
 	c.Grace = min(cmp.Or(c.Grace, 8*time.Second), math.MaxInt64/4)
 	c.Lease = cmp.Or(c.Lease, 8*time.Second)
+	c.LeastRun = cmp.Or(c.LeastRun, 10*time.Second)
 	c.DeadAge = cmp.Or(c.DeadAge, 90*24*time.Hour)
 	c.DeadCount = cmp.Or(c.DeadCount, 250_000)
 	c.CompletedBytes = cmp.Or(c.CompletedBytes, 64<<20)
@@ -81,7 +86,7 @@ func (c Config) withDefaults() Config {
 
 func (c Config) check() error {
 	errs := []error{
-		positive("Config.Concurrency", c.Concurrency), positive("Config.Grace", c.Grace),
+		positive("Config.Concurrency", c.Concurrency), positive("Config.Grace", c.Grace), positive("Config.LeastRun", c.LeastRun),
 		positive("Config.DeadAge", c.DeadAge), positive("Config.DeadCount", c.DeadCount), positive("Config.CompletedBytes", c.CompletedBytes),
 	}
 	if c.Lease < 100*time.Millisecond || c.Lease > 24*time.Hour {
@@ -102,7 +107,7 @@ func (c Config) check() error {
 func (c Config) forEngine() engine.Config {
 	return engine.Config{
 		Concurrency: c.Concurrency, Queues: c.Queues, DefaultQueue: DefaultQueue, StrictQueues: c.StrictQueues,
-		Grace: c.Grace, Lease: c.Lease, Name: c.Name, Version: c.Version, Logger: c.Logger,
+		Grace: c.Grace, Lease: c.Lease, LeastRun: c.LeastRun, Name: c.Name, Version: c.Version, Logger: c.Logger,
 		Retention: queue.Retention{DeadAge: c.DeadAge, DeadCount: c.DeadCount, CompletedBytes: c.CompletedBytes},
 	}
 }

@@ -49,7 +49,8 @@ func newRawJob[A any](client *Client, r *run.Run) *RawJob {
 	})
 	both.raw = RawJob{
 		runLink: bridge.To(r), client: client, spare: &both.typed,
-		ID: r.Job.ID, Kind: r.Job.Kind, Queue: r.Job.Queue, Attempt: r.Job.Attempts + 1, Resumed: r.Job.Progressed,
+		ID: r.Job.ID, Kind: r.Job.Kind, Queue: r.Job.Queue, Tenant: r.Job.Tenant,
+		Attempt: r.Job.Attempts + 1, Resumed: r.Job.Progressed,
 	}
 	return &both.raw
 }

@@ -28,8 +28,9 @@ type RawJob struct {
 	ID      string
 	Kind    string
 	Queue   string
-	Attempt int  // 1, plus the errors since the job last made progress
-	Resumed bool // an earlier run has committed progress
+	Tenant  string // empty if it has none
+	Attempt int    // 1, plus the errors since the job last made progress
+	Resumed bool   // an earlier run has committed progress
 
 	client *Client
 	spare  any // a *Job[A] for the handler: see newRawJob

@@ -86,6 +86,9 @@ func (d *definition) check() error {
 	if k.Limit == 0 && (k.Group != "" || k.Discard || k.Strict) {
 		return errors.New("LimitGroup, DiscardOnConflict and StrictOrder need LimitPer")
 	}
+	if err := d.checkTenant(); err != nil {
+		return err
+	}
 	// A field that is gone from the type is still in stored jobs, and may be secret there.
 	secret := slices.DeleteFunc(slices.Clone(k.Secret), func(name string) bool {
 		return slices.Contains(d.retired, name) || slices.ContainsFunc(d.older, func(k *job.Kind) bool { return slices.Contains(k.Fields, name) })

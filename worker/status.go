@@ -39,6 +39,7 @@ type Status struct {
 	Kind     string          `json:"kind"`
 	Queue    string          `json:"queue"`
 	Priority int             `json:"priority"`
+	Tenant   string          `json:"tenant,omitzero"`
 	Tags     []string        `json:"tags,omitempty"`
 	Parent   string          `json:"parent,omitzero"`
 	State    State           `json:"state"`

@@ -14,6 +14,7 @@ type Status[S ~string] struct {
 	Kind     string
 	Queue    string
 	Priority int
+	Tenant   string
 	Tags     []string
 	Parent   string
 	State    S
@@ -35,7 +36,7 @@ type Status[S ~string] struct {
 func StatusOf[S ~string](stored *queue.Job) Status[S] {
 	s := Status[S]{
 		ID: stored.ID, Kind: stored.Kind, Queue: stored.Queue, Priority: stored.Priority,
-		Tags: stored.Tags, Parent: stored.Parent, State: S(stored.State),
+		Tenant: stored.Tenant, Tags: stored.Tags, Parent: stored.Parent, State: S(stored.State),
 		Enqueued: job.CreatedAt(stored.ID), Due: stored.Due.Time(), Ended: stored.Ended.Time(),
 		Attempts: stored.Attempts, Errors: stored.Errors, Interruptions: stored.Interruptions, Crashes: stored.Crashes,
 		Error: stored.Error,

@@ -21,6 +21,9 @@ type claim struct {
 	ran     time.Duration
 	cleared atomic.Bool // it is a suspect, and has let another start
 
+	loan     *loan                // by which it has its slot, if it does
+	promised atomic.Pointer[loan] // to which it has been asked to give way
+
 	// These belong to the heartbeat.
 	cancelSeen, overdueSeen time.Time
 	stuck                   atomic.Bool
@@ -171,6 +174,11 @@ func (c *claim) release(o job.Outcome) {
 	if c.handler.Kind.Finally != nil {
 		o.Copied = len(record.Payload)
 	}
+	loan, freed := c.passSlot(), 1
+	if loan != nil {
+		freed = 0
+		defer loan.lend()
+	}
 	s.mu.Lock()
 	_, held := s.held[c] // it is not if the shutdown has given up on it
 	switch {
@@ -180,7 +188,7 @@ func (c *claim) release(o job.Outcome) {
 		s.outcomes = append(s.outcomes, o)
 	}
 	delete(s.held, c)
-	s.instance.slots.put(1, c.clearSuspicion())
+	s.instance.slots.put(freed, c.clearSuspicion())
 	s.mu.Unlock()
 	s.wakeExchange.send()
 }

@@ -12,6 +12,8 @@
 //	maintenanceLoop  maintain                expires, trims, and relays follow-ups
 //	leftoverLoop     sweepLeftovers          removes what ended jobs left outside Redis
 //
+// An instance whose kinds give way has one more, givingLoop, which takes slots back from long loops.
+//
 // [Engine.Run] gives each loop a goroutine. A [Stepper] calls the same steps one at a time, for tests.
 package engine
 
@@ -39,6 +41,7 @@ type Config struct {
 	DefaultQueue string
 	StrictQueues bool
 	Grace, Lease time.Duration
+	LeastRun     time.Duration
 	Retention    queue.Retention
 	Name         string
 	Version      string

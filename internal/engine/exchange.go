@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,6 +32,7 @@ type call struct {
 	start  chan struct{} // hands it to the stream's own goroutine
 
 	request queue.Request
+	loan    *loan // whose slot it fills, if it does
 	sent    time.Time
 	answer  queue.Answer
 
@@ -61,15 +63,16 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 	c.request = queue.Request{Quick: true}
 	req := &c.request
 	s.takeReports(req)
+	c.loan = nil
 	hasReports := len(req.Plain)+len(req.Outcomes) > 0
 	if mayClaim {
 		e.poller.shouldClaim = e.poller.shouldClaim || hasReports // they have freed slots, and may have released jobs
-		e.planClaim(req, now)
+		e.planClaim(c, now)
 	} else {
 		s.instance.slots.leave(s)
 		e.poller.pollAt = now.Add(time.Hour)
 	}
-	if !hasReports && req.Quick && req.Want == 0 {
+	if !hasReports && req.Quick && req.Want == 0 && c.loan == nil {
 		return nil
 	}
 
@@ -77,13 +80,16 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 	e.inFlight++
 	c.sent = now
 	c.slots.Store(int64(req.Want))
+	if c.loan != nil {
+		c.slots.Store(1)
+	}
 	c.suspect.Store(req.Suspect)
 	return c
 }
 
-// planClaim makes a request a poll if one is due, and takes slots for it if there may be jobs.
-func (e *exchanger) planClaim(req *queue.Request, now time.Time) {
-	s, p := e.session, &e.poller
+// planClaim makes a call a poll if one is due, and gives it a loan, or takes slots for it if there may be jobs.
+func (e *exchanger) planClaim(c *call, now time.Time) {
+	s, p, req := e.session, &e.poller, &c.request
 	announced := s.announced.Swap(false)
 	if announced {
 		p.announce(now)
@@ -92,6 +98,11 @@ func (e *exchanger) planClaim(req *queue.Request, now time.Time) {
 	if pollNow || !now.Before(p.pollAt) {
 		req.Quick = false
 		p.polled(now.Add(s.instance.config.beat()))
+	}
+	c.loan = s.takeLoan()
+	if c.loan != nil {
+		req.Chosen = &c.loan.next
+		return
 	}
 	if !p.shouldClaim {
 		return
@@ -123,6 +134,10 @@ func (e *exchanger) receive(c *call) []*claim {
 		s.report(stray)
 	}
 	claims := s.hold(e.admit(c, now), answer.Claim, now)
+	if c.loan != nil && len(claims) == 1 {
+		c.loan.next.Score = cmp.Or(answer.ChosenScore, c.loan.next.Score)
+		claims[0].loan = c.loan
+	}
 
 	if answer.NextDue >= 0 {
 		e.poller.pollBy(now.Add(answer.NextDue))

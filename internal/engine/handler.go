@@ -26,6 +26,7 @@ type Policy struct {
 	Backoff     func(attempt int) time.Duration
 	Timeout     time.Duration // 0 for none
 	YieldAfter  time.Duration // 0 for never
+	GivesWay    bool          // its loops may be asked for their slots
 }
 
 // DefaultBackoff is that of a kind that sets none, or whose own panics.

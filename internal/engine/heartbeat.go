@@ -34,6 +34,9 @@ func (s *session) heartbeat(ctx context.Context) error {
 	info.Stopping = in.stopping.Load()
 	info.Stuck = s.checkOverdue(claims)
 	info.Began = startTimes(claims)
+	if s == in.sessions[0] {
+		in.countHoldings(&info)
+	}
 
 	sent := in.clock.Now()
 	var beat queue.Beat

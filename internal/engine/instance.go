@@ -31,6 +31,7 @@ type instance struct {
 	slots    slots
 	stats    *stats.Recorder
 	stopping atomic.Bool
+	promises atomic.Int64 // of slots, so far
 }
 
 func newInstance(ctx context.Context, e *Engine, config Config, clock clock.Clock, probe run.Probe) *instance {
@@ -64,6 +65,9 @@ func (in *instance) run(ctx context.Context) error {
 		others.Go(func() { s.maintenanceLoop(sessionCtx) })
 		others.Go(func() { s.leftoverLoop(sessionCtx) })
 		others.Go(func() { s.partition.Listen(sessionCtx, s) })
+	}
+	if in.engine.givesWay() {
+		others.Go(func() { in.givingLoop(sessionCtx) })
 	}
 	serviceCtx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -34,6 +34,7 @@ type session struct {
 	held     map[*claim]struct{}
 	plain    []queue.Done // finished, and not yet in a request
 	outcomes []job.Outcome
+	loans    []*loan     // that wait for an exchange
 	left     bool        // handlers were left running at shutdown
 	fence    clock.Timer // cancels the handlers just before the lease can lapse
 	renewed  time.Time

@@ -58,6 +58,7 @@ type Kind struct {
 	Latest     int      `json:"latest,omitzero"` // the version that its worker enqueues
 	Keep       Millis   `json:"keep,omitzero"`
 	Secret     []string `json:"secret,omitempty"`
+	TenantBy   string   `json:"tenantBy,omitzero"`
 	LimitBy    []string `json:"limitBy,omitempty"`
 	Group      string   `json:"group,omitzero"`
 	RateBy     []string `json:"rateBy,omitempty"`
@@ -87,11 +88,17 @@ func (k *Kind) CheckFields(names []string) error {
 	return nil
 }
 
-// HasKeys reports whether the kind's jobs have limit, rate or unique keys.
-func (k *Kind) HasKeys() bool { return k.Limit > 0 || k.Rate > 0 || k.Unique }
+// HasKeys reports whether the kind's jobs have limit, rate or unique keys, or a tenant.
+func (k *Kind) HasKeys() bool { return k.Limit > 0 || k.Rate > 0 || k.Unique || k.TenantBy != "" }
 
 // KeyFields returns the fields that those keys are made of.
-func (k *Kind) KeyFields() []string { return slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy) }
+func (k *Kind) KeyFields() []string {
+	fields := slices.Concat(k.LimitBy, k.RateBy, k.UniqueBy)
+	if k.TenantBy != "" {
+		fields = append(fields, k.TenantBy)
+	}
+	return fields
+}
 
 // rateIsSplit reports whether jobs with one rate key can lie in several partitions, because a limit
 // or unique key that the rate key does not determine decides where they go.

@@ -12,7 +12,8 @@ const (
 	EndFailed      Ending = "failed"
 	EndDead        Ending = "dead"
 	EndSnoozed     Ending = "snoozed"
-	EndYielded     Ending = "yielded" // to the back of its queue
+	EndYielded     Ending = "yielded"   // to the back of its queue
+	EndDisplaced   Ending = "displaced" // it gave its slot to another job, and takes the next that is free
 	EndWaiting     Ending = "waiting"
 	EndUnstarted   Ending = "unstarted" // back to where it was
 	EndLeft        Ending = "left"      // still running as its worker exits; the lease will free it

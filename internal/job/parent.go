@@ -33,14 +33,18 @@ func (m *Meta) Ancestors() []Ancestor {
 
 // A Parent is what a job's children inherit. It never changes, so they share it.
 type Parent struct {
-	id                                string
+	id, tenant                        string
+	weight                            int
 	above, line, tags, hidden, secret []string
 	headers                           map[string]string
 }
 
 // NewParent reads a job once for all its children. Its kind may have more secret fields than when it was enqueued.
 func NewParent(job *Record, kindSecret []string) *Parent {
-	p := &Parent{id: job.ID, above: job.Above, tags: job.Tags, secret: Union(job.Secret, kindSecret), headers: job.Headers()}
+	p := &Parent{
+		id: job.ID, tenant: job.Tenant, weight: job.Weight, above: job.Above, tags: job.Tags,
+		secret: Union(job.Secret, kindSecret), headers: job.Headers(),
+	}
 	if job.Gate != "" {
 		p.above = Union(p.above, []string{job.Gate})
 	}
@@ -57,6 +61,9 @@ func (t *Template) inherit(parent *Parent, own map[string]string) {
 	m := &t.meta
 	m.Parent, m.Above, m.Line, m.Hidden = parent.id, parent.above, parent.line, parent.hidden
 	m.Tags, m.Secret = Union(parent.tags, m.Tags), Union(parent.secret, m.Secret)
+	if t.kind.TenantBy == "" {
+		m.setTenant(parent.tenant, parent)
+	}
 	if headers := maps.Clone(parent.headers); headers != nil {
 		maps.Copy(headers, own)
 		t.headers = string(codec.EncodeOwn(headers))

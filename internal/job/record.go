@@ -19,13 +19,15 @@ type Lane struct {
 // Meta is the part of a job that scripts read and write. They use no field that is not here, which a test checks.
 type Meta struct {
 	Lane
-	State   State `json:"s,omitzero"` // empty when ready or running
-	Version int   `json:"-"`          // of its kind: see [StoredKind]
+	State   State  `json:"s,omitzero"` // empty when ready or running
+	Version int    `json:"-"`          // of its kind: see [StoredKind]
+	Tenant  string `json:"-"`          // stored as a tag: see [TenantMark]
 
 	// Set at enqueue.
 	Delay      Millis   `json:"delay,omitzero"` // becomes Due, on Redis's clock
 	Keep       Millis   `json:"keep,omitzero"`
 	Tags       []string `json:"tags,omitempty"`
+	Weight     int      `json:"weight,omitzero"`  // of its tenant; 0 stands for 1
 	Hidden     []string `json:"hidden,omitempty"` // inherited tags that hold an ancestor's secret
 	Gate       string   `json:"gate,omitzero"`
 	Rate       string   `json:"rate,omitzero"`
@@ -67,6 +69,8 @@ type Meta struct {
 	Damaged       bool   `json:"damaged,omitzero"` // these are the fields that could be saved
 	HasResult     bool   `json:"result,omitzero"`
 	Front         bool   `json:"front,omitzero"`       // it was handed back, so it goes before others of its priority
+	HadTurn       bool   `json:"hadTurn,omitzero"`     // it was sent back unstarted, so it takes no new turn
+	Held          bool   `json:"held,omitzero"`        // it is paused because its tenant is
 	Left          string `json:"left,omitzero"`        // the claim under which it was still running when its worker exited
 	Follows       string `json:"follows,omitzero"`     // the running twin that it replaced, which must stop first
 	OwnPause      bool   `json:"ownPause,omitzero"`    // it stays paused when its parent resumes
@@ -134,6 +138,12 @@ func (r *Record) Headers() map[string]string {
 // ErrDamaged means that a record does not decode.
 var ErrDamaged = errors.New("the job's record is damaged")
 
+// encode returns the first line of a new job's record.
+func (m Meta) encode() string {
+	m.joinTenant()
+	return string(codec.EncodeOwn(m))
+}
+
 // ParseMeta decodes the first line of a record. A job is passed a slot of its limit without being rewritten,
 // so the caller says whether that has happened if the record says that it is blocked.
 func ParseMeta(text string, passedSlot bool) (*Meta, error) {
@@ -142,6 +152,8 @@ func ParseMeta(text string, passedSlot bool) (*Meta, error) {
 		return nil, ErrDamaged
 	}
 	meta.Kind, meta.Version = SplitKind(meta.Kind)
+	meta.splitTenant()
+	meta.Held = meta.Held && meta.State == Paused // the first release resumes a job and leaves this
 	if meta.State == Blocked && passedSlot {
 		meta.State, meta.Slot = "", true
 	}

@@ -36,6 +36,7 @@ var errTooFarAhead = errors.New("the job is scheduled more than a lifetime ahead
 type EnqueueOptions struct {
 	Queue     string
 	Priority  *int
+	Weight    *int
 	At        time.Time
 	Delay     time.Duration
 	Keep      time.Duration
@@ -66,11 +67,12 @@ type Template struct {
 	encoded   string
 	headers   string
 	uniqueKey string
+	parent    *Parent // may be nil
 }
 
 // Template checks options against the kind.
 func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
-	t := &Template{kind: k, uniqueKey: o.UniqueKey}
+	t := &Template{kind: k, uniqueKey: o.UniqueKey, parent: o.Parent}
 	m := &t.meta
 	m.Lane = Lane{k.Kind, cmp.Or(o.Queue, k.Queue), *cmp.Or(o.Priority, &k.Priority)}
 	m.Keep = cmp.Or(MillisIn(o.Keep), k.Keep)
@@ -80,6 +82,9 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	}
 	if len(o.Tags) > 0 {
 		m.Tags = o.Tags
+	}
+	if o.Weight != nil {
+		m.Weight = *o.Weight
 	}
 	if o.Once != "" {
 		m.Once, m.OnceFor = Digest(k.Kind+"\t"+o.Once), MillisIn(o.OnceFor)
@@ -98,7 +103,7 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 		t.inherit(o.Parent, o.Headers)
 	}
 	m.Kind = StoredKind(k.Kind, k.Version)
-	t.encoded = string(codec.EncodeOwn(m))
+	t.encoded = m.encode()
 	return t, nil
 }
 
@@ -137,7 +142,7 @@ func (t *Template) check(o EnqueueOptions) error {
 			return err
 		}
 	}
-	return t.meta.Check()
+	return errors.Join(t.meta.Check(), checkWeight(t.kind, o))
 }
 
 // Spec makes a job from encoded arguments.
@@ -159,6 +164,13 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 		return Spec{}, err
 	}
 	m := t.meta
+	if k.TenantBy != "" {
+		tenant, err := k.tenantOf(parsed)
+		if err != nil {
+			return Spec{}, err
+		}
+		m.setTenant(tenant, t.parent)
+	}
 	m.Gate, m.Rate = k.gates(parsed)
 	if k.Unique {
 		m.Unique = k.uniqueKey(m.Gate, t.uniqueKey, parsed)
@@ -166,7 +178,7 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	if slices.Contains(m.Above, m.Gate) && k.Limit < NoLimit {
 		return Spec{}, fmt.Errorf("the child would wait for ever for the limit key %q, which its parent holds: give it another limit", m.Gate)
 	}
-	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Rate, m.Once), string(codec.EncodeOwn(m))
+	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Rate, m.Once), m.encode()
 	return spec, nil
 }
 

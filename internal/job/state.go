@@ -111,14 +111,16 @@ type Obstacle string
 
 // The obstacles.
 const (
-	Damaged   Obstacle = "its record is damaged"
-	NoUnit    Obstacle = "its failure names no unit"
-	NoRestart Obstacle = "its kind, or that of one of its children, must never run twice"
-	KeyTaken  Obstacle = "another job has taken its unique key"
+	Damaged      Obstacle = "its record is damaged"
+	NoUnit       Obstacle = "its failure names no unit"
+	NoRestart    Obstacle = "its kind, or that of one of its children, must never run twice"
+	KeyTaken     Obstacle = "another job has taken its unique key"
+	TenantPaused Obstacle = "its tenant is paused"
 )
 
 // Obstacles are those of each action that has any, in the order that they are looked for.
 var Obstacles = map[Action][]Obstacle{
+	Resume:  {TenantPaused},
 	Retry:   {Damaged, KeyTaken},
 	Skip:    {Damaged, NoUnit, KeyTaken},
 	Restart: {Damaged, NoRestart, KeyTaken},

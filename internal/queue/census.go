@@ -113,16 +113,18 @@ func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCou
 	return append(counts, waits...), err
 }
 
-// rankBand is the span of the ready scores that differ only in arrival: see rank in lib/names.lua.
-const rankBand = 5e12
-
 // waits looks at the first job of each band, since a low priority can hide the oldest job far back.
 func (p *Partition) waits(ctx context.Context, ready []index, now time.Time) (waits []LaneCount, err error) {
 	for len(ready) > 0 {
+		for _, x := range ready {
+			since, err := p.firstArrival(ctx, x)
+			if err != nil {
+				return nil, err
+			}
+			waits = append(waits, LaneCount{LaneName: x.LaneName, Oldest: now.Sub(since.Time())})
+		}
 		nexts, err := script.Pipelined(ctx, p.Redis, ready, func(pipe redis.Pipeliner, x index) *redis.ZSliceCmd {
-			band := math.Floor(x.head/rankBand) * rankBand
-			waits = append(waits, LaneCount{LaneName: x.LaneName, Oldest: now.Sub(job.Millis(x.head - band).Time())})
-			return pipe.ZRangeByScoreWithScores(ctx, x.key, &redis.ZRangeBy{Min: strconv.FormatInt(int64(band+rankBand), 10), Max: "+inf", Count: 1})
+			return pipe.ZRangeByScoreWithScores(ctx, x.key, &redis.ZRangeBy{Min: strconv.FormatInt(int64(x.band()+rankBand), 10), Max: "+inf", Count: 1})
 		})
 		if err != nil {
 			return nil, err
@@ -137,4 +139,24 @@ func (p *Partition) waits(ctx context.Context, ready []index, now time.Time) (wa
 		ready = deeper
 	}
 	return waits, nil
+}
+
+func (x index) band() float64 { return math.Floor(x.head/rankBand) * rankBand }
+
+// firstArrival returns when the job at an index's head became ready. Where tenants take turns that may be a newcomer,
+// so it takes the earliest of the next hundred.
+func (p *Partition) firstArrival(ctx context.Context, x index) (job.Millis, error) {
+	first := job.Millis(x.head - x.band())
+	if first < firstTurn {
+		return first, nil
+	}
+	ids, err := p.Redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: x.key, ByScore: true, Start: int64(x.head), Stop: "+inf", Count: 100}).Result()
+	if err != nil {
+		return 0, err
+	}
+	jobs, err := p.Jobs(ctx, ids, false)
+	for _, j := range jobs {
+		first = min(first, readySince(j.ID, j.ReadySince))
+	}
+	return first, err
 }

@@ -12,7 +12,7 @@ import (
 // Lost is the Action that Requests gives for a claim that no longer stands.
 const Lost job.Action = "lost"
 
-// Requests returns what is asked of each claim: nothing, Pause, Cancel, Delete or Lost.
+// Requests returns what is asked of each claim: nothing, Pause, Cancel, Delete, Hold or Lost.
 func (p *Partition) Requests(ctx context.Context, claims []job.Held) ([]job.Action, error) {
 	if len(claims) == 0 {
 		return nil, nil

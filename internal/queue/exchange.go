@@ -44,8 +44,9 @@ type Request struct {
 	Outcomes []job.Outcome
 	Want     int
 	Plan     []Turn
-	Suspect  bool // whether the worker would take one
-	Quick    bool // it neither renews the lease nor promotes what is due
+	Chosen   *Contender // claims one job in place of Want and Plan
+	Suspect  bool       // whether the worker would take one
+	Quick    bool       // it neither renews the lease nor promotes what is due
 }
 
 // Done reports a plain job that completed.
@@ -63,6 +64,8 @@ type Answer struct {
 	More      bool          // there may be more to claim
 	FollowUps bool          // the exchange left some
 	NextDue   time.Duration // until something needs promoting; negative if a quick exchange did not look
+
+	ChosenScore int64 // of the job that the request chose; zero if that is not known
 }
 
 // A Stream is one worker's exchanges with one partition. One goroutine uses it.
@@ -80,16 +83,22 @@ type Stream struct {
 func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*job.Kind) *Stream {
 	s := &Stream{
 		partition: p, sequence: script.Sequence{Stream: worker, Seq: 1}, lease: job.MillisIn(lease),
-		kinds: "\t", rated: "\t", known: map[string]bool{}, lanes: map[string]*job.Meta{},
+		kinds: listKinds(kinds), rated: listKinds(slices.DeleteFunc(slices.Clone(kinds), func(k *job.Kind) bool { return k.Rate == 0 })),
+		known: map[string]bool{}, lanes: map[string]*job.Meta{},
 	}
 	for _, k := range kinds {
-		name := job.StoredKind(k.Kind, k.Version)
-		s.kinds, s.known[name] = s.kinds+name+"\t", true
-		if k.Rate > 0 {
-			s.rated += name + "\t"
-		}
+		s.known[job.StoredKind(k.Kind, k.Version)] = true
 	}
 	return s
+}
+
+// listKinds puts each one's stored name between tabs.
+func listKinds(kinds []*job.Kind) string {
+	list := "\t"
+	for _, k := range kinds {
+		list += job.StoredKind(k.Kind, k.Version) + "\t"
+	}
+	return list
 }
 
 // Each argument costs Redis about as much as a small command, so this request packs its lists into texts.
@@ -100,6 +109,7 @@ type exchangeRequest struct {
 	Plan         []byte // a line "quota queue" for each turn
 	Kinds, Rated string // that the worker knows, and those of them with a rate; each between tabs
 	TakesSuspect bool
+	Chosen       []byte // as JSON, or empty
 	Outcomes     []byte // as JSON, or empty
 
 	// These are of the plain jobs that completed.
@@ -111,6 +121,7 @@ type exchangeRequest struct {
 type exchangeReply struct {
 	Gap, More, FollowUps bool
 	NextDue              job.Millis
+	ChosenScore          int64
 	IDs                  string // of the claimed jobs, between spaces
 	Records              []script.Optional
 }
@@ -125,7 +136,7 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 	}
 	answer := Answer{
 		Claim: s.sequence.Stream + "." + strconv.FormatInt(int64(s.sequence.Seq), 10),
-		Gap:   reply.Gap, More: reply.More, FollowUps: reply.FollowUps, NextDue: reply.NextDue.Duration(),
+		Gap:   reply.Gap, More: reply.More, FollowUps: reply.FollowUps, NextDue: reply.NextDue.Duration(), ChosenScore: reply.ChosenScore,
 	}
 	s.decode(&answer, strings.Fields(reply.IDs), reply.Records)
 	if err := s.readPayloads(ctx, answer.Jobs); err != nil {
@@ -146,6 +157,9 @@ func (s *Stream) pack(req *Request) exchangeRequest {
 	for _, turn := range req.Plan {
 		packed.Plan = append(strconv.AppendInt(packed.Plan, int64(turn.Quota), 10), ' ')
 		packed.Plan = append(append(packed.Plan, turn.Queue...), '\n')
+	}
+	if req.Chosen != nil {
+		packed.Chosen = codec.EncodeOwn(req.Chosen)
 	}
 	if len(req.Outcomes) > 0 {
 		packed.Outcomes = codec.EncodeOwn(req.Outcomes)

@@ -6,9 +6,10 @@
 local rich
 local function need_rich()
   if not rich then
---use records gates followups states outcomes
+--use records gates followups states outcomes chosen
     rich = {
       settle_all = settle_all, promote = promote, within_rates = within_rates, leave_slot = leave_slot, flush = flush,
+      claim_chosen = claim_chosen,
       complete = function(job_id)
         local job = load_job(job_id)
         if job and not job.ended then
@@ -24,7 +25,7 @@ end
 --use claims
 
 local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
-local first_plain = req.plain_ids.first
+local first_plain, chosen_score = req.plain_ids.first, 0
 
 local function complete_plain()
   local entries = call('HMGET', base .. 'running', unpack(ARGV, first_plain))
@@ -53,7 +54,8 @@ end
 local function next_due()
   local job = call('ZRANGE', heads_of(go.WhenDue), '0', '0', 'WITHSCORES')[2]
   local gate = call('ZRANGE', base .. 'gates:due', '0', '0', 'WITHSCORES')[2]
-  return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge)
+  local deadline = call('ZRANGE', base .. 'deadlines', '0', '0', 'WITHSCORES')[2]
+  return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge, tonumber(deadline) or math.huge)
 end
 
 local function exchange()
@@ -73,7 +75,12 @@ local function exchange()
       rich.flush()
     end
   end
-  local claimed, more = claim_jobs(req.plan, req.want, worker)
+  local claimed, more
+  if req.chosen == '' then
+    claimed, more = claim_jobs(req.plan, req.want, worker)
+  else
+    claimed, chosen_score = need_rich().claim_chosen(cjson.decode(req.chosen), worker.claim)
+  end
   if rich then
     rich.flush()
   end
@@ -113,6 +120,6 @@ end
 
 return reply{
   gap = order ~= 'next', -- a repeat too, since the answer that was lost may have told of a gap
-  more = more, follow_ups = rich and rich.left_follow_ups() or order == 'repeat', next_due = due_in,
+  more = more, follow_ups = rich and rich.left_follow_ups() or order == 'repeat', next_due = due_in, chosen_score = chosen_score,
   ids = names, records = names ~= '' and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
 }

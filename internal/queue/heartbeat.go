@@ -23,6 +23,10 @@ type WorkerInfo struct {
 	Stuck       []string       `json:"stuck,omitempty"` // jobs of this partition that ignore their context
 
 	Began map[string]job.Millis `json:"began,omitempty"` // when each job of this partition began its run
+
+	// These are of all partitions, and only the first is told.
+	Holdings Holdings `json:"holdings,omitempty"`
+	Promises int      `json:"promises,omitzero"` // how many it has made, all of which Holdings includes
 }
 
 type heartbeatRequest struct {

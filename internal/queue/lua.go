@@ -21,14 +21,18 @@ func constants() script.Constants {
 		"SuspectStreak": job.SuspectStreak, "FatalStreak": job.FatalStreak, "VersionMark": job.VersionMark, "RateGate": job.RateGate,
 		"RankBand": int64(rankBand), "Lost": Lost, "Again": again, "FirstPosition": firstPosition, "SpawnMessage": spawnMessage,
 
+		"TenantMark": job.TenantMark, "MaxPriority": job.MaxPriority, "Hold": Hold,
+		"FirstTurn": int64(firstTurn), "TurnLength": turnLength, "TurnGaps": turnGaps, "ContenderDepth": contenderDepth,
+
 		"ByClaim": job.ByClaim, "WhenDue": job.WhenDue, "ByExpiry": job.ByExpiry, "ByTrim": job.ByTrim,
 
 		"Obstacles": job.Obstacles,
 		"Damaged":   job.Damaged, "NoUnit": job.NoUnit, "NoRestart": job.NoRestart, "KeyTaken": job.KeyTaken, "NoSuchJob": noSuchJob,
+		"TenantPaused": job.TenantPaused,
 
 		"EndCompleted": job.EndCompleted, "EndInterrupted": job.EndInterrupted, "EndFailed": job.EndFailed, "EndDead": job.EndDead,
 		"EndSnoozed": job.EndSnoozed, "EndYielded": job.EndYielded, "EndWaiting": job.EndWaiting, "EndUnstarted": job.EndUnstarted,
-		"EndLeft": job.EndLeft, "EndStray": job.EndStray, "EndCrashed": job.EndCrashed,
+		"EndLeft": job.EndLeft, "EndStray": job.EndStray, "EndCrashed": job.EndCrashed, "EndDisplaced": job.EndDisplaced,
 
 		"SignalStop": signalStop, "SignalDue": signalDue, "SignalFollowUps": signalFollowUps, "SignalQueues": signalQueues,
 	}

@@ -1,4 +1,4 @@
---use streams records gates followups states retention repair
+--use streams records gates followups states retention repair walks
 -- Does one slice of each part of a partition's upkeep.
 local meta = base .. 'meta'
 
@@ -62,8 +62,9 @@ local more, trimmed = trim_dead(req.dead_age, req.dead_count)
 local disposing, disposed = trim_disposable(req.completed_bytes)
 more = more or disposing
 for _, task in ipairs({
-  expire_jobs, flush, repair, review_gates, flush, empty_trash, continue_cascade,
+  expire_jobs, flush, repair, review_gates, flush, empty_trash, continue_cascade, continue_walk,
   trim_completions, expire_keys, forget_idle_streams, forget_twins, forget_doomed, forget_idle_queues,
+  forget_passed_turns,
 }) do
   more = task() or more
 end

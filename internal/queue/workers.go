@@ -34,7 +34,7 @@ func (s *Store) Workers(ctx context.Context) ([]WorkerInfo, []RunningJob, error)
 	}
 	byID := map[string]WorkerInfo{}
 	for _, report := range reports {
-		report.Stuck, report.Began = append(report.Stuck, byID[report.ID].Stuck...), nil
+		report.Stuck, report.Began, report.Holdings = append(report.Stuck, byID[report.ID].Stuck...), nil, nil
 		report.Stopping = report.Stopping || byID[report.ID].Stopping
 		byID[report.ID] = report
 	}

@@ -30,22 +30,27 @@ func (r *Run) Boundary(ctx context.Context) error {
 	if ctx.Err() != nil {
 		st.root.Discard() // the unit may have given up, or failed a good row for that
 	}
-	r.applyRoot()
+	r.resuming.fromHere = false
+	recorded := r.applyRoot()
+	if again, _ := r.startsAgain(); recorded && !again {
+		r.noteResumable()
+	}
 	r.worked = true
 	return r.Pass(ctx)
 }
 
-// applyRoot applies what was staged with the handler's own context.
-func (r *Run) applyRoot() {
+// applyRoot applies what was staged with the handler's own context, and reports whether there was any.
+func (r *Run) applyRoot() bool {
 	st := r.lazyState
 	if st.root.Empty() {
-		return
+		return false
 	}
 	st.commits.touched = true
 	if len(st.root.effects) > st.root.notes {
 		r.advanced = true
 	}
 	st.root.Apply()
+	return true
 }
 
 // Pass is the boundary after a unit. It starts a commit if one is due, and returns an error if the run
@@ -70,6 +75,7 @@ func (r *Run) attend(ctx context.Context) error {
 			r.Stop.Request(Yield)
 		}
 	}
+	r.giveWayIfAsked()
 	due := st.commits.due.Swap(false)
 	if due {
 		st.commits.submit()

@@ -63,6 +63,8 @@ type Run struct {
 	worked       bool                 // a unit has ended
 	advanced     bool                 // one has finished since the last commit
 
+	resuming resuming
+
 	mu        sync.Mutex // also guards the list of steps
 	result    string
 	resultDue bool // for the next commit

@@ -147,6 +147,7 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 	st.current = step
 	step.active = !step.Finished
 	step.since = time.Now()
+	r.resuming.beginStep(r.Host.Clock)
 	if sort == SortPlain {
 		r.plainStep.Store(step)
 	}
@@ -184,6 +185,7 @@ func (s *Step) Advance() {
 	r := s.run
 	r.advanced = true
 	r.worked = true
+	r.noteResumable()
 }
 
 // End leaves a step, and waits until Redis has all that it did. If the step ended in an error that the
@@ -195,6 +197,7 @@ func (s *Step) End(unfinished error) error {
 		st.root.Discard() // staged by a unit that did not finish
 		err = st.commits.Flush()
 	}
+	r.resuming.endStep(r.Host.Clock)
 	s.active = false
 	st.current = nil
 	st.unfinished = unfinished

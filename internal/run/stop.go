@@ -20,6 +20,7 @@ const (
 	Pause     Reason = "pause"
 	Cancel    Reason = "cancel"
 	Yield     Reason = "yield"
+	Displaced Reason = "gave way to another job"
 	Throttle  Reason = "throttle"
 	Children  Reason = "waiting for children"
 	LeaseLost Reason = "lease lost"
@@ -45,6 +46,7 @@ func (i *Interruption) Unwrap() error { return ErrInterrupted }
 type Stopper struct {
 	attention     *atomic.Bool // the run's
 	yieldDue      atomic.Bool
+	wayAsked      atomic.Bool
 	cancelHandler context.CancelCauseFunc
 
 	mu            sync.Mutex
@@ -80,7 +82,7 @@ func (s *Stopper) YieldSoon() {
 // Obey acts on what Redis asks of the claim.
 func (s *Stopper) Obey(request job.Action) {
 	switch request {
-	case job.Pause:
+	case job.Pause, queue.Hold:
 		s.Request(Pause)
 	case job.Cancel, job.Delete:
 		s.Request(Cancel)

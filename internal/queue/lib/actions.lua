@@ -17,6 +17,7 @@ local STANDS_IN_THE_WAY = {
   [go.Damaged] = function(job) return job.damaged end,
   [go.NoUnit] = function(job) return not job.unit end,
   [go.NoRestart] = function(job) return job.noRestart or rules_of(job).noRestart end,
+  [go.TenantPaused] = is_held,
   [go.KeyTaken] = function(job) return job.ended and unique_holder(job) end,
 }
 
@@ -37,7 +38,7 @@ local function ask_worker(job, claim, stop, name)
     return nil
   end
   local refusal = wrong_state(go.Running, name)
-  if not refusal and (stop == '' or stop == go.Pause or name == go.Delete) then
+  if not refusal and (stop == '' or stop == go.Pause or stop == go.Hold or name == go.Delete) then
     ask_to_stop(job.id, claim, name)
   end
   return refusal
@@ -67,7 +68,7 @@ local function apply(job, name, actor, due)
   local refusal
   if claim ~= '' then
     refusal = ask_worker(job, claim, stop, name)
-  else
+  elseif not (name == go.Pause and is_held(job)) then -- this pause outlasts that of its tenant
     refusal = wrong_state(state_of(job), name) or obstacle_to(job, name)
   end
   if refusal then
@@ -75,6 +76,7 @@ local function apply(job, name, actor, due)
   end
   log_event(job, { what = name, by = actor })
   if claim == '' then
+    give_up_turn(job)
     APPLY[name](job, due)
   end
 end

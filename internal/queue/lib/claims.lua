@@ -14,7 +14,7 @@ local function open_lanes(queue, want, worker)
       local kind, suspect = string.match(heads[i], '^([^\t]+)(.*)$', #go.Ready + #queue + 3)
       if lists(worker.kinds, kind) and (suspect == '' or worker.takes_suspect) then
         lanes[#lanes + 1] = {
-          index = heads[i], head = tonumber(heads[i + 1]), taken = 0, read = {},
+          index = heads[i], first = heads[i + 1], head = tonumber(heads[i + 1]), taken = 0, read = {},
           suspect = suspect ~= '', rated = lists(worker.rated, kind),
         }
       end
@@ -88,6 +88,11 @@ local function claim_from(queue, want, worker)
   local ids, used = merge(open_lanes(queue, want, worker), want, worker)
   local rated, heads = false, {}
   for _, lane in ipairs(used) do
+    if lane.first % go.RankBand >= go.FirstTurn then -- see turns.lua
+      local turn = call('ZRANGE', base .. 'index:' .. lane.index, int(lane.taken - 1), int(lane.taken - 1), 'WITHSCORES')[2] or lane.first
+      local offset = turn % go.RankBand
+      call('HSET', base .. 'clock:' .. queue, offset == go.RankBand - 1 and 'spent' or int(turn - offset + go.FirstTurn), turn)
+    end
     call('ZREMRANGEBYRANK', base .. 'index:' .. lane.index, '0', int(lane.taken - 1))
     local head = lane.read[2 * lane.taken + 2]
       or #ids == want and not lane.ended and call('ZRANGE', base .. 'index:' .. lane.index, '0', '0', 'WITHSCORES')[2]

@@ -1,10 +1,6 @@
---use versions
+--use versions messages tenants
 -- A gate is one key of a concurrency limit ('limit\t...') or of a rate limit ('rate\t...').
 -- Invariant: a gate with both room and waiters is in gates:due.
-
-local function rank_of(job)
-  return rank(job.p or 0, job.ready or now(), job.front)
-end
 
 local function open_at(gate, time)
   if call('ZADD', base .. 'gates:due', 'LT', 'CH', int(time), gate) == 1 then
@@ -18,7 +14,7 @@ local function as_waiter(job)
 end
 
 local function wait_at(job, gate, state)
-  local score = rank_of(job)
+  local score = place_of(job, gate)
   call('ZADD', base .. 'waiters:' .. gate, score, as_waiter(job))
   call('ZADD', base .. 'gates', '0', gate)
   move(job, state, score)
@@ -50,12 +46,17 @@ end
 
 -- A job that gets a slot joins the back of its queue, so that a long line cannot hold up other keys.
 local function unblock(id, lane, score)
-  local job = loaded[id]
+  local job = loaded[id] or is_fair(string.match(lane, '^[^\t]+')) and load_job(id)
   if job and not job.ended then
-    job.slot, job.ready = true, now()
-    return move(job, go.Ready, rank_of(job))
+    job.slot, job.ready, job.hadTurn = true, now(), nil
+    return move(job, go.Ready, place_of(job))
   end
   append(unblocked, lane, int(score - score % go.RankBand + now()), id)
+end
+
+local function close_gate(gate)
+  forget_turns(gate)
+  call('ZREM', base .. 'gates', gate)
 end
 
 local openings = go.Slice
@@ -65,7 +66,7 @@ local function open_limit(gate)
   repeat
     local first = call('ZPOPMIN', waiters)
     if not first[1] then
-      return held == 0 and call('ZREM', base .. 'gates', gate)
+      return held == 0 and close_gate(gate)
     end
     local id, lane, kind = string.match(first[1], '^([^\t]+)\t([^\t]+\t([^\t]+).*)$')
     local limit = (published_rules(kind) or rules_of(load_job(id) or { k = kind })).limit or math.huge
@@ -76,11 +77,11 @@ local function open_limit(gate)
     openings = openings - 1
     local job = not is_served(kind) and load_job(id)
     if job and job.s == go.Blocked and goes_without_slot(job) then
-      move(job, go.Ready, rank_of(job))
+      move(job, go.Ready, place_of(job))
     else
       held = held + 1
-      call('SADD', holders, id)
       unblock(id, lane, tonumber(first[2]))
+      call('SADD', holders, id)
     end
   until held >= limit
 end
@@ -137,10 +138,11 @@ local function open_rate(gate)
     end
     openings, room = openings - 1, room - 1
     call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
-    move(job, go.Ready, rank_of(job))
+    job.hadTurn = is_fair(job.q) and true or nil
+    move(job, go.Ready, place_of(job))
     job = waiter_at(gate, '0')
   end
-  call('ZREM', base .. 'gates', gate)
+  close_gate(gate)
 end
 
 local function open_gate(gate)

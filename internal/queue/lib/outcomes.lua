@@ -24,6 +24,7 @@ local NEXT_STEP = {
     schedule(job, now() + outcome.delay)
   end,
   [go.EndYielded] = function(job) make_ready(job, now()) end,
+  [go.EndDisplaced] = function(job) make_ready(job, now(), true) end,
   [go.EndWaiting] = function(job, outcome) await_children(job, outcome.awaits) end,
   [go.EndUnstarted] = function(job, outcome)
     local lacked_slot = (outcome.gate or job.gate) and not job.slot
@@ -36,7 +37,7 @@ local NEXT_STEP = {
     end
     job.rate = outcome.rate or job.rate
     served[job.k] = true -- by the worker that claimed it
-    make_ready(job, job.ready or outcome.since, job.front)
+    make_ready(job, job.ready or outcome.since, job.front, is_fair(job.q) and true or nil)
   end,
 }
 

@@ -73,7 +73,7 @@ local function touch(job)
 end
 
 local function move(job, state, score)
-  job.s = state ~= go.Ready and state or nil
+  job.s, job.held = state ~= go.Ready and state or nil, nil
   changed[job.id], scores[job.id] = job, score
 end
 

@@ -21,6 +21,8 @@ local function repair_job(job)
     end
   elseif state == go.Waiting then
     await_children(job, job.awaits)
+  elseif is_held(job) then
+    make_ready(job, job.ready or now(), job.front)
   elseif indexed then
     return
   elseif state == go.Ready then

@@ -16,18 +16,31 @@ local function schedule(job, due)
   move(job, job.attempts and go.Retrying or go.Scheduled, int(due))
 end
 
-local function make_ready(job, since, front)
+-- Pauses a job for as long as its tenant is.
+local function hold(job)
+  step_aside(job)
+  move(job, go.Paused, int(now()))
+  job.held = true
+end
+
+local function is_held(job)
+  return job.held and job.s == go.Paused
+end
+
+local function make_ready(job, since, front, had_turn)
   if follows_twin(job) then
     return schedule(job, now() + 100)
   end
-  job.ready, job.front, job.due, job.awaits = since, front or nil, nil, nil
-  if job.gate and not job.slot and not goes_without_slot(job) then
+  job.ready, job.front, job.hadTurn, job.due, job.awaits = since, front or nil, had_turn, nil, nil
+  if is_tenant_paused(job) then
+    return hold(job)
+  elseif job.gate and not job.slot and not goes_without_slot(job) then
     if not has_room(job) then
       return wait_at(job, job.gate, go.Blocked)
     end
     take_slot(job)
   end
-  move(job, go.Ready, rank_of(job))
+  move(job, go.Ready, place_of(job))
 end
 
 local function count_interruption(job)
@@ -197,7 +210,7 @@ local function finalise(job, state)
     local outcome = cjson.encode({ id = job.id, state = state, error = state ~= go.Completed and job.error or nil })
     local result = result_of(job) or 'null'
     local fields = cjson.decode(cjson.encode(finaliser))
-    fields.tags, fields.hidden = job.tags, job.hidden
+    fields.tags, fields.hidden, fields.weight = job.tags, job.hidden, job.weight
     for _, name in ipairs(job.parent and job.secret or {}) do -- some may be inherited
       fields.secret = fields.secret or {}
       table.insert(fields.secret, name)
