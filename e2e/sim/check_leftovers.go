@@ -45,13 +45,14 @@ func (r *round) reportKey(key string) {
 	members, _ := data.Members(key)
 	sorted, _ := data.ZMembers(key)
 	words := slices.Concat([]string{key}, fields, members, sorted)
-	var jobs []*job
-	for _, id := range idsIn(words) {
-		if j := r.byID[id]; j != nil {
-			jobs = append(jobs, j)
-		}
+	text := fmt.Sprintf("Redis still has %.300q", words)
+	ids := slices.DeleteFunc(idsIn(words), func(id string) bool { return r.byID[id] == nil })
+	for _, id := range ids {
+		r.violate(bounded, text, r.byID[id]) // one job's excuse does not cover another in the same key
 	}
-	r.violate(bounded, fmt.Sprintf("Redis still has %.300q", words), jobs...)
+	if len(ids) == 0 {
+		r.violate(bounded, text)
+	}
 }
 
 func (r *round) reportSegment(name string) {

@@ -56,9 +56,8 @@ func rollBack(r *round, d dice, hit func()) {
 	r.redis.lag(func(partition string) bool { return all || xxhash.Sum64String(partition)%3 == node })
 	r.note(nil, "a replica begins to lag")
 	r.later(d.upTo(pick(d, 30*time.Millisecond, 300*time.Millisecond, 2*time.Second)), func() {
-		r.foreseeRollback()
-		r.redis.failOver()
-		if r.observeRollback() {
+		lost := r.redis.failOver()
+		if r.observeRollback(lost) {
 			hit()
 		}
 		for _, p := range r.processes {

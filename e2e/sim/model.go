@@ -25,16 +25,16 @@ type model struct {
 	lastChanged *job
 	mended      bool // broken units work now
 
-	orders    map[string]*order // by the actor's name
-	mishaps   map[mishap]bool
-	leasesCut map[string]time.Time // when a rollback last took back renewals, by partition
+	orders     map[string]*order // by the actor's name
+	mishaps    map[mishap]bool
+	lostWrites [][]string // all that rollbacks have taken back
 }
 
 func newModel(result *report, verbose bool) *model {
 	return &model{
 		report: result, verbose: verbose, began: time.Now(),
 		byID: map[string]*job{}, claims: map[*claim]bool{}, enqueued: map[string]args{}, unsaved: map[*job]bool{},
-		orders: map[string]*order{}, leasesCut: map[string]time.Time{}, mishaps: map[mishap]bool{},
+		orders: map[string]*order{}, mishaps: map[mishap]bool{},
 	}
 }
 
@@ -78,6 +78,7 @@ type job struct {
 	kind          string // without its version
 	args          args
 	payload       payload
+	pin           string // the token that let it be created, if it has an idempotency key
 	parent        *job
 	children      []*job
 
@@ -141,6 +142,7 @@ type claim struct {
 	troubled    time.Time // when a fault first struck its process
 	cutOff      bool      // for so long that its process may have given it up
 	storeFailed bool
+	leaseLost   bool // it was taken from its process only because a rollback had undone a renewal
 }
 
 func (c *claim) trouble() {

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"slices"
 	"strings"
-	"time"
 )
 
 // A mishap is a fault after which Baton promises less, for the families of the jobs that it touched. Each rule in
@@ -19,10 +19,7 @@ const (
 	halfDone mishap = "a script that failed halfway"
 )
 
-func (r *round) suffer(j *job, m mishap) {
-	j.root().mishaps[m] = true
-	r.mishaps[m] = true
-}
+func (j *job) suffer(m mishap) { j.root().mishaps[m] = true }
 
 // excuse returns a mishap that the job's family has had, or nothing.
 func (j *job) excuse() mishap {
@@ -34,41 +31,30 @@ func (j *job) excuse() mishap {
 	return ""
 }
 
-// foreseeRollback marks what depends on writes that are about to be lost, and that are not a job's own: the renewals
-// of a lease, and the pin that another partition keeps for an idempotency key.
-func (r *round) foreseeRollback() {
-	losesPins := false
-	for key := range r.redis.replica.saved {
-		losesPins = losesPins || strings.HasSuffix(key, "}:pins")
-		if partition, name := splitKey(key); name == "leases" {
-			r.leasesCut[partition] = time.Now()
-		}
-	}
-	for _, j := range r.jobs {
-		if losesPins && j.kind == idempotent.Name() {
-			r.suffer(j, rolledBack)
-		}
-	}
-}
-
-// leaseWasCut reports whether a claim's process may count on a longer lease than Redis has. It renews within a second.
-func (m *model) leaseWasCut(c *claim) bool {
-	return c.began.Before(m.leasesCut[c.job.partition].Add(time.Second))
-}
-
 // observeRollback takes the jobs back to what Redis has now, and reports whether any lost a write.
-func (r *round) observeRollback() (lostWrites bool) {
+func (r *round) observeRollback(lost [][]string) (hitJobs bool) {
 	r.note(nil, "Redis fails over")
 	r.mishaps[rolledBack] = true
+	r.lostWrites = append(r.lostWrites, lost...)
 	for j := range r.unsaved {
 		was := j.state()
 		r.reread(&change{job: j, was: j.stored})
-		r.suffer(j, rolledBack)
+		j.suffer(rolledBack)
 		r.note(j, "%s → %s, as Redis fails over", was, j.state())
-		lostWrites = true
+		hitJobs = true
 	}
 	clear(r.unsaved)
-	return lostWrites
+	return hitJobs
+}
+
+// lostWrite reports whether a rollback has taken back a write that matches, and if so counts an excuse. It is for the
+// writes that a job depends on, and that are not its own.
+func (m *model) lostWrite(excuse string, match func(write []string) bool) bool {
+	lost := slices.ContainsFunc(m.lostWrites, match)
+	if lost {
+		m.count(excused, excuse)
+	}
+	return lost
 }
 
 // observeFailure marks the jobs that a failed script was told about or came to.
@@ -81,20 +67,13 @@ func (r *round) observeFailure(c *call, writes [][]string, changed []*job) {
 	for _, j := range changed {
 		touched[j] = true
 	}
-	for _, write := range writes { // it may have listed a new job, and failed before the record
-		if partition, name := splitKey(write[1]); write[0] == "ZADD" && strings.HasPrefix(name, "tag:") {
-			r.jobWithID(partition, write[3])
-		}
-	}
 	for _, command := range append(writes, failed, c.command) {
 		for _, id := range idsIn(command) {
-			if j := r.byID[id]; j != nil {
-				touched[j] = true
-			}
+			touched[r.jobWithID(id)] = true // it may have failed before a new job's record
 		}
 	}
 	for j := range touched {
-		r.suffer(j, halfDone)
+		j.suffer(halfDone)
 		r.note(j, "a script of %s fails at %.70q", c.process.name, strings.Join(failed, " "))
 	}
 }

@@ -12,9 +12,10 @@ import (
 
 // A change is what one call to Redis did to one job.
 type change struct {
-	job *job
-	was stored
-	by  *process
+	job     *job
+	was     stored
+	by      *process
+	command []string
 
 	created      bool
 	ended, began *claim
@@ -34,7 +35,7 @@ type event struct {
 func (r *round) observe(c *call, writes [][]string) (jobs []*job) {
 	changes := r.changesIn(writes)
 	for _, ch := range changes {
-		ch.by = c.process
+		ch.by, ch.command = c.process, c.command
 		r.reread(ch)
 		jobs = append(jobs, ch.job)
 		if r.redis.replica != nil && r.redis.replica.lags(ch.job.partition) {
@@ -63,7 +64,8 @@ func (r *round) observe(c *call, writes [][]string) (jobs []*job) {
 
 func (r *round) changesIn(writes [][]string) (changes []*change) {
 	of := func(partition, id string) *change {
-		j := r.jobWithID(partition, id)
+		j := r.jobWithID(id)
+		j.partition = partition
 		i := slices.IndexFunc(changes, func(ch *change) bool { return ch.job == j })
 		if i < 0 {
 			i, changes = len(changes), append(changes, &change{job: j, was: j.stored})
@@ -96,9 +98,9 @@ func (r *round) changesIn(writes [][]string) (changes []*change) {
 	return changes
 }
 
-func (m *model) jobWithID(partition, id string) *job {
+func (m *model) jobWithID(id string) *job {
 	if m.byID[id] == nil {
-		m.byID[id] = &job{id: id, partition: partition, lives: map[int]*life{}, mishaps: map[mishap]bool{}}
+		m.byID[id] = &job{id: id, lives: map[int]*life{}, mishaps: map[mishap]bool{}}
 	}
 	return m.byID[id]
 }

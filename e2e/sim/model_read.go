@@ -54,7 +54,7 @@ func (r *round) meet(j *job, text string) {
 	if j.parent != nil {
 		j.parent.children = append(j.parent.children, j)
 		for mishap := range j.mishaps {
-			j.root().mishaps[mishap] = true
+			j.suffer(mishap)
 		}
 	}
 	if j.args.NotBefore != 0 && j.payload.ID == "" {

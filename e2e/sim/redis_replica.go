@@ -9,6 +9,7 @@ import (
 type replica struct {
 	data    *miniredis.Miniredis
 	lags    func(partition string) bool
+	missed  [][]string
 	saved   map[string]bool
 	streams map[string][]miniredis.StreamEntry // apart, since a copy by miniredis shares their entries
 }
@@ -20,15 +21,16 @@ func (s *redisServer) lag(lags func(partition string) bool) {
 }
 
 func (r *replica) beforeWrite(command []string) {
-	if r == nil {
+	if partition, _ := splitKey(command[1]); r == nil || !r.lags(partition) {
 		return
 	}
+	r.missed = append(r.missed, command)
 	keys := command[1:2]
 	if command[0] == "DEL" || command[0] == "UNLINK" {
 		keys = command[1:]
 	}
 	for _, key := range keys {
-		if partition, _ := splitKey(key); !r.saved[key] && r.lags(partition) {
+		if !r.saved[key] {
 			r.save(key)
 		}
 	}
@@ -44,8 +46,8 @@ func (r *replica) save(key string) {
 	r.streams[key] = append([]miniredis.StreamEntry{}, entries...)
 }
 
-// failOver loses the writes that the replica missed.
-func (s *redisServer) failOver() {
+// failOver loses the writes that the replica missed, and returns them.
+func (s *redisServer) failOver() (lost [][]string) {
 	for key := range s.replica.saved {
 		s.data.Del(key)
 		_ = s.data.Copy(replicaDB, key, primaryDB, key)
@@ -54,5 +56,6 @@ func (s *redisServer) failOver() {
 		}
 	}
 	s.data.DB(replicaDB).FlushDB()
-	s.replica = nil
+	lost, s.replica = s.replica.missed, nil
+	return lost
 }
