@@ -53,7 +53,7 @@ const (
 // excuses lists the rules that a mishap relaxes. All others hold whatever has happened.
 var excuses = map[mishap][]rule{
 	rolledBack: {runsOnce, noRepeat, fewRepeats, exactlyOnce, fenced, countedApart, actsOnce, actsAsOne, limits, segmentsGo},
-	halfDone:   {noRepeat, fewRepeats, exactlyOnce, fenced, countedApart, actsOnce, actsAsOne, limits, bounded, segmentsGo},
+	halfDone:   {noRepeat, fewRepeats, exactlyOnce, countedApart, actsOnce, actsAsOne, limits, bounded, segmentsGo},
 }
 
 // require counts a check of a rule, and records a violation unless it holds. It needs the lock.

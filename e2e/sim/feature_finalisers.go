@@ -36,9 +36,12 @@ func finalisers(r *round) feature {
 				}
 			})
 			r.eachJob(func(j *job) {
-				if j.kind == finalised.Name() {
-					r.require(exactlyOnce, slices.Equal(told[j.id], j.endings), j, "ended as %v, and had finalisers for %v", j.endings, told[j.id])
+				if j.kind != finalised.Name() {
+					return
 				}
+				const text = "ended as %v, and had finalisers for %v"
+				r.require(runsOnce, len(told[j.id]) >= len(j.endings), j, text, j.endings, told[j.id])
+				r.require(exactlyOnce, slices.Equal(told[j.id], j.endings), j, text, j.endings, told[j.id])
 			})
 		}},
 	}

@@ -63,7 +63,7 @@ func schedules(r *round) feature {
 				slices.SortFunc(ticks, func(a, b *job) int { return timeOf(a).Compare(timeOf(b)) })
 				for i := 1; i < len(ticks); i++ {
 					gap := timeOf(ticks[i]).Sub(timeOf(ticks[i-1]))
-					r.require(exactlyOnce, gap <= tickEvery, nil, "a task had no job for %v before %v", gap, timeOf(ticks[i]))
+					r.require(runsOnce, gap <= tickEvery, nil, "a task had no job for %v before %v", gap, timeOf(ticks[i]))
 				}
 			},
 		},
