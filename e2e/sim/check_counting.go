@@ -30,7 +30,7 @@ func checkCounting(r *round) check {
 			r.require(countedApart, j.Attempts == 1, j, "has spent %d attempts, though it has just made progress", j.Attempts)
 		}
 		if ch.ending == worker.Dead {
-			earned := errors > 0 && (x != nil && x.permanent || j.Attempts >= maxAttempts || j.excuse() != "") || crashes > 0 && j.Crashes >= 5
+			earned := errors > 0 && (x != nil && x.permanent || j.Attempts >= maxAttempts) || crashes > 0 && j.Crashes >= 5
 			r.require(countedApart, earned, j, "is dead after %d attempts and %d crashes: %s", j.Attempts, j.Crashes, j.Error)
 		}
 	}}

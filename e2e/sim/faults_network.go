@@ -2,34 +2,33 @@ package main
 
 import "time"
 
-// namesJob picks the calls that matter among the heartbeats and polls.
-func (r *round) namesJob(c *call) bool {
-	return c.command[0] == "evalsha" && len(idsIn(c.command[2:])) > 0
+// trapCall strikes a process's next call on its way to Redis. Mostly it waits for one that names a job, since those
+// are the calls that matter among the heartbeats and polls.
+func (r *round) trapCall(d dice, strike func(*call)) {
+	p, anyCall := r.victim(d), d.oneIn(3)
+	p.traps = append(p.traps, trap{beforeRedis: true, strike: func(c *call) bool {
+		wanted := anyCall || c.command[0] == "evalsha" && len(idsIn(c.command[2:])) > 0
+		if wanted {
+			strike(c)
+		}
+		return wanted
+	}})
 }
 
 func loseCall(r *round, d dice, hit func()) {
-	p, anyCall := r.victim(d), d.oneIn(3)
-	p.traps = append(p.traps, trap{beforeRedis: true, strike: func(c *call) bool {
-		if !anyCall && !r.namesJob(c) {
-			return false
-		}
+	r.trapCall(d, func(c *call) {
 		hit()
-		p.trouble("loses a call", 0)
+		c.process.trouble("loses a call", 0)
 		c.hangUp()
-		return true
-	}})
+	})
 }
 
 func delayCall(r *round, d dice, hit func()) {
-	p, anyCall, delay := r.victim(d), d.oneIn(3), d.upTo(pick(d, 50*time.Millisecond, time.Second, 2*r.lease))
-	p.traps = append(p.traps, trap{beforeRedis: true, strike: func(c *call) bool {
-		if !anyCall && !r.namesJob(c) {
-			return false
-		}
+	r.trapCall(d, func(c *call) {
 		hit()
+		delay := d.upTo(pick(d, 50*time.Millisecond, time.Second, 2*r.lease))
 		r.later(delay, r.holdUp(c))
-		return true
-	}})
+	})
 }
 
 // freezeInCall stops a worker as it writes for a job, until that job is another's.

@@ -3,7 +3,8 @@
 //
 //	go run -C e2e ./sim -seed 1 -faults 100000
 //
-// It plays rounds until that many faults have struck, prints its counts, and exits with 1 on a violation.
+// It plays rounds until that many faults have struck, prints its counts, and exits with 1 on a violation. It stops
+// at the first round that fails, unless -failures allows more.
 //
 // A round's seed fixes its fleet, its jobs, its operators' actions, its faults and the times of all these. It does
 // not fix what Go and the engine draw for themselves: IDs, the partition of a job that may go anywhere, the order

@@ -55,7 +55,7 @@ func (r *round) newProcess(name string, d dice) *process {
 }
 
 // startWorker needs the lock.
-func (r *round) startWorker(d dice, version int) *process {
+func (r *round) startWorker(d dice, version int) {
 	p := r.newProcess(fmt.Sprint("w", len(r.processes)), d)
 	p.version, p.concurrency = version, pick(d, 3, 6, 10, 20)
 	w := worker.New(p.client, worker.Config{
@@ -79,7 +79,6 @@ func (r *round) startWorker(d dice, version int) *process {
 			p.kill()
 		})
 	})
-	return p
 }
 
 // workers returns those that are neither dead nor stopping.

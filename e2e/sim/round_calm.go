@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/admin"
@@ -53,36 +52,30 @@ func (r *round) finishJobs() {
 	r.locked(func() { r.mended = true })
 	retried := map[*job]bool{}
 	for range 20 {
-		todo := map[*job]admin.Action{}
-		r.locked(func() {
-			for _, j := range r.jobs {
-				switch state := j.state(); {
-				case state == worker.Paused && (j.mayBePaused || j.excuse() != ""):
-					todo[j] = admin.Resume
-				case state == worker.Scheduled && time.Until(time.UnixMilli(j.Due)) > time.Minute && j.args.NotBefore != 0:
-					todo[j] = admin.RunNow
-				case state == worker.Dead && !retried[j] && j.args.Seed%2 == 0: // the others are left to expire
-					todo[j], retried[j] = admin.Retry, true
-				}
+		var todo []func()
+		r.eachJob(func(j *job) {
+			var action admin.Action
+			switch state := j.state(); {
+			case state == worker.Paused && (j.mayBePaused || j.excuse() != ""):
+				action = admin.Resume
+			case state == worker.Scheduled && time.Until(time.UnixMilli(j.Due)) > time.Minute && j.args.NotBefore != 0:
+				action = admin.RunNow
+			case state == worker.Dead && !retried[j] && j.args.Seed%2 == 0: // the others are left to expire
+				action, retried[j] = admin.Retry, true
+			default:
+				return
 			}
+			todo = append(todo, func() { r.act(action, j) })
 		})
 		if len(todo) == 0 || !r.isSound() {
 			break
 		}
-		for _, j := range slices.Clone(r.jobsNow()) {
-			if action, ok := todo[j]; ok {
-				r.act(action, j)
-			}
+		for _, act := range todo {
+			act()
 		}
 		r.awaitQuiet()
 	}
 	r.inPhase(func(c check) func() { return c.ended })
-}
-
-func (r *round) jobsNow() []*job {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.jobs
 }
 
 // age lets every retention pass. Time costs nothing while no worker runs, so one only looks in now and then. It takes
