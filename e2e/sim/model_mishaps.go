@@ -67,7 +67,7 @@ func (r *round) observeFailure(c *call, writes [][]string, changed []*job) {
 	for _, j := range changed {
 		touched[j] = true
 	}
-	for _, command := range append(writes, failed, c.command) {
+	for _, command := range append(writes, failed, c.command[2:]) {
 		for _, id := range idsIn(command) {
 			touched[r.jobWithID(id)] = true // it may have failed before a new job's record
 		}
