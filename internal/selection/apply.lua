@@ -4,8 +4,10 @@
 local slice, name, has_ancestor = req.slice, req.action, req.has_ancestor
 
 -- A parent's cascade may get to a child before the selection does.
-local function done_by_ancestor(job)
-  if not has_ancestor then
+local function done_by_ancestor(id, job)
+  if name == go.Delete then
+    return not job and (has_ancestor or #id > go.IDLength) -- a finaliser goes with its job
+  elseif not has_ancestor then
     return false
   elseif name == go.Resume then
     return not job or job.s ~= go.Paused and job.s ~= go.Cancelled
@@ -28,7 +30,7 @@ end
 
 local function applies(shown)
   local job = load_job(shown.id)
-  return done_by_ancestor(job) or job and is_as_shown(job, shown) and not act(shown.id, name, req.actor, 0)
+  return done_by_ancestor(shown.id, job) or job and is_as_shown(job, shown) and not act(shown.id, name, req.actor, 0)
 end
 
 run_even_if_full()

@@ -11,6 +11,7 @@ package stats
 import (
 	"embed"
 
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 )
 
@@ -18,7 +19,7 @@ import (
 var files embed.FS
 
 // Lua is the package's scripts.
-var Lua = script.NewSet("stats", files, script.Lua, script.Constants{"IncidentSamples": incidentSamples})
+var Lua = script.NewSet("stats", files, queue.Lua, script.Constants{"IncidentSamples": incidentSamples})
 
 // A Store is the statistics and incidents of one keyspace.
 type Store struct{ home *script.Partition }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
@@ -33,6 +34,20 @@ type Incident struct {
 	Status   string     `json:"status,omitzero"`
 	Assignee string     `json:"assignee,omitzero"`
 	Reopened int        `json:"reopened,omitzero"`
+
+	Owners map[string]owner `json:"owners"` // by sample; the first release has none
+}
+
+// An owner is what an erasure must know of a job to find its error, even after the job has gone.
+type owner struct {
+	Tags    []string   `json:"tags,omitempty"`
+	Parent  string     `json:"parent,omitzero"`
+	Line    []string   `json:"line,omitempty"`
+	Created job.Millis `json:"created"`
+}
+
+func ownerOf(j *job.Record) owner {
+	return owner{j.StoredTags(), j.Parent, j.Line, job.MillisAt(job.CreatedAt(j.ID))}
 }
 
 // particulars matches what differs between failures of one cause: quoted values, addresses, and words with
@@ -48,8 +63,14 @@ func causeOf(line string) string {
 	return strings.ToValidUTF8(cause[:min(len(cause), maxCause)], "")
 }
 
-// Failed notes a failure for its incident. The error must have no secrets in it.
+// Failed is RunFailed for a job of which no more is known.
 func (r *Recorder) Failed(kind, id, err string, unit *job.Unit) {
+	r.RunFailed(&job.Record{ID: id, Meta: &job.Meta{Lane: job.Lane{Kind: kind}}}, err, unit)
+}
+
+// RunFailed notes a failure for its incident. The error must have no secrets in it.
+func (r *Recorder) RunFailed(j *job.Record, err string, unit *job.Unit) {
+	kind := j.Kind
 	line, _, _ := strings.Cut(err, "\n")
 	line = strings.ToValidUTF8(line[:min(len(line), 5*maxCause)], "")
 	cause := line
@@ -60,6 +81,9 @@ func (r *Recorder) Failed(kind, id, err string, unit *job.Unit) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.failures == nil {
+		r.failingSince = time.Now()
+	}
 	find := func() int {
 		return slices.IndexFunc(r.failures, func(i Incident) bool { return i.Kind == kind && i.Cause == cause })
 	}
@@ -67,20 +91,23 @@ func (r *Recorder) Failed(kind, id, err string, unit *job.Unit) {
 		cause = otherCauses
 	}
 	if find() < 0 {
-		r.failures = append(r.failures, Incident{ID: job.Digest(kind + "\t" + cause)[:12], Kind: kind, Cause: cause})
+		r.failures = append(r.failures, Incident{ID: job.Digest(kind + "\t" + cause)[:12], Kind: kind, Cause: cause, Owners: map[string]owner{}})
 	}
 	i := &r.failures[find()]
 	i.Count, i.Error = i.Count+1, line
-	if !slices.Contains(i.Samples, id) {
-		i.Samples = slices.Insert(i.Samples[:min(len(i.Samples), incidentSamples-1)], 0, id)
+	i.Samples, i.Owners[j.ID] = job.Union([]string{j.ID}, i.Samples), ownerOf(j)
+	if len(i.Samples) > incidentSamples {
+		delete(i.Owners, i.Samples[incidentSamples])
+		i.Samples = i.Samples[:incidentSamples]
 	}
 }
 
-func (r *Recorder) takeFailures() (taken []Incident) {
+// takeFailures also returns when the first of them happened.
+func (r *Recorder) takeFailures() (taken []Incident, since time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	taken, r.failures = r.failures, nil
-	return taken
+	return taken, r.failingSince
 }
 
 // Incidents returns them all, of which there are at most a thousand, latest first.

@@ -18,10 +18,11 @@ const lanesPerFlush = 25
 type Recorder struct {
 	home *script.Partition
 
-	mu       sync.Mutex
-	tallies  map[job.LaneName]*Tally
-	order    []job.LaneName // the longest unflushed first
-	failures []Incident
+	mu           sync.Mutex
+	tallies      map[job.LaneName]*Tally
+	order        []job.LaneName // the longest unflushed first
+	failures     []Incident
+	failingSince time.Time
 
 	flushing   chan struct{} // full during a flush; unlike a mutex, it can be given up on
 	sequence   script.Sequence
@@ -120,8 +121,8 @@ func (r *Recorder) FlushSome(ctx context.Context) (sent bool, err error) {
 		if lanes := r.take(); len(lanes) > 0 {
 			r.unanswered = append(r.unanswered, r.addTallies(lanes))
 		}
-		if failures := r.takeFailures(); failures != nil {
-			r.unanswered = append(r.unanswered, r.addFailures(failures))
+		if failures, since := r.takeFailures(); failures != nil {
+			r.unanswered = append(r.unanswered, r.addFailures(failures, since))
 		}
 	}
 	for len(r.unanswered) > 0 {

@@ -1,3 +1,4 @@
+--use erase_marks
 -- An incident is the failures of one kind with one cause. The most recent are kept.
 local MAX_INCIDENTS, INCIDENT_AGE = 1000, 31 * 24 * 3600 * 1000
 local incidents, incidents_by_time = base .. 'stats:incidents', base .. 'stats:incidents:order'
@@ -15,12 +16,13 @@ local function add_failures(failures)
   local incident = load_incident(failures.id)
   if incident then
     incident.count, incident.error = incident.count + failures.count, failures.error
-    for _, job in ipairs(incident.samples) do
-      if #failures.samples < go.IncidentSamples and not string.find(table.concat(failures.samples, ' '), job, 1, true) then
-        table.insert(failures.samples, job)
+    for _, id in ipairs(incident.samples) do
+      if #failures.samples < go.IncidentSamples and not failures.owners[id] then
+        table.insert(failures.samples, id)
+        failures.owners[id] = incident.owners and incident.owners[id]
       end
     end
-    incident.samples = failures.samples
+    incident.samples, incident.owners = failures.samples, failures.owners
     if incident.status == 'closed' then
       incident.status, incident.reopened = 'open', (incident.reopened or 0) + 1
     end

@@ -1,0 +1,135 @@
+--use messages tenants
+-- A deleted job leaves traces that its script cannot reach: descendants, messages, its outcome in its parent, its
+-- errors in incidents. So it leaves a mark, and names the places to clear of whatever is marked: see erase_places.lua.
+-- A mark is a job's ID, or the digest of a tag that is being erased. Its score is the time up to which it applies.
+local MARKS, PLACES = base .. 'erased', base .. 'erased:places'
+
+-- The mark of a tenant's job covers only those of its descendants that have the same tenant, or none.
+local function scope_of(job)
+  return '/' .. (tenant_of(job) and redis.sha1hex(tenant_of(job)) or '')
+end
+
+local function marks_covering(job)
+  local marks, scope = {}, scope_of(job)
+  for _, names in ipairs({ { job.id, job.parent }, job.line or {}, job.origin or {} }) do
+    for _, name in ipairs(names) do
+      for _, id in ipairs({ string.match(name, '^(([^-.]*)[^.]*)') }) do -- a finaliser's ID starts with its job's
+        marks[#marks + 1], marks[#marks + 2] = id, id .. scope
+      end
+    end
+  end
+  return marks
+end
+
+local being_deleted
+
+-- It takes a job, or what a message, an outcome or an incident says of one. An erasure of a tag that is over
+-- counts only if it lasted past a time that is given.
+local function is_erased(job, since)
+  if job == being_deleted or not is_in_use(MARKS) then
+    return job == being_deleted
+  end
+  for _, tag in ipairs(job.tags or {}) do
+    if tonumber(call('ZSCORE', MARKS, redis.sha1hex(tag)) or 0) > (since or now()) then
+      return true
+    end
+  end
+  for _, score in ipairs(call('ZMSCORE', MARKS, unpack(marks_covering(job)))) do
+    if score then
+      return true
+    end
+  end
+  return false
+end
+
+local function ask_to_clear(place, since)
+  call('ZADD', PLACES, 'LT', int(since or now()), place)
+  left_follow_ups = true
+end
+
+local function hear_notice(notice)
+  for _, mark in ipairs(notice.marks) do
+    call('ZADD', MARKS, int(now()), mark)
+  end
+  exists[MARKS] = 1
+  for _, place in ipairs(notice.places) do
+    ask_to_clear(place)
+  end
+end
+
+local function notice_of(job, places)
+  return { marks = tenant_of(job) and { job.id .. '/', job.id .. scope_of(job) } or { job.id }, places = places }
+end
+
+local function notify(partition, job, places)
+  if partition == tonumber(partition_of(job.id)) then
+    return hear_notice(notice_of(job, places))
+  end
+  post(address_of(partition), { type = 'act', action = go.Cancel, erased = notice_of(job, places) }) -- as in doom
+end
+
+-- A parent that has yet to count the child counts it as cancelled.
+local function notify_parent(job)
+  post(job.parent, {
+    type = 'child', child = job.id, state = go.Cancelled, erased = notice_of(job, { 'outboxes', 'parent ' .. job.parent }),
+    done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0), noRestart = job.noRestart,
+  })
+end
+
+-- A cancel or a restart leaves no record of whether there were any.
+local function may_have_descendants(job)
+  return job.childDone or job.gen or job.stored and (job.s == go.Cancelled or call('EXISTS', progress_key(job, 'children')) == 1)
+end
+
+-- Comes first when a job is deleted. It must be purged in the same script.
+local function note_deletion(job)
+  being_deleted = job
+  if may_have_descendants(job) then
+    for partition = 0, (call('HGET', base .. 'meta', 'partitions') or 1) - 1 do
+      notify(partition, job, { 'jobs', 'outboxes', 'incidents' })
+    end
+  elseif job.errors or job.recovered or is_running(job.id) then
+    notify(0, job, { 'incidents' })
+  end
+  for number = 1, job.ends or 0 do
+    if call('HEXISTS', base .. 'jobs', job.id .. '-' .. number) == 1 then
+      ask_to_clear('finaliser ' .. job.id .. '-' .. number)
+    end
+  end
+  if job.parent then
+    hear_notice(notice_of(job, { 'outboxes' }))
+    notify_parent(job)
+    job.parent = nil -- it has been told
+  end
+  if job.rate then
+    ask_to_clear('gate ' .. job.rate)
+  end
+  if job.stored or job.gen then -- it may have rows in a SQL database
+    call('XADD', base .. 'deleted', 'MINID', '~', int(now() - skew() - go.DeletedAge), '*', 'job', job.id)
+    expire(base .. 'deleted', go.DeletedAge)
+  end
+end
+
+-- Where a rate limit keeps the starts that it still counts, once the name of its key has been erased.
+local function nameless_starts(gate)
+  return base .. 'starts:' .. redis.sha1hex(gate)
+end
+
+-- Takes erased jobs out of an incident. Returns whether there were any. The cause stays, as long as it is that of
+-- another job too.
+local function drop_erased_samples(incident, late)
+  local kept, owners = {}, incident.owners or {}
+  for _, id in ipairs(incident.samples) do
+    local owner = owners[id] or {}
+    if is_erased({ id = id, tags = owner.tags, parent = owner.parent, line = owner.line }, late and owner.created) then
+      owners[id] = nil
+    else
+      kept[#kept + 1] = id
+    end
+  end
+  if #kept == #incident.samples then
+    return false
+  end
+  incident.samples, incident.error = kept, incident.cause
+  return true
+end
