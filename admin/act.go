@@ -73,7 +73,10 @@ func (j Job) Actions() []Action {
 // refuses reports whether an action that the job's state allows does not apply to it.
 // Only the script can tell whether another job has taken its unique key.
 func (j Job) refuses(action Action) bool {
-	stands := map[job.Obstacle]bool{job.Damaged: j.Damaged, job.NoUnit: j.FailedUnit == "", job.NoRestart: j.NoRestart}
+	stands := map[job.Obstacle]bool{
+		job.Damaged: j.Damaged, job.NoUnit: j.FailedUnit == "", job.NoRestart: j.NoRestart,
+		job.TenantPaused: j.Held,
+	}
 	return slices.ContainsFunc(job.Obstacles[action.stored()], func(o job.Obstacle) bool { return stands[o] })
 }
 

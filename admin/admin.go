@@ -1,8 +1,8 @@
 // Package admin looks at and acts on a whole fleet. The dashboard and the command line are built on it.
 //
 // No call scans the keyspace or holds Redis for more than a few milliseconds, and none costs more as the
-// backlog grows. Counts are exact, though a job that moves during a call may show in both its states or
-// in neither. A call fails if any partition does, rather than pass a part off as the whole.
+// backlog grows. Counts are exact unless they say otherwise, though a job that moves during a call may show
+// in both its states or in neither. A call fails if any partition does, rather than pass a part off as the whole.
 //
 // The values of arguments marked with worker.Secret never leave this package: not in arguments, results,
 // errors, timelines, row errors, tags or limit keys, and no search finds them. Everything else is users'
@@ -63,6 +63,9 @@ func (l *Load) add(count queue.LaneCount) {
 type Overview struct {
 	Load
 	Queues []Queue `json:"queues"` // by name: those that have jobs, have workers or are paused
+	// Tenants are those that are paused, by name, then those that are running jobs, with the most slots first.
+	// There is no list of the others: see [Admin.Tenant].
+	Tenants []Tenant `json:"tenants"`
 }
 
 // A Queue is one queue's part of an [Overview].
@@ -85,6 +88,10 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	if err != nil {
 		return nil, err
 	}
+	pausedTenants, err := a.store.PausedTenants(ctx)
+	if err != nil {
+		return nil, err
+	}
 	newLoad := func() Load { return Load{Jobs: map[worker.State]int64{}} }
 	queues := map[string]*Queue{}
 	named := func(name string) *Queue {
@@ -94,7 +101,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 		return queues[name]
 	}
 	serving := slices.DeleteFunc(slices.Clone(census.Workers), func(w queue.WorkerInfo) bool { return w.Stopping })
-	o := &Overview{Load: newLoad(), Queues: []Queue{}}
+	o := &Overview{Load: newLoad(), Queues: []Queue{}, Tenants: activeTenants(census.Running, pausedTenants)}
 	o.Workers = len(serving)
 	for _, w := range serving {
 		for _, name := range w.Queues {

@@ -37,7 +37,7 @@ func (f *findings) add(v Verdict, subject, format string, args ...any) {
 }
 
 // Check looks for what would lose jobs or leave them waiting: Redis's eviction policy, memory,
-// persistence and clocks, kinds that no worker handles, paused queues and stuck jobs.
+// persistence and clocks, kinds that no worker handles, paused queues and tenants, and stuck jobs.
 func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	overview, err := a.Overview(ctx)
 	if err != nil {
@@ -60,6 +60,11 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	}
 	f.workers(workers)
 	f.queues(overview)
+	for _, tenant := range overview.Tenants {
+		if tenant.Paused {
+			f.add(Warning, "tenants", "%s is paused, and its jobs are held", tenant.Name)
+		}
+	}
 	return f, nil
 }
 

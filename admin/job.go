@@ -26,6 +26,7 @@ type Job struct {
 
 	Worker    string `json:"worker,omitzero"`     // the ID of the one that runs it
 	Requested Action `json:"requested,omitzero"`  // what a running job will do at its next boundary
+	Held      bool   `json:"held,omitzero"`       // its tenant's pause holds it or, if it is running, will from its next boundary
 	NoRestart bool   `json:"no_restart,omitzero"` // see worker.NoRestart
 	Damaged   bool   `json:"damaged,omitzero"`    // its record is, so it can only be cancelled or deleted
 
@@ -68,6 +69,10 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
 		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: max(stored.Done, stored.ChildDone), Failed: stored.Failed + stored.ChildFailed,
 	}
+	j.Held = stored.Held
+	if stored.Stop == queue.Hold {
+		j.Held, j.Requested = true, ""
+	}
 	kind := v.catalog.Kinds[stored.Kind]
 	j.NoRestart = stored.NoRestart || kind != nil && kind.NoRestart
 	j.Damaged = stored.Damaged
@@ -103,8 +108,8 @@ type Detail struct {
 // An Event is the end of a run, or someone's action.
 type Event struct {
 	At time.Time `json:"at"`
-	// What is how a run ended (completed, failed, dead, interrupted, crashed, snoozed, yielded or
-	// waiting), or an [Action], among which [RunNow] is "reschedule".
+	// What is how a run ended (completed, failed, dead, interrupted, crashed, snoozed, yielded, displaced
+	// or waiting), "signal", "signal refused", or an [Action], among which [RunNow] is "reschedule".
 	What   string        `json:"what"`
 	By     string        `json:"by,omitzero"` // the worker, or the name given to worker.WithActor
 	Ran    time.Duration `json:"ran,omitzero"`

@@ -45,7 +45,8 @@ type Page struct {
 // costs as little as the first, and jobs that come or go do not shift the others.
 //
 // Jobs that are yet to run come in the order that they will, and others latest first. With no State the
-// running jobs come first, then each other state's. With a Tag the order is always newest first.
+// running jobs come first, then each other state's. With a Tag or a Tenant the order is newest first, with one
+// exception: a State that has over 10,000 jobs, but fewer than the Tenant, keeps its own order.
 func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (Page, error) {
 	if err := checkLimit(limit); err != nil {
 		return Page{}, err
@@ -53,6 +54,9 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 	m, err := a.newMatcher(ctx, f)
 	if err != nil {
 		return Page{}, err
+	}
+	if f.Tenant != "" && f.State != "" {
+		m.shortcut.forPage(cursor)
 	}
 	firstShown := []worker.State{worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled, worker.Ready}
 	w := &walk{matcher: m, lists: m.listsOf(job.Union(firstShown, States()))}
@@ -73,6 +77,8 @@ type walk struct {
 	*matcher
 	lists []queue.List // those not yet finished
 	at    queue.Position
+
+	inState []string // the tenant's jobs in the filter's state, once a shortcut has read them
 }
 
 func (w *walk) cursor() string {
@@ -143,8 +149,15 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 	return jobs, nil
 }
 
+func (w *walk) page(ctx context.Context, count int) ([]queue.Position, error) {
+	if w.shortcut.whole {
+		return w.pageOfWhole(ctx, count)
+	}
+	return w.store.Page(ctx, w.lists[0], w.at, count)
+}
+
 func (w *walk) read(ctx context.Context, count int) ([]queue.Position, map[string]queue.Job, error) {
-	positions, err := w.store.Page(ctx, w.lists[0], w.at, count)
+	positions, err := w.page(ctx, count)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -16,10 +16,11 @@ const maxSearch = 1000
 
 // A Filter chooses the jobs that match all of its fields. The zero value matches every job.
 type Filter struct {
-	State worker.State
-	Queue string
-	Kind  string
-	Tag   string
+	State  worker.State
+	Queue  string
+	Kind   string
+	Tag    string
+	Tenant string
 	// Search is a job's whole ID, or else text in its last error or its arguments, in any case.
 	Search string
 }
@@ -31,15 +32,19 @@ func (f Filter) check() error {
 	if len(f.Search) > maxSearch {
 		return invalid("the search is %d bytes long, and the limit is %d", len(f.Search), maxSearch)
 	}
+	if f.Tenant != "" {
+		return checkTenant(f.Tenant)
+	}
 	return nil
 }
 
 // A matcher says where a filter's jobs may be, and which they are.
 type matcher struct {
 	viewer
-	filter  Filter
-	needles []string   // the search in lower case, as it is and as JSON spells it
-	byID    *queue.Job // the job that the search names
+	filter   Filter
+	shortcut shortcut
+	needles  []string   // the search in lower case, as it is and as JSON spells it
+	byID     *queue.Job // the job that the search names
 }
 
 func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
@@ -51,6 +56,9 @@ func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
 		return nil, err
 	}
 	m := &matcher{viewer: v, filter: f}
+	if m.shortcut, err = m.findShortcut(ctx); err != nil {
+		return nil, err
+	}
 	search := strings.ToLower(strings.TrimSpace(f.Search))
 	if search == "" {
 		return m, nil
@@ -74,8 +82,8 @@ func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 	switch {
 	case m.byID != nil:
 		return nil
-	case f.Tag != "":
-		return []queue.List{{Tag: f.Tag}}
+	case m.shortcut.tag != "" && !m.shortcut.byState:
+		return []queue.List{{Tag: m.shortcut.tag}}
 	case f.State != "":
 		states = []worker.State{f.State}
 	}
@@ -89,7 +97,8 @@ func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 func (m *matcher) admits(j *queue.Job) bool {
 	f := m.filter
 	return (m.byID == nil || m.byID.ID == j.ID) && (f.State == "" || f.State == worker.State(j.State)) &&
-		(f.Tag == "" || slices.Contains(j.Tags, f.Tag)) && job.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(j.Name())
+		(f.Tenant == "" || f.Tenant == j.Tenant) && (f.Tag == "" || slices.Contains(j.Tags, f.Tag)) &&
+		job.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(j.Name())
 }
 
 // finds searches what is shown rather than what is stored, or a secret could be guessed letter by letter.
