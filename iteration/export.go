@@ -182,6 +182,7 @@ func (x *export) load(ctx context.Context) (exportState, error) {
 	}
 	return exportState{State: state}, x.run.Commits().Write(func(c *run.Commit) {
 		c.AddLeftover(leftover.Segments(x.file.Bucket, x.file.Prefix))
+		c.NoteFile(x.Name + " in " + x.Bucket.URL())
 		x.saveState(c, state, xlsxwrite.Position{})
 	})
 }

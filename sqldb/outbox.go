@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/internal/bridge"
@@ -39,6 +40,11 @@ func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
 	var logged time.Time
 	relayed := time.Now()
 	defer db.failure.Store(nil)
+	ctx, stop := context.WithCancel(ctx)
+	var removing sync.WaitGroup
+	defer removing.Wait()
+	defer stop()
+	removing.Go(func() { db.removeDeleted(ctx, w) })
 	for first := true; ctx.Err() == nil; first = false {
 		result, err := r.relay(ctx)
 		if first && errors.Is(err, sqlstore.ErrNoTables) {
@@ -69,13 +75,14 @@ func (db *DB[Tx]) Run(ctx context.Context, w *worker.Worker) error {
 
 // Stepper implements [worker.SteppedService], so that package testutil does what [DB.Run] would.
 func (db *DB[Tx]) Stepper(_ context.Context, w *worker.Worker) (step func(context.Context) (worked bool, err error), err error) {
+	read := sqlstore.Deletions{}
 	return func(ctx context.Context) (bool, error) {
 		r := db.newRelay(w.Client()) // with no memory, since a test's clock may have moved far
 		// Redis is not told that the outbox is empty. IDs carry the real time, so after an Advance it would
 		// take every new one for too old to be pending.
 		result, err := r.tables.Relay(ctx, r.jobs)
 		if err == nil && !result.Found {
-			err = r.sweepIfDue(ctx)
+			err = errors.Join(r.tables.RemoveDeleted(ctx, r.jobs, read), r.sweepIfDue(ctx))
 		}
 		if err != nil {
 			return false, fmt.Errorf("sqldb: %w", err)

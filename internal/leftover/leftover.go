@@ -29,6 +29,13 @@ func Segments(bucket checkpoint.Bucket, prefix string) string {
 	return segmentsSort + " " + prefix + " " + bucket.URL()
 }
 
+// StoreOf returns the URL of the store that a leftover is in.
+func StoreOf(name string) string {
+	_, address, _ := strings.Cut(name, " ")
+	_, url, _ := strings.Cut(address, " ")
+	return url
+}
+
 // A Sweeper removes leftovers for one worker. The zero value is ready, and it is safe for concurrent use.
 type Sweeper struct {
 	mu      sync.Mutex
@@ -52,11 +59,11 @@ func (s *Sweeper) Sweep(ctx context.Context, name string) error {
 	if sort != segmentsSort {
 		return fmt.Errorf("this program cannot remove leftovers of sort %q", sort)
 	}
-	prefix, url, _ := strings.Cut(address, " ")
+	prefix, _, _ := strings.Cut(address, " ")
 	if !strings.HasPrefix(prefix, SegmentRoot) || prefix == SegmentRoot {
 		return fmt.Errorf("%q is not the prefix of an export's segments", prefix)
 	}
-	bucket, err := s.open(ctx, url)
+	bucket, err := s.open(ctx, StoreOf(name))
 	if err != nil {
 		return err
 	}

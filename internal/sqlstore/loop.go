@@ -25,6 +25,7 @@ type State struct {
 	Size     int64           `json:"size"`
 	Ended    bool            `json:"ended,omitzero"` // the source is not to be read on
 	Seen     int64           `json:"seen,omitzero"`  // how many such notes it has made
+	Tags     []string        `json:"tags"`           // its job's, for an erasure; nil if the first release wrote it
 	Counts
 }
 
@@ -42,6 +43,7 @@ type Counts struct {
 type Loop[Tx any] struct {
 	db        *DB[Tx]
 	id, owner string
+	tags      []string
 	version   int64
 	open      *Transaction[Tx]
 	seen      atomic.Int64
@@ -54,7 +56,7 @@ var errStale = errors.New("another worker has taken the loop over, or the databa
 // A run that has lost its job must not take the row from the one that has it. So confirm, which fails for
 // such a run, is called after reading the owner and before swapping it.
 func (db *DB[Tx]) Acquire(ctx context.Context, r *run.Run, id string, confirm func() error) (*Loop[Tx], State, error) {
-	l := &Loop[Tx]{db: db, id: id, owner: script.NewToken()}
+	l := &Loop[Tx]{db: db, id: id, owner: script.NewToken(), tags: append([]string{}, r.Job.StoredTags()...)}
 	for {
 		row, err := l.read(ctx)
 		switch {
@@ -230,7 +232,7 @@ func (l *Loop[Tx]) Bulk() Bulk {
 // Commit adds a unit's state, errors, keys and notes to its transaction, and commits that. After an error the unit
 // may yet have been committed, which the next Acquire will show.
 func (l *Loop[Tx]) Commit(ctx context.Context, state State, errs []saved.RowError, keys []string, notes []Seen) error {
-	state.Seen = l.seen.Add(int64(len(notes)))
+	state.Seen, state.Tags = l.seen.Add(int64(len(notes))), l.tags
 	err := l.record(ctx, state)
 	if err == nil && len(notes) > 0 {
 		err = l.addSeen(ctx, notes)

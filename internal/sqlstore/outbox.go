@@ -101,11 +101,6 @@ func (r relay) slice(ctx context.Context) (full bool, err error) {
 	if err != nil || len(ids) == 0 {
 		return false, err
 	}
-	// Left to itself MySQL may scan a small table, and wait for the rows of transactions that are still open.
-	table, remove := "baton_outbox", "DELETE FROM baton_outbox"
-	if r.dialect == MySQL {
-		table, remove = "baton_outbox FORCE INDEX (PRIMARY)", "DELETE baton_outbox FROM baton_outbox FORCE INDEX (PRIMARY)"
-	}
 	if len(unsent) > 0 {
 		specs, err := r.load(ctx, unsent)
 		if err != nil {
@@ -114,14 +109,32 @@ func (r relay) slice(ctx context.Context) (full bool, err error) {
 		if admitted, err := r.partition.Admit(ctx, fence, specs); !admitted {
 			return false, cmp.Or(err, errOvertaken)
 		}
-		if err := r.change(ctx, "UPDATE "+table+" SET sent = 1", unsent); err != nil {
+		if err := r.markSent(ctx, unsent); err != nil {
 			return false, err
 		}
 	}
-	if err := r.partition.DropReceipts(ctx, ids); err != nil {
-		return false, err
+	return full, r.forget(ctx, ids)
+}
+
+// byKey is for MySQL, which left to itself may scan a small table, and wait for the rows of transactions that are still open.
+const byKey = "baton_outbox FORCE INDEX (PRIMARY)"
+
+func (r relay) markSent(ctx context.Context, ids []string) error {
+	if r.dialect == MySQL {
+		return r.change(ctx, "UPDATE "+byKey+" SET sent = 1", ids)
 	}
-	return full, r.change(ctx, remove, ids)
+	return r.change(ctx, "UPDATE baton_outbox SET sent = 1", ids)
+}
+
+// forget does the last two steps.
+func (r relay) forget(ctx context.Context, ids []string) error {
+	if err := r.partition.DropReceipts(ctx, ids); err != nil {
+		return err
+	}
+	if r.dialect == MySQL {
+		return r.change(ctx, "DELETE baton_outbox FROM "+byKey, ids)
+	}
+	return r.change(ctx, "DELETE FROM baton_outbox", ids)
 }
 
 func (r relay) choose(ctx context.Context) (ids, unsent []string, full bool, err error) {

@@ -133,3 +133,11 @@ local function drop_erased_samples(incident, late)
   incident.samples, incident.error = kept, incident.cause
   return true
 end
+
+-- Marks a tag for a time, so that an erasure which has stopped does not take later jobs. Returns whether it was marked.
+local function mark_tag(tag, length)
+  local was_marked = is_erased({ id = '', tags = { tag } })
+  call('ZADD', MARKS, int(now() + length), redis.sha1hex(tag))
+  exists[MARKS] = 1
+  return was_marked
+end

@@ -7,7 +7,8 @@ CREATE TABLE IF NOT EXISTS baton_loops (
     state    longblob,
     check_at bigint NOT NULL,
     gone     smallint NOT NULL,
-    INDEX baton_loops_check_at (prefix, check_at)
+    INDEX baton_loops_check_at (prefix, check_at),
+    INDEX baton_loops_job (job)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS baton_row_errors (

@@ -9,6 +9,7 @@ CREATE TABLE IF NOT EXISTS baton_loops (
     gone     smallint NOT NULL
 );
 CREATE INDEX IF NOT EXISTS baton_loops_check_at ON baton_loops (prefix, check_at);
+CREATE INDEX IF NOT EXISTS baton_loops_job ON baton_loops (job);
 
 CREATE TABLE IF NOT EXISTS baton_row_errors (
     loop_id text NOT NULL,

@@ -116,7 +116,7 @@ func (f *fixture[Tx]) databaseRolledBack() {
 
 func (f *fixture[Tx]) staleWorker() {
 	ctx, confirmed := f.Context(), func() error { return nil }
-	r := &run.Run{Job: job.Record{ID: "job"}, Host: &run.Host{Store: f.store(), Partition: f.store().Partitions[0]}}
+	r := &run.Run{Job: job.Record{ID: "job", Meta: new(job.Meta)}, Host: &run.Host{Store: f.store(), Partition: f.store().Partitions[0]}}
 	stale, _, err := f.tables.Acquire(ctx, r, "loop", confirmed)
 	must.OK(f.T, err)
 
