@@ -60,10 +60,8 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	}
 	f.workers(workers)
 	f.queues(overview)
-	for _, tenant := range overview.Tenants {
-		if tenant.Paused {
-			f.add(Warning, "tenants", "%s is paused, and its jobs are held", tenant.Name)
-		}
+	for _, name := range overview.PausedTenants() {
+		f.add(Warning, "tenants", "%s is paused, and its jobs are held", name)
 	}
 	return f, nil
 }

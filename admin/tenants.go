@@ -37,6 +37,16 @@ func activeTenants(running []queue.RunningJob, paused []string) []Tenant {
 	return tenants
 }
 
+// PausedTenants returns the names of those that are.
+func (o *Overview) PausedTenants() (names []string) {
+	for _, tenant := range o.Tenants {
+		if tenant.Paused {
+			names = append(names, tenant.Name)
+		}
+	}
+	return names
+}
+
 // A Count is a number of jobs.
 type Count struct {
 	N       int64 `json:"n"`
@@ -48,6 +58,11 @@ type TenantDetail struct {
 	Tenant
 	Total int64                  `json:"total"` // always exact
 	Jobs  map[worker.State]Count `json:"jobs"`  // leaves out the states that are known to have none
+}
+
+// Bounded reports whether any count is only a lower bound.
+func (d *TenantDetail) Bounded() bool {
+	return slices.ContainsFunc(States(), func(state worker.State) bool { return d.Jobs[state].AtLeast })
 }
 
 // Tenant counts a tenant's jobs by state. A name that was never used has none.

@@ -23,12 +23,6 @@ func verbOf(action admin.Action) wording.Verb {
 	return wording.VerbOf(action)
 }
 
-// happened names an event of a timeline.
-func happened(what string) string {
-	names := map[string]string{"reschedule": "Rescheduled", "dead": "Died", "waiting": "Began to wait for children"}
-	return cmp.Or(names[what], verbOf(admin.Action(what)).Done(), wording.Capital(what))
-}
-
 // An outcome is what came of a form: a question to answer first, or else something done.
 type outcome struct {
 	ask  *question

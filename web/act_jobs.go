@@ -49,7 +49,7 @@ func (d *dashboard) askAboutJob(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 	job := s.Sample[0]
-	return r.ask(s, verbOf(r.action()).Button+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Arguments", gist(job.Args)},
+	return r.ask(s, verbOf(r.action()).Button+" this job?", [2]string{"Kind", job.Kind}, [2]string{"Tenant", job.Tenant}, [2]string{"Arguments", gist(job.Args)},
 		[2]string{"State", string(job.State)}, [2]string{"Failed unit", job.FailedUnit}, [2]string{"ID", job.ID}), nil
 }
 
@@ -73,12 +73,15 @@ func (d *dashboard) askAboutJobs(r *request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if s.Jobs == 0 && s.Refused > 0 && r.action() == admin.Resume {
+		return outcome{}, fault{http.StatusConflict, "These jobs are held while their tenant is paused. Resume the tenant, under Tenants."}
+	}
 	if s.Jobs == 0 {
 		return outcome{}, fault{http.StatusConflict, "That applies to no job in this list."}
 	}
 	heading := fmt.Sprintf("%s %s?", verbOf(r.action()).Button, wording.Plural(s.Jobs, string(f.State)+" job"))
 	return r.ask(s, heading, [2]string{"Queue", cmp.Or(f.Queue, "all")}, [2]string{"Kind", cmp.Or(f.Kind, "all")},
-		[2]string{"Tag", f.Tag}, [2]string{"Search", f.Search},
+		[2]string{"Tenant", f.Tenant}, [2]string{"Tag", f.Tag}, [2]string{"Search", f.Search},
 		someJobs("Descendants", s.Descendants, "in this list, reached through them"),
 		someJobs("Left alone", s.Refused, "that it does not apply to")), nil
 }

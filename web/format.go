@@ -14,17 +14,18 @@ import (
 
 var functions = template.FuncMap{
 	"link": link, "version": assetVersion, "join": strings.Join, "lower": strings.ToLower,
-	"verb": verbOf, "happened": happened, "statusName": statusName, "clip": clip, "indent": indent, "gist": gist,
+	"verb": verbOf, "happened": happened, "eventDetail": eventDetail, "statusName": statusName, "clip": clip, "indent": indent, "gist": gist,
 	"percent": wording.Percent, "percentDone": wording.PercentDone, "timeLeft": wording.TimeLeft,
-	"span": wording.Span, "when": wording.When, "since": wording.Since,
+	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound, "wait": wording.Wait,
 
-	"count":   func(n any) string { return wording.Count(number(n)) },
-	"plural":  func(n any, noun string) string { return wording.Plural(number(n), noun) },
-	"capital": func(word any) string { return wording.Capital(fmt.Sprint(word)) },
-	"jobs":    func(load admin.Load, state worker.State) int64 { return load.Jobs[state] },
-	"state":   func(name string) worker.State { return worker.State(name) },
-	"tail":    func(id string) string { return id[max(len(id)-6, 0):] },
-	"list":    func(items ...any) []any { return items },
+	"count":     func(n any) string { return wording.Count(number(n)) },
+	"plural":    func(n any, noun string) string { return wording.Plural(number(n), noun) },
+	"capital":   func(word any) string { return wording.Capital(fmt.Sprint(word)) },
+	"jobs":      func(load admin.Load, state worker.State) int64 { return load.Jobs[state] },
+	"tabs":      func() []worker.State { return tabs },
+	"boundNote": func() string { return wording.BoundNote },
+	"tail":      func(id string) string { return id[max(len(id)-6, 0):] },
+	"list":      func(items ...any) []any { return items },
 }
 
 // number lets templates pass whichever type a field has.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -18,21 +19,21 @@ import (
 type jobsPage struct {
 	admin.Page
 	Filter        admin.Filter
-	States        []worker.State
-	Counts        map[worker.State]int64 // nil if the filter is one that cannot be counted
+	Counts        map[worker.State]admin.Count // nil if the filter is one that cannot be counted
+	Tenant        *admin.TenantDetail          // if the filter is a tenant, and at most a state besides
 	Queues, Kinds []string
 	Actions       []admin.Action
 	Pager         pager
 }
 
-var tabs = []worker.State{
-	worker.Running, worker.Ready, worker.Scheduled, worker.Retrying, worker.Dead, worker.Blocked,
-	worker.Throttled, worker.Waiting, worker.Paused, worker.Completed, worker.Cancelled,
-}
+// tabs are all the states, with those that people look at most first.
+var tabs = job.Union([]worker.State{
+	worker.Running, worker.Ready, worker.Scheduled, worker.Retrying, worker.Dead,
+}, admin.States())
 
 func (r *request) filter() admin.Filter {
 	return admin.Filter{
-		State: worker.State(r.Param("state")), Queue: r.Param("queue"), Kind: r.Param("kind"),
+		State: worker.State(r.Param("state")), Queue: r.Param("queue"), Kind: r.Param("kind"), Tenant: r.Param("tenant"),
 		Tag: strings.TrimSpace(r.Param("tag")), Search: strings.TrimSpace(r.Param("q")),
 	}
 }
@@ -41,14 +42,20 @@ func (d *dashboard) jobs(r *request) (any, error) {
 	f := r.filter()
 	var page admin.Page
 	var overview *admin.Overview
+	var tenant *admin.TenantDetail
 	var g errgroup.Group
+	if f.Tenant != "" && f == (admin.Filter{Tenant: f.Tenant, State: f.State}) {
+		g.Go(func() (err error) { tenant, err = d.admin.Tenant(r.ctx, f.Tenant); return err })
+	}
 	g.Go(func() (err error) { page, err = d.admin.Jobs(r.ctx, f, r.Param("cursor"), pageSize); return err })
 	g.Go(func() (err error) { overview, err = d.admin.Overview(r.ctx); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	p := jobsPage{Page: page, Filter: f, States: tabs, Pager: r.cursorPager(page.Next), Queues: []string{f.Queue}, Kinds: []string{f.Kind}}
-	if f.Tag == "" && f.Search == "" {
+	p := jobsPage{Page: page, Filter: f, Tenant: tenant, Pager: r.cursorPager(page.Next), Queues: []string{f.Queue}, Kinds: []string{f.Kind}}
+	if tenant != nil {
+		p.Counts = tenant.Jobs
+	} else if f.Tenant == "" && f.Tag == "" && f.Search == "" {
 		p.Counts = countsOf(overview, f)
 	}
 	for _, q := range overview.Queues {
@@ -71,13 +78,13 @@ func choices(names []string) []string {
 }
 
 // countsOf counts the jobs of a filter's queue and kind.
-func countsOf(o *admin.Overview, f admin.Filter) map[worker.State]int64 {
-	counts := map[worker.State]int64{}
+func countsOf(o *admin.Overview, f admin.Filter) map[worker.State]admin.Count {
+	counts := map[worker.State]admin.Count{}
 	for _, q := range o.Queues {
 		for _, k := range q.Kinds {
 			if (f.Queue == "" || f.Queue == q.Name) && (f.Kind == "" || f.Kind == k.Name) {
 				for state, n := range k.Jobs {
-					counts[state] += n
+					counts[state] = admin.Count{N: counts[state].N + n}
 				}
 			}
 		}

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var (
 	silent = slog.New(slog.DiscardHandler)
-	lists  = []string{"", "jobs", "queues", "workers", "incidents", "alerts", "recurring", "limits", "scaling"}
+	lists  = []string{"", "jobs", "queues", "tenants", "workers", "incidents", "alerts", "recurring", "limits", "scaling"}
 )
 
 func ada(*http.Request) (web.User, error) { return web.User{Name: "ada"}, nil }

@@ -21,7 +21,7 @@ import (
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
+	return template.Must(template.New("").Funcs(functions).Funcs(constants()).ParseFS(files, "templates/*.html"))
 })
 
 // render writes nothing unless the whole page renders.

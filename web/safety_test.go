@@ -94,7 +94,7 @@ func TestReadOnlyHidesAndRefusesActions(t *testing.T) {
 		id := s.dead(note{Text: "no"})
 		must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "@daily"}))
 		incident := must.Get(s.admin.Incidents(t.Context()))[0]
-		for _, page := range []string{"job?id=" + id, "jobs?state=dead", "queues", "queue?name=default", "recurring", "incident?id=" + incident.ID} {
+		for _, page := range []string{"job?id=" + id, "jobs?state=dead", "queues", "queue?name=default", "tenant?name=acme", "recurring", "incident?id=" + incident.ID} {
 			s.get(page).shows(`method="post"`)
 			s.with(config).get(page).shows("Read-only").lacks(`method="post"`)
 			s.with(config).post(page, "action=delete&confirmed=yes").is(http.StatusForbidden, "read-only")

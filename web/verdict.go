@@ -57,6 +57,7 @@ func health(o *admin.Overview, totals admin.Totals, alerts *admin.Alerts, runs [
 	for _, q := range o.Queues {
 		v.judgeQueue(q)
 	}
+	v.judgeTenants(o.PausedTenants())
 	for _, lane := range totals.Lanes() {
 		v.judgeLane(lane, totals.Of(lane))
 	}
@@ -86,6 +87,15 @@ func (v *verdict) judgeQueue(q admin.Queue) {
 		v.add(admin.Problem, to, q.Name, "has %s that no worker handles", wording.Plural(unserved, "ready job"))
 	} else if q.Oldest > longWait {
 		v.add(admin.Warning, to, q.Name, "has kept a job waiting for %s", wording.Span(q.Oldest))
+	}
+}
+
+func (v *verdict) judgeTenants(paused []string) {
+	switch {
+	case len(paused) == 1:
+		v.add(admin.Warning, link("tenant", "name", paused[0]), paused[0], "is a paused tenant, whose jobs are held")
+	case len(paused) > 1:
+		v.add(admin.Warning, "tenants", wording.Plural(len(paused), "tenant"), "are paused, and their jobs are held")
 	}
 }
 

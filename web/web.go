@@ -65,6 +65,8 @@ var pages = map[string]page{
 	"queue":     {"Queue", "queues", (*dashboard).queue, (*dashboard).actOnQueue},
 	"jobs":      {"Jobs", "jobs", (*dashboard).jobs, (*dashboard).actOnJobs},
 	"job":       {"Job", "jobs", (*dashboard).job, (*dashboard).actOnJob},
+	"tenants":   {"Tenants", "tenants", (*dashboard).tenants, (*dashboard).actOnTenant},
+	"tenant":    {"Tenant", "tenants", (*dashboard).tenant, (*dashboard).actOnTenant},
 	"workers":   {"Workers", "workers", (*dashboard).workers, nil},
 	"recurring": {"Recurring tasks", "recurring", (*dashboard).recurring, (*dashboard).actOnTask},
 	"incidents": {"Incidents", "incidents", (*dashboard).incidents, nil},

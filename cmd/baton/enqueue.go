@@ -19,11 +19,11 @@ import (
 )
 
 type enqueueFlags struct {
-	queue, at   string
-	priority    int
-	after, keep time.Duration
-	tags        []string
-	watch       bool
+	queue, at        string
+	priority, weight int
+	after, keep      time.Duration
+	tags             []string
+	watch            bool
 }
 
 func enqueueCommand() *cobra.Command {
@@ -42,6 +42,7 @@ JSON is the job's arguments: {} by default, or - to read them from standard inpu
 	flags := cmd.Flags()
 	flags.StringVar(&f.queue, "queue", "", "use this `queue` instead of the kind's")
 	flags.IntVar(&f.priority, "priority", 0, "from 99 (first) to -99, instead of the kind's")
+	flags.IntVar(&f.weight, "weight", 1, "the turns that the job's tenant takes for another's one, from 1 to 100")
 	flags.StringVar(&f.at, "at", "", "run at this RFC 3339 `time`")
 	flags.DurationVar(&f.after, "after", 0, "run after this long, such as 90m")
 	flags.DurationVar(&f.keep, "keep", 0, "keep the job for this long once it has completed")
@@ -75,6 +76,9 @@ func (f *enqueueFlags) options(cmd *cobra.Command) ([]worker.EnqueueOption, erro
 	options := []worker.EnqueueOption{worker.Queue(f.queue), worker.Tags(f.tags...), worker.After(f.after)}
 	if cmd.Flags().Changed("priority") {
 		options = append(options, worker.Priority(f.priority))
+	}
+	if cmd.Flags().Changed("weight") {
+		options = append(options, worker.Weight(f.weight))
 	}
 	if cmd.Flags().Changed("at") {
 		at, err := time.Parse(time.RFC3339, f.at)

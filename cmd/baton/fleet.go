@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -28,6 +29,7 @@ func queuesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer notePausedTenants(cmd, overview)
 		return show(cmd, overview.Queues, func(t *table) { queueRows(t, overview.Queues, *byKind) })
 	})
 	cmd.AddCommand(
@@ -62,10 +64,6 @@ func queueRows(t *table, queues []admin.Queue, byKind bool) {
 }
 
 func queueSwitchCommand(verb, short string, pause bool) *cobra.Command {
-	type change struct {
-		Name   string `json:"name"`
-		Paused bool   `json:"paused"`
-	}
 	cmd := &cobra.Command{Use: verb + " QUEUE...", Short: short, Args: cobra.MinimumNArgs(1), ValidArgsFunction: completing(queueNames)}
 	force := cmd.Flags().Bool("force", false, "accept a queue that has no jobs and no workers")
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, names []string) error {
@@ -83,16 +81,25 @@ func queueSwitchCommand(verb, short string, pause bool) *cobra.Command {
 		if pause {
 			apply = a.Client().PauseQueue
 		}
-		var changes []change
-		for _, name := range names {
-			if err := apply(cmd.Context(), name); err != nil {
-				return fmt.Errorf("%s queue %s: %w", verb, name, err)
-			}
-			changes = append(changes, change{name, pause})
-		}
-		return show(cmd, changes, func(t *table) { t.row(verb + "d " + english.WordSeries(names, "and")) })
+		return switchEach(cmd, "queue", names, pause, apply)
 	})
 	return cmd
+}
+
+// switchEach pauses or resumes queues or tenants, and says so.
+func switchEach(cmd *cobra.Command, noun string, names []string, pause bool, apply func(context.Context, string) error) error {
+	type change struct {
+		Name   string `json:"name"`
+		Paused bool   `json:"paused"`
+	}
+	var changes []change
+	for _, name := range names {
+		if err := apply(cmd.Context(), name); err != nil {
+			return fmt.Errorf("%s %s %s: %w", cmd.Name(), noun, name, err)
+		}
+		changes = append(changes, change{name, pause})
+	}
+	return show(cmd, changes, func(t *table) { t.row(cmd.Name() + "d " + english.WordSeries(names, "and")) })
 }
 
 func workersCommand() *cobra.Command {
@@ -119,14 +126,14 @@ func workersCommand() *cobra.Command {
 }
 
 func runRows(t *table, workers []admin.Worker) {
-	t.row("WORKER", "JOB", "KIND", "QUEUE", "BEGAN", "DONE", "NOTE")
+	t.row("WORKER", "JOB", "KIND", "QUEUE", "TENANT", "BEGAN", "DONE", "NOTE")
 	for _, w := range workers {
 		for _, job := range w.Jobs {
 			note := requested(job.Job)
 			if job.Stuck {
 				note = "stuck"
 			}
-			t.row(w.Name, job.ID, job.Kind, job.Queue, job.Began, job.Done, note)
+			t.row(w.Name, job.ID, job.Kind, job.Queue, wording.Clip(job.Tenant, 24), job.Began, job.Done, note)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
 )
 
 func jobsCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func jobsCommand() *cobra.Command {
 	return cmd
 }
 
-var filterFlags = []string{"state", "queue", "kind", "tag", "search"}
+var filterFlags = []string{"state", "queue", "kind", "tenant", "tag", "search"}
 
 func addFilterFlags(cmd *cobra.Command) *admin.Filter {
 	var states []string
@@ -32,23 +33,28 @@ func addFilterFlags(cmd *cobra.Command) *admin.Filter {
 	flags.StringVar((*string)(&f.State), "state", "", "only jobs in this `state`: "+strings.Join(states, ", "))
 	flags.StringVar(&f.Queue, "queue", "", "only jobs in this `queue`")
 	flags.StringVar(&f.Kind, "kind", "", "only jobs of this `kind`")
+	flags.StringVar(&f.Tenant, "tenant", "", "only jobs of this `tenant`")
 	flags.StringVar(&f.Tag, "tag", "", "only jobs with this `tag`")
 	flags.StringVar(&f.Search, "search", "", "only jobs with this `text` in their last error or arguments")
 	completeFlag(cmd, "state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "queue", completing(queueNames))
 	completeFlag(cmd, "kind", completing(kindNames))
+	completeFlag(cmd, "tenant", completing(tenantNames))
 	return f
 }
 
 func jobsListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List jobs", Args: cobra.NoArgs,
-		Example: "  baton jobs list --state dead --search timeout\n  baton jobs list --tag acme",
+		Example: "  baton jobs list --state dead --search timeout\n  baton jobs list --tenant acme",
 	}
 	filter := addFilterFlags(cmd)
 	limit := cmd.Flags().IntP("limit", "n", 50, "how many jobs to list")
 	cursor := cmd.Flags().String("cursor", "", "carry on from where an earlier list stopped")
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, _ []string) error {
+		if cmd.Flags().Changed("tenant") && filter.Tenant == "" { // an unset shell variable must not show every tenant's
+			return usagef("--tenant is empty: give it a value, or leave it out")
+		}
 		list := admin.Page{Jobs: []admin.Job{}, Next: *cursor}
 		for more := true; more; more = list.Next != "" && len(list.Jobs) < *limit {
 			page, err := a.Jobs(cmd.Context(), *filter, list.Next, min(*limit-len(list.Jobs), admin.MaxPage))
@@ -61,9 +67,10 @@ func jobsListCommand() *cobra.Command {
 			defer cmd.PrintErrln("For more, add --cursor", list.Next)
 		}
 		return show(cmd, list, func(t *table) {
-			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "ARGS", "ERROR")
+			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "TENANT", "ARGS", "DETAIL")
 			for _, job := range list.Jobs {
-				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due), wording.ClipLine(string(job.Args), 40), wording.ClipLine(job.Error, 60))
+				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due),
+					wording.Clip(job.Tenant, 24), wording.ClipLine(string(job.Args), 40), wording.ClipLine(cmp.Or(wording.Wait(job), job.Error), 60))
 			}
 		})
 	})
@@ -71,10 +78,13 @@ func jobsListCommand() *cobra.Command {
 }
 
 func requested(job admin.Job) string {
-	if job.Requested == "" {
-		return ""
+	switch {
+	case job.Requested != "":
+		return "asked to " + string(job.Requested)
+	case job.Held && job.State == worker.Running:
+		return "its tenant is paused"
 	}
-	return "asked to " + string(job.Requested)
+	return ""
 }
 
 func oneJobCommand(verb, short string) *cobra.Command {
@@ -116,9 +126,13 @@ func factRows(t *table, job admin.Job) {
 	fact("ID", job.ID)
 	fact("Kind", job.Kind)
 	fact("Queue", job.Queue)
+	fact("Tenant", job.Tenant)
 	fact("Priority", job.Priority)
 	fact("State", job.State)
 	fact("Stopping", requested(job))
+	if job.Held {
+		fact("Held", "until its tenant is resumed: baton tenants resume "+shellWord(job.Tenant))
+	}
 	fact("Worker", job.Worker)
 	fact("Tags", job.Tags)
 	fact("Parent", job.Parent)

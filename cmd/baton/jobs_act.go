@@ -93,8 +93,11 @@ func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter
 		outcome, err = a.Confirm(cmd.Context(), v.Action, selection.ID)
 	}
 	if err == nil && outcome.Refused > 0 {
-		err = fmt.Errorf("%s did not apply to %s, which had changed, would be duplicates or do not allow it",
-			v.Action, wording.Plural(outcome.Refused, "job"))
+		why := "had changed, would be duplicates or do not allow it"
+		if v.Action == admin.Resume {
+			why = "had changed, or are held until 'baton tenants resume'"
+		}
+		err = fmt.Errorf("%s did not apply to %s, which %s", v.Action, wording.Plural(outcome.Refused, "job"), why)
 	}
 	return v.report(cmd, outcome, err)
 }

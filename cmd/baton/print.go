@@ -102,6 +102,21 @@ func steersTerminal(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
+// shellWord spells a text as an argument of a command to paste into a POSIX shell.
+func shellWord(text string) string {
+	special := func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune("-_./@:", r)
+	}
+	word := text
+	if strings.ContainsFunc(text, special) {
+		word = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	if strings.HasPrefix(text, "-") {
+		return "-- " + word // or it is taken for a flag
+	}
+	return word
+}
+
 // stamp spells a time exactly, in the local zone.
 func stamp(t time.Time) string {
 	if t.IsZero() {

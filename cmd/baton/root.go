@@ -30,7 +30,7 @@ func newRoot() *cobra.Command {
 		root.Version = cmp.Or(build.Main.Version, "(devel)")
 	}
 	addSharedFlags(root)
-	root.AddCommand(queuesCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())
+	root.AddCommand(queuesCommand(), tenantsCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())
 	root.AddCommand(
 		incidentsCommand(),
 		alertsCommand(),

@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/baton/baton/admin"
 	"github.com/baton/baton/progress"
 )
 
@@ -18,6 +19,17 @@ func Count[N number](n N) string {
 	}
 	return humanize.Comma(int64(float64(n) + 0.5))
 }
+
+// Bound is [Count], with a plus after a lower bound.
+func Bound(count admin.Count) string {
+	if count.AtLeast {
+		return Count(count.N) + "+"
+	}
+	return Count(count.N)
+}
+
+// BoundNote explains that plus.
+const BoundNote = "A + marks a lower bound: the tenant and that state both have too many jobs to count at once."
 
 // Plural puts a count before its noun, as in "2,200 jobs".
 func Plural[N number](n N, noun string) string {
