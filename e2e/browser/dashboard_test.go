@@ -1,3 +1,4 @@
+// Package browser_test uses the dashboard as a person would, in Chromium.
 package browser_test
 
 import (
@@ -21,6 +22,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/e2e/internal/chromium"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/internal/testkit/testenv"
@@ -32,16 +34,16 @@ import (
 var silent = slog.New(slog.DiscardHandler)
 
 // serve mounts the dashboard under a prefix, and opens a browser for it.
-func serve(t *testing.T, client *worker.Client) *tab {
+func serve(t *testing.T, client *worker.Client) *chromium.Tab {
 	mux := http.NewServeMux()
 	mux.Handle("/ops/baton/", must.Get(web.New(client, web.Config{Auth: web.Loopback(), Logger: silent})))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	return newTab(t, server.URL+"/ops/baton/")
+	return chromium.NewTab(t, server.URL+"/ops/baton/")
 }
 
 // start runs a worker of one kind until the test ends.
-func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Context, *worker.Job[A]) error) (*tab, *worker.Client) {
+func start[A any](t *testing.T, kind *worker.Kind[A], handle func(context.Context, *worker.Job[A]) error) (*chromium.Tab, *worker.Client) {
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	w := worker.New(client, worker.Config{Logger: silent})
 	kind.Handle(w, handle)
@@ -86,31 +88,31 @@ func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {
 	allowed.Store(10)
 	must.Get(kind.Enqueue(t.Context(), client, "staff.csv"))
 
-	b.open("")
-	b.see("main", "Checkpointing")
-	b.see("#deploy", "Safe to deploy")
-	b.click(`tr[id^=run-] a`)
-	b.see("#done", "10")
-	before := eval[float64](b, `document.querySelector("progress").value`)
-	b.do(chromedp.Focus(chromedp.CSS("#pause")))
+	b.Open("")
+	b.See("main", "Checkpointing")
+	b.See("#deploy", "Safe to deploy")
+	b.Click(`tr[id^=run-] a`)
+	b.See("#done", "10")
+	before := chromium.Eval[float64](b, `document.querySelector("progress").value`)
+	b.Do(chromedp.Focus(chromedp.CSS("#pause")))
 	allowed.Store(60)
-	b.see("#done", "60")
-	b.await(fmt.Sprintf(`document.querySelector("progress").value > %g`, before))
+	b.See("#done", "60")
+	b.Await(fmt.Sprintf(`document.querySelector("progress").value > %g`, before))
 
-	b.follow(chromedp.KeyEvent(kb.Enter)) // the updates left the focus on Pause
-	b.see("#state", "Paused")
+	b.Follow(chromedp.KeyEvent(kb.Enter)) // the updates left the focus on Pause
+	b.See("#state", "Paused")
 	allowed.Store(1000)
-	b.see("#timeline", "dashboard")
+	b.See("#timeline", "dashboard")
 	if n := saved.Load(); n != 60 {
 		t.Errorf("%d rows were saved by the pause, want 60", n)
 	}
-	b.click("#resume")
-	b.see("#state", "Completed")
-	b.see("#progress", "99 done · 1 rejected")
+	b.Click("#resume")
+	b.See("#state", "Completed")
+	b.See("#progress", "99 done · 1 rejected")
 	if n := saved.Load(); n != 99 {
 		t.Errorf("%d rows were saved, want 99", n)
 	}
-	if report := b.download("#report"); !strings.HasPrefix(report, "\ufeffrow,column,value") || !strings.Contains(report, "3,salary,à négocier") {
+	if report := b.Download("#report"); !strings.HasPrefix(report, "\ufeffrow,column,value") || !strings.Contains(report, "3,salary,à négocier") {
 		t.Errorf("the report is %q", report)
 	}
 }
@@ -125,32 +127,32 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 		}
 		return nil
 	})
-	b.open("incidents")
-	b.see("main", "No incidents")
+	b.Open("incidents")
+	b.See("main", "No incidents")
 	id := must.Get(kind.Enqueue(t.Context(), client, 1))
-	b.see("main", "invoice.send")
-	b.click("tbody a")
+	b.See("main", "invoice.send")
+	b.Click("tbody a")
 
-	b.do(chromedp.SendKeys(chromedp.CSS("#assignee"), "Grace"))
+	b.Do(chromedp.SendKeys(chromedp.CSS("#assignee"), "Grace"))
 	must.Get(kind.Enqueue(t.Context(), client, 2))
-	b.await(`document.querySelector("dd").innerText == "2"`) // an update must not lose what was typed
-	b.follow(chromedp.KeyEvent(kb.Enter))
-	b.click("#in-progress")
-	b.see("#status", "In progress")
+	b.Await(`document.querySelector("dd").innerText == "2"`) // an update must not lose what was typed
+	b.Follow(chromedp.KeyEvent(kb.Enter))
+	b.Click("#in-progress")
+	b.See("#status", "In progress")
 	if got := must.Get(admin.New(client).Incidents(t.Context()))[0]; got.Assignee != "Grace" || got.Status != admin.InProgress {
 		t.Errorf("the incident is %+v", got)
 	}
 
-	b.click(fmt.Sprintf(`a[href="job?id=%s"]`, id))
-	b.see("#error", cause)
+	b.Click(fmt.Sprintf(`a[href="job?id=%s"]`, id))
+	b.See("#error", cause)
 	mended.Store(true)
-	b.click("#retry")
-	b.see("#state", "Completed")
+	b.Click("#retry")
+	b.See("#state", "Completed")
 
-	b.click("#delete")
+	b.Click("#delete")
 	must.Get(client.Status(t.Context(), id))
-	b.click("#confirm")
-	b.see("#notice", "Deleted.")
+	b.Click("#confirm")
+	b.See("#notice", "Deleted.")
 	if _, err := client.Status(t.Context(), id); !errors.Is(err, worker.ErrNotFound) {
 		t.Errorf("after deleting, got %v", err)
 	}
@@ -176,31 +178,30 @@ func startDemo(t *testing.T) (url string, stop func()) {
 }
 
 func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
-	findBrowser(t)
 	url, stop := startDemo(t)
-	b := newTab(t, url)
-	b.do(chromedp.EmulateViewport(360, 740))
-	b.open("")
-	pages := eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
+	b := chromium.NewTab(t, url)
+	b.Do(chromedp.EmulateViewport(360, 740))
+	b.Open("")
+	pages := chromium.Eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
 	if len(pages) < 9 {
 		t.Fatalf("the navigation has only %q", pages)
 	}
 	for _, page := range pages {
-		b.open(page)
-		if eval[int](b, "document.documentElement.scrollWidth") > 360 {
+		b.Open(page)
+		if chromium.Eval[int](b, "document.documentElement.scrollWidth") > 360 {
 			t.Errorf("%s scrolls sideways", page)
 		}
 	}
 
 	const background = "getComputedStyle(document.body).backgroundColor"
-	first := eval[string](b, background)
-	b.do(chromedp.Click(chromedp.CSS("#theme")))
-	b.follow(chromedp.KeyEvent("/"))
-	b.await(`document.activeElement.id == "search"`)
-	if eval[string](b, background) == first {
+	first := chromium.Eval[string](b, background)
+	b.Do(chromedp.Click(chromedp.CSS("#theme")))
+	b.Follow(chromedp.KeyEvent("/"))
+	b.Await(`document.activeElement.id == "search"`)
+	if chromium.Eval[string](b, background) == first {
 		t.Error("the next page forgot the theme")
 	}
 
 	stop()
-	b.await(`!document.querySelector("#stale").hidden`)
+	b.Await(`!document.querySelector("#stale").hidden`)
 }

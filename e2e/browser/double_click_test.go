@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/e2e/internal/chromium"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/recurring"
@@ -23,16 +24,14 @@ import (
 var mail = worker.Define[int]("mail")
 
 // press clicks the middle of an element with the mouse. The count is 2 for the second half of a double click.
-func (b *tab) press(selector string, count int) chromedp.Action[chromedp.Void] {
-	b.t.Helper()
-	at := eval[[]float64](b, fmt.Sprintf(`(r => [r.x + r.width / 2, r.y + r.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
+func press(b *chromium.Tab, selector string, count int) chromedp.Action[chromedp.Void] {
+	at := chromium.Eval[[]float64](b, fmt.Sprintf(`(r => [r.x + r.width / 2, r.y + r.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
 	return chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(count))
 }
 
 // countSubmits makes the page count, in the variable submits, the forms that it would send.
-func (b *tab) countSubmits() {
-	b.t.Helper()
-	eval[int](b, `addEventListener("submit", (e) => { submits += !e.defaultPrevented; e.preventDefault(); }); window.submits = 0`)
+func countSubmits(b *chromium.Tab) {
+	chromium.Eval[int](b, `addEventListener("submit", (e) => { submits += !e.defaultPrevented; e.preventDefault(); }); window.submits = 0`)
 }
 
 func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
@@ -42,8 +41,8 @@ func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
 	w := worker.New(client, worker.Config{Logger: silent, Queues: map[string]int{"other": 1}})
 	mail.Handle(w, func(context.Context, *worker.Job[int]) error { return nil })
 	run(t, w)
-	b.open("workers")
-	b.see("main", "other") // by now it has published the kind that the task needs
+	b.Open("workers")
+	b.See("main", "other") // by now it has published the kind that the task needs
 	if err := recurring.Put(t.Context(), client, recurring.Task{Key: "daily", Kind: "mail", Args: 1, Schedule: "@daily"}); err != nil {
 		t.Fatal(err)
 	}
@@ -55,15 +54,15 @@ func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
 		{"job?id=" + id, "#delete", "#confirm"},
 		{"jobs?state=paused", "#all-resume", "#confirm"},
 	} {
-		b.open(c.page)
-		b.follow(b.press(c.first, 1))
-		b.countSubmits()
-		b.do(b.press(c.second, 2))
-		if eval[int](b, "submits") > 0 {
+		b.Open(c.page)
+		b.Follow(press(b, c.first, 1))
+		countSubmits(b)
+		b.Do(press(b, c.second, 2))
+		if chromium.Eval[int](b, "submits") > 0 {
 			t.Errorf("%s: a double click on %s pressed %s", c.page, c.first, c.second)
 		}
-		b.do(b.press(c.second, 1))
-		if eval[int](b, "submits") != 1 {
+		b.Do(press(b, c.second, 1))
+		if chromium.Eval[int](b, "submits") != 1 {
 			t.Errorf("%s: a click on %s did nothing", c.page, c.second)
 		}
 	}
@@ -88,17 +87,17 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 
-	b := newTab(t, server.URL+"/")
-	b.open("jobs?state=ready")
-	b.click("#all-pause")
-	b.see("h1", "Pause 2,200 ready jobs?")
+	b := chromium.NewTab(t, server.URL+"/")
+	b.Open("jobs?state=ready")
+	b.Click("#all-pause")
+	b.See("h1", "Pause 2,200 ready jobs?")
 	// The page's own script holds a second click back for a second.
-	eval[bool](b, `const yes = document.getElementById("confirm");
+	chromium.Eval[bool](b, `const yes = document.getElementById("confirm");
 		fetch("answered").then(() => setTimeout(() => yes.click(), 1100));
 		yes.click();
 		true`)
-	b.do(chromedp.WaitVisible(chromedp.CSS("#notice")))
-	b.see("#notice", "Paused: 2,200 jobs.")
+	b.Do(chromedp.WaitVisible(chromedp.CSS("#notice")))
+	b.See("#notice", "Paused: 2,200 jobs.")
 	if paused := must.Get(admin.New(client).Overview(t.Context())).Jobs[worker.Paused]; paused != jobs || answers.Load() < 2 {
 		t.Errorf("%d jobs are paused after %d answers", paused, answers.Load())
 	}
@@ -108,12 +107,12 @@ func TestWithoutScriptsAPageIgnoresClicksForAMomentAfterAnAction(t *testing.T) {
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	must.Get(mail.Enqueue(t.Context(), client, 1))
 	b := serve(t, client)
-	must.Get(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
-	b.open("queues")
-	b.follow(b.press("#pause-default button", 1))
+	must.Get(chromedp.Call(b.Context(), emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b.Open("queues")
+	b.Follow(press(b, "#pause-default button", 1))
 	// Setting the form's animation to a time makes this independent of how fast the page loads.
 	reachable := func(after time.Duration) bool {
-		return eval[bool](b, fmt.Sprintf(`(form => {
+		return chromium.Eval[bool](b, fmt.Sprintf(`(form => {
 			form.style.animationName = "none";
 			form.getAnimations();
 			form.style.animationName = "";
