@@ -14,7 +14,7 @@ func (c *claim) count(o *job.Outcome) {
 		stats.Ended(record.Meta, o.Ending, c.ran)
 	}
 	if o.Ending == job.EndFailed || o.Ending == job.EndDead {
-		stats.Failed(record.Kind, record.ID, o.Error, o.Unit)
+		stats.Failed(record, o.Error, o.Unit)
 	}
 }
 

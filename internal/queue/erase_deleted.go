@@ -3,16 +3,8 @@ package queue
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/baton/baton/internal/script"
-)
-
-const (
-	// MarkAge is how long a partition knows that a job was deleted, and so turns away late news of it.
-	MarkAge = 15 * time.Minute
-	// deletedAge is how long it lists the job for those who keep rows of it in a database.
-	deletedAge = 24 * time.Hour
 )
 
 // Deleted returns the next of the jobs with saved progress that were deleted in the last day, and the position to

@@ -1,4 +1,4 @@
---use streams records gates followups states retention repair walks
+--use streams records gates followups states retention repair walks erase_places
 -- Does one slice of each part of a partition's upkeep.
 local meta = base .. 'meta'
 
@@ -64,7 +64,7 @@ more = more or disposing
 for _, task in ipairs({
   expire_jobs, flush, repair, review_gates, flush, empty_trash, continue_cascade, continue_walk,
   trim_completions, expire_keys, forget_idle_streams, forget_twins, forget_doomed, forget_idle_queues,
-  forget_passed_turns,
+  forget_passed_turns, clear_next_place,
 }) do
   more = task() or more
 end

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 )
 
@@ -16,11 +15,14 @@ type addFailuresRequest struct {
 
 var addFailuresScript = script.New[addFailuresRequest, script.None](Lua, "add_failures.lua")
 
-// addFailures gives up on failures that have waited so long that Redis may have forgotten that their jobs were erased.
+// longestDelay is how long failures are worth sending. It must stay well under the scripts' MARK_AGE, after which
+// Redis no longer knows that their jobs were erased.
+const longestDelay = 10 * time.Minute
+
 func (r *Recorder) addFailures(failures []Incident, since time.Time) call {
 	request := addFailuresRequest{r.sequence.Take(), codec.EncodeOwn(failures)}
 	return func(ctx context.Context) (script.None, error) {
-		if time.Since(since) > queue.MarkAge*2/3 {
+		if time.Since(since) > longestDelay {
 			return script.None{}, nil
 		}
 		return addFailuresScript.Run(ctx, r.home, request)

@@ -63,13 +63,8 @@ func causeOf(line string) string {
 	return strings.ToValidUTF8(cause[:min(len(cause), maxCause)], "")
 }
 
-// Failed is RunFailed for a job of which no more is known.
-func (r *Recorder) Failed(kind, id, err string, unit *job.Unit) {
-	r.RunFailed(&job.Record{ID: id, Meta: &job.Meta{Lane: job.Lane{Kind: kind}}}, err, unit)
-}
-
-// RunFailed notes a failure for its incident. The error must have no secrets in it.
-func (r *Recorder) RunFailed(j *job.Record, err string, unit *job.Unit) {
+// Failed notes a failure for its incident. The error must have no secrets in it.
+func (r *Recorder) Failed(j *job.Record, err string, unit *job.Unit) {
 	kind := j.Kind
 	line, _, _ := strings.Cut(err, "\n")
 	line = strings.ToValidUTF8(line[:min(len(line), 5*maxCause)], "")

@@ -89,7 +89,7 @@ func (r *Recorder) Ended(j *job.Meta, ending job.Ending, ran time.Duration) {
 func (r *Recorder) Recovered(jobs []queue.Casualty) {
 	for _, j := range jobs {
 		if job.Ending(j.Detail) != job.EndInterrupted {
-			r.Failed(j.Kind, j.ID, crashCause, nil)
+			r.Failed(&job.Record{ID: j.ID, Meta: &job.Meta{Lane: job.Lane{Kind: j.Kind}}}, crashCause, nil)
 		}
 	}
 	r.mu.Lock()

@@ -105,8 +105,9 @@ local function note_deletion(job)
     ask_to_clear('gate ' .. job.rate)
   end
   if job.stored or job.gen then -- it may have rows in a SQL database
-    call('XADD', base .. 'deleted', 'MINID', '~', int(now() - skew() - go.DeletedAge), '*', 'job', job.id)
-    expire(base .. 'deleted', go.DeletedAge)
+    local DAY = 24 * 3600 * 1000
+    call('XADD', base .. 'deleted', 'MINID', '~', int(now() - skew() - DAY), '*', 'job', job.id)
+    expire(base .. 'deleted', DAY)
   end
 end
 

@@ -2,6 +2,7 @@
 -- Clears places of what is marked as erased, in the order that they were asked for: see erase_marks.lua.
 -- A place is a sort and perhaps a name. Each function does one slice, and returns the next cursor if there is more.
 local CLEAR = {}
+local MARK_AGE = 15 * 60 * 1000
 
 -- Calls a function with each member of a page of a hash or sorted set, and its value.
 local function scan_page(command, key, cursor, visit)
@@ -205,7 +206,7 @@ end
 local function clear_next_place()
   local place, since, cursor = next_place()
   -- A mark outlasts the places that it is for, and the failures that a worker has yet to send.
-  local lapsed = due_members(MARKS, (since or now()) - go.MarkAge, go.Slice)
+  local lapsed = due_members(MARKS, (since or now()) - MARK_AGE, go.Slice)
   variadic('ZREM', MARKS, lapsed)
   if not place then
     return #lapsed == go.Slice

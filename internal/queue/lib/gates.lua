@@ -1,4 +1,4 @@
---use versions messages tenants
+--use versions messages tenants erase_marks
 -- A gate is one key of a concurrency limit ('limit\t...') or of a rate limit ('rate\t...').
 -- Invariant: a gate with both room and waiters is in gates:due.
 
@@ -100,9 +100,14 @@ end
 
 -- Returns how many more jobs may start now, and when one more may after those.
 local function allowance(gate, rules)
-  local key, since = base .. 'starts:' .. gate, '(' .. int(now() - rules.per)
-  local oldest = call('ZRANGEBYSCORE', key, since, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
-  return rules.rate - call('ZCOUNT', key, since, '+inf'), (tonumber(oldest) or now()) + rules.per
+  local room, oldest, since = rules.rate, now(), '(' .. int(now() - rules.per)
+  for _, key in ipairs({ base .. 'starts:' .. gate, nameless_starts(gate) }) do
+    local first = call('ZRANGEBYSCORE', key, since, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
+    if first then
+      room, oldest = room - call('ZCOUNT', key, since, '+inf'), math.min(oldest, tonumber(first))
+    end
+  end
+  return room, oldest + rules.per
 end
 
 -- Only a claim spends the allowance, so a backlog of ready jobs cannot start as a burst.
