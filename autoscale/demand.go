@@ -41,8 +41,23 @@ func (c *Controller) survey(ctx context.Context) (s survey, err error) {
 	if s.Census, err = c.store.Census(ctx, s.Boot+s.Interval); err != nil {
 		return s, err
 	}
+	if err := s.countDeadlines(ctx, c.store); err != nil {
+		return s, err
+	}
 	s.kinds, err = c.store.Kinds(ctx)
 	return s, err
+}
+
+// countDeadlines takes a waiting job whose deadline is near for one that comes due. Otherwise a pool with no
+// workers would sleep through it.
+func (s survey) countDeadlines(ctx context.Context, store *queue.Store) error {
+	overdue, err := store.Overdue(ctx, s.now.Add(s.Boot+s.Interval))
+	for _, j := range overdue {
+		if i := slices.IndexFunc(s.Lanes, func(lane queue.LaneCount) bool { return lane.LaneName == j.Name() }); i >= 0 {
+			s.Lanes[i].Due++
+		}
+	}
+	return err
 }
 
 // targets returns the pool's queues. Those that it remembers are known to

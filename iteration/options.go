@@ -27,6 +27,8 @@ type settings struct {
 	backoff        time.Duration
 	report         run.ReportLimits
 	maxOutstanding int
+	deadline       time.Duration
+	decide         func(context.Context, Overdue) (Decision, error)
 	dryRun         bool
 	batchSize      int
 	mistakes       []error
@@ -44,6 +46,7 @@ func newSettings(sort string, options []Option) (settings, error) {
 		s.require(sort == saved.SortFanOut, "MaxOutstanding applies only to FanOut: to bound the units that run at once, use Parallel")
 		s.require(s.parallel == 1 || s.maxOutstanding == math.MaxInt, "MaxOutstanding cannot be used with Parallel")
 	}
+	s.require(s.decide == nil || sort == saved.SortFanOut, "Deadline applies only to FanOut: to bound a run, use worker.Timeout")
 	s.require(s.parallel == 1 || sort != sortSQL, "EachTx cannot be Parallel, since its transactions commit in order: use FanOut")
 	loads := sort == saved.SortLoad || sort == saved.SortDryRun
 	s.require(s.parallel == 1 || !loads, "Load cannot be Parallel, since it writes its rows in order: use FanOut")

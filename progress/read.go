@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/bridge"
-	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
@@ -101,9 +100,8 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 
 // countChildren measures a fan-out by its children's ends, over time that includes the parent's wait.
 func (s *Step) countChildren(ctx context.Context, stored saved.Progress, record saved.Step, state worker.State) error {
-	counts, err := stored.Joined(ctx, s.Name)
-	s.Children = &Joined{record.Spawned, counts[job.Completed], counts[job.Dead], counts[job.Cancelled]}
-	s.Done = s.Children.Completed + s.Children.Dead + s.Children.Cancelled
+	joined, err := stored.Joined(ctx, &record)
+	s.Children, s.Done = new(Joined(joined)), joined.Ended()
 	s.Position, s.Total = s.Done, record.Spawned
 	if record.Position > 0 && record.Size > record.Position { // more are to come
 		s.Total = int64(min(float64(record.Spawned)*float64(record.Size)/float64(record.Position), 1<<62))

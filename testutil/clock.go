@@ -6,7 +6,8 @@ import (
 	"github.com/baton/baton/internal/bridge"
 )
 
-// Advance moves the clock by which jobs and recurring tasks come due, and jobs expire. It runs nothing.
+// Advance moves the clock by which jobs and recurring tasks come due, sleeps end, deadlines pass and jobs expire.
+// It runs nothing.
 //
 // The worker counts as having been up all that time. So the next [Env.Drain] makes a job for every time of a
 // recurring task that has passed, in order, and runs each before it makes the next.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
@@ -9,6 +10,13 @@ import (
 
 // A Child is a job for iteration.FanOut to start. The zero value starts none.
 type Child struct{ childLink }
+
+// An Item says which item of a fan-out's source a child is for.
+type Item = struct {
+	Number  int64           `json:"number"`           // as iteration.Row gives it
+	Args    json.RawMessage `json:"args,omitzero"`    // the child's, with secrets redacted
+	Partial bool            `json:"partial,omitzero"` // they are over 1 KiB, so Args has only their shortest fields
+}
 
 type childLink = bridge.Link[bridge.Child]
 

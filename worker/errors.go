@@ -13,6 +13,9 @@ var (
 	// ErrWrongState means that an action does not apply to a job in its present state.
 	ErrWrongState = errWrongState
 
+	// ErrBadSignal means that a signal is too large, has a bad name, or is not of the type that its job awaits.
+	ErrBadSignal = errBadSignal
+
 	// ErrFull means that Redis refused an enqueue because it has reached maxmemory. Workers carry on.
 	ErrFull = errFull
 
@@ -28,6 +31,7 @@ var (
 var (
 	errNotFound      = queue.ErrNotFound
 	errWrongState    = queue.ErrWrongState
+	errBadSignal     = queue.ErrBadSignal
 	errFull          = script.ErrFull
 	errNotReplicated = script.ErrNotReplicated
 	errInterrupted   = run.ErrInterrupted

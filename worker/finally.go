@@ -26,8 +26,8 @@ func Finally[A any](finaliser *Kind[Ended[A]]) KindOption {
 		switch t := reflect.TypeFor[A](); {
 		case t != d.argsType:
 			return fmt.Errorf("the finaliser %q takes Ended[%v], and this kind's arguments are %v", finaliser.Name(), t, d.argsType)
-		case finaliser.data.Unique || finaliser.data.Discard:
-			return fmt.Errorf("the finaliser %q must always run, so it cannot be Unique or DiscardOnConflict", finaliser.Name())
+		case finaliser.data.Unique || finaliser.data.Discard || finaliser.data.Quiet > 0:
+			return fmt.Errorf("the finaliser %q must always run, so it cannot have Unique, Debounce or DiscardOnConflict", finaliser.Name())
 		case finaliser.Name() == d.data.Kind:
 			return errors.New("a kind cannot be its own finaliser")
 		}

@@ -83,8 +83,13 @@ func (k *Kind[A]) Name() string { return k.data.Kind }
 
 func (d *definition) check() error {
 	k := &d.data
-	if k.Limit == 0 && (k.Group != "" || k.Discard || k.Strict) {
-		return errors.New("LimitGroup, DiscardOnConflict and StrictOrder need LimitPer")
+	switch {
+	case k.Limit == 0 && (k.Group != "" || k.Discard || k.Strict || k.FreesLimit):
+		return errors.New("LimitGroup, DiscardOnConflict, StrictOrder and ReleaseLimitWhileWaiting need LimitPer")
+	case k.Strict && k.FreesLimit:
+		return errors.New("StrictOrder keeps the place that ReleaseLimitWhileWaiting gives up: choose one")
+	case k.Quiet > 0 && (k.Unique || k.Discard):
+		return errors.New("a kind with Debounce runs for its latest enqueue, which Unique and DiscardOnConflict would drop: choose one")
 	}
 	if err := d.checkTenant(); err != nil {
 		return err

@@ -46,6 +46,15 @@ func StrictOrder() KindOption {
 	})
 }
 
+// ReleaseLimitWhileWaiting makes a job give up its place under [LimitPer] while it waits for a signal or sleeps.
+// Others with its key then run meanwhile, and it waits for the next free place before it carries on.
+func ReleaseLimitWhileWaiting() KindOption {
+	return kindOption(func(d *definition) error {
+		d.data.FreesLimit = true
+		return nil
+	})
+}
+
 // RatePer lets at most n runs start in any period, across the fleet, for each value of the argument
 // fields. With no fields it limits the whole kind. Waiting spends no attempt and takes no worker's slot.
 // An n of math.MaxInt means no limit.
@@ -81,7 +90,7 @@ func Unique(until Until, fields ...string) KindOption {
 	})
 }
 
-// UniqueKey judges a job of a [Unique] kind by this key instead of its arguments.
+// UniqueKey judges a job of a [Unique] or [Debounce] kind by this key instead of its arguments.
 func UniqueKey(key string) EnqueueOption {
 	return enqueueOption(func(e *job.EnqueueOptions) { e.UniqueKey = key })
 }

@@ -21,7 +21,7 @@ const (
 	RunCompleted   Outcome = "completed"
 	RunFailed      Outcome = "failed" // the job is retried, or is dead
 	RunSnoozed     Outcome = "snoozed"
-	RunInterrupted Outcome = "interrupted" // also by yielding, by a throttle, or to wait for children
+	RunInterrupted Outcome = "interrupted" // also by yielding, by a throttle, to sleep, or to wait for children or a signal
 )
 
 // Outcome tells a [Middleware] how the run will end now that its handler has returned err, which alone does

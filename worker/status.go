@@ -17,13 +17,13 @@ type State string
 // The states of a job.
 const (
 	Pending   State = "pending"   // enqueued in a SQL transaction, and not yet relayed to Redis
-	Scheduled State = "scheduled" // not yet due, or snoozed
+	Scheduled State = "scheduled" // not yet due, snoozed, or sleeping
 	Retrying  State = "retrying"  // backing off after an error
 	Blocked   State = "blocked"   // waiting for its concurrency limit
 	Throttled State = "throttled" // waiting for its rate limit
 	Ready     State = "ready"     // waiting for a worker
 	Running   State = "running"
-	Waiting   State = "waiting" // for its children
+	Waiting   State = "waiting" // for its children, a signal, or a debounced twin to end
 	Paused    State = "paused"
 	Dead      State = "dead" // out of attempts; it keeps its progress, and can be retried
 	Completed State = "completed"
@@ -46,7 +46,7 @@ type Status struct {
 	Result   json.RawMessage `json:"result,omitzero"`
 
 	Enqueued time.Time `json:"enqueued"`
-	Due      time.Time `json:"due,omitzero"` // while scheduled or retrying
+	Due      time.Time `json:"due,omitzero"` // while scheduled or retrying; while waiting for children, the deadline
 	Ended    time.Time `json:"ended,omitzero"`
 
 	Attempts      int    `json:"attempts"` // errors since the job last made progress
@@ -55,6 +55,10 @@ type Status struct {
 	Crashes       int    `json:"crashes"`
 	Error         string `json:"error,omitzero"`       // the last one
 	FailedUnit    string `json:"failed_unit,omitzero"` // what [Client.SkipUnit] would skip
+
+	Awaits  *Awaited `json:"awaits,omitzero"`  // while it waits for a signal, even if paused
+	Follows string   `json:"follows,omitzero"` // the twin whose end it waits for: see [Debounce]
+	Item    *Item    `json:"item,omitzero"`    // only in the lists of its parent's children
 }
 
 // Status reads a job. It leaves the arguments out, so that it can be shown to whoever awaits the job.

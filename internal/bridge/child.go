@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 
+	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 )
@@ -14,21 +15,32 @@ type Child func(ctx context.Context, parent Job, inherited *job.Parent) (job.Spe
 type Spawner struct {
 	parent    Job
 	inherited *job.Parent
+	secrets   *job.Secrets // the parent's
 }
 
 // NewSpawner works out what a job's children inherit.
 func NewSpawner(parent Job) Spawner {
 	r := Run(parent)
-	return Spawner{parent, job.NewParent(&r.Job, r.Kind.Secret)}
+	return Spawner{parent, job.NewParent(&r.Job, r.Kind.Secret), job.NewSecrets(r.Job.Args(), job.Union(r.Job.Secret, r.Kind.Secret))}
 }
 
-// Spec makes and places a *worker.Child. For the zero Child it returns a Spec with no ID.
-func (s Spawner) Spec(ctx context.Context, child Linked[Child]) (job.Spec, error) {
+// A Spawn is a child that is ready to be started.
+type Spawn struct {
+	job.Spec
+	Item []byte // a job.Item as JSON
+}
+
+// Spawn makes and places the *worker.Child for the item of a number. For the zero Child it has no ID.
+func (s Spawner) Spawn(ctx context.Context, child Linked[Child], number int64) (Spawn, error) {
 	describe := *child.follow()
 	if describe == nil {
-		return job.Spec{}, nil
+		return Spawn{}, nil
 	}
 	spec, err := describe(ctx, s.parent, s.inherited)
+	if err != nil {
+		return Spawn{}, run.Permanent(err)
+	}
 	Run(s.parent).Host.Store.Place(&spec)
-	return spec, run.Permanent(err)
+	item, err := job.ItemOf(spec, number, s.secrets)
+	return Spawn{spec, codec.EncodeOwn(item)}, err
 }

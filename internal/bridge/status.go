@@ -30,7 +30,26 @@ type Status[S ~string] struct {
 	Crashes       int
 	Error         string
 	FailedUnit    string
+
+	Awaits  *awaited
+	Follows string
+	Item    *item
 }
+
+// These are worker.Awaited and worker.Item, which are aliases so that a pointer to one converts.
+type (
+	awaited = struct {
+		Signal   string
+		Deadline time.Time
+		Example  json.RawMessage
+		Refused  string
+	}
+	item = struct {
+		Number  int64
+		Args    json.RawMessage
+		Partial bool
+	}
+)
 
 // StatusOf returns a job's status, with nothing redacted.
 func StatusOf[S ~string](stored *queue.Job) Status[S] {
@@ -47,5 +66,19 @@ func StatusOf[S ~string](stored *queue.Job) Status[S] {
 	if stored.Unit != nil {
 		s.FailedUnit = stored.Unit.Label
 	}
+	if stored.Wait != nil && (stored.State == job.Waiting || stored.State == job.Paused) {
+		s.setWait(stored.Meta)
+	}
 	return s
+}
+
+func (s *Status[S]) setWait(m *job.Meta) {
+	switch outline := m.Wait.Signal(); {
+	case m.Wait.Step == "":
+		s.Follows = m.Follows
+	case outline != nil:
+		s.Awaits = &awaited{m.Wait.Step, m.Wait.Deadline().Time(), outline.Example(), m.Wait.Refused}
+	default:
+		s.Due = m.Wait.Deadline().Time()
+	}
 }

@@ -39,7 +39,7 @@ func (n *Needs) add(s *shape, indexes map[*shape]int) (index int, ok bool) {
 		members = []field{{name: EveryEntry, shape: s.elem, optional: true}}
 	}
 	for _, f := range members {
-		required := !f.omitEmpty && !f.omitZero && !f.optional && f.shape.typ.Kind() != reflect.Pointer
+		required := f.required()
 		if required {
 			need.Required = append(need.Required, f.name)
 		}
@@ -52,6 +52,10 @@ func (n *Needs) add(s *shape, indexes map[*shape]int) (index int, ok bool) {
 	}
 	(*n)[index] = need
 	return index, true
+}
+
+func (f *field) required() bool {
+	return !f.omitEmpty && !f.omitZero && !f.optional && f.shape.typ.Kind() != reflect.Pointer
 }
 
 func (s *shape) zeroIsNotNull() bool { return !s.canBeNull() || s.custom && !s.nullable() }

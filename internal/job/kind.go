@@ -63,8 +63,11 @@ type Kind struct {
 	Group      string   `json:"group,omitzero"`
 	RateBy     []string `json:"rateBy,omitempty"`
 	Unique     bool     `json:"unique,omitzero"`
-	UniqueBy   []string `json:"uniqueBy,omitempty"`
+	UniqueBy   []string `json:"uniqueBy,omitempty"` // also of a debounce key
 	UntilStart bool     `json:"untilStart,omitzero"`
+	Quiet      Millis   `json:"quiet,omitzero"` // above zero if it is debounced
+	Longest    Millis   `json:"longest,omitzero"`
+	FreesLimit bool     `json:"freesLimit,omitzero"` // while a job awaits a signal or sleeps
 }
 
 // MaxPriority keeps a job's score within what Lua's numbers hold exactly.
@@ -88,8 +91,10 @@ func (k *Kind) CheckFields(names []string) error {
 	return nil
 }
 
-// HasKeys reports whether the kind's jobs have limit, rate or unique keys, or a tenant.
-func (k *Kind) HasKeys() bool { return k.Limit > 0 || k.Rate > 0 || k.Unique || k.TenantBy != "" }
+// HasKeys reports whether the kind's jobs have limit, rate, unique or debounce keys, or a tenant.
+func (k *Kind) HasKeys() bool {
+	return k.Limit > 0 || k.Rate > 0 || k.Unique || k.Quiet > 0 || k.TenantBy != ""
+}
 
 // KeyFields returns the fields that those keys are made of.
 func (k *Kind) KeyFields() []string {
@@ -104,7 +109,7 @@ func (k *Kind) KeyFields() []string {
 // or unique key that the rate key does not determine decides where they go.
 func (k *Kind) rateIsSplit() bool {
 	if k.Limit == 0 {
-		return k.Unique
+		return k.Unique || k.Quiet > 0
 	}
 	return slices.ContainsFunc(k.LimitBy, func(field string) bool { return !slices.Contains(k.RateBy, field) })
 }

@@ -33,6 +33,8 @@ type Meta struct {
 	Rate       string   `json:"rate,omitzero"`
 	Unique     string   `json:"unique,omitzero"`
 	UntilStart bool     `json:"untilStart,omitzero"`
+	Debounce   string   `json:"debounce,omitzero"` // its key, which becomes Unique
+	Longest    Millis   `json:"longest,omitzero"`  // that enqueues may put off its start
 	Once       string   `json:"once,omitzero"`
 	OnceFor    Millis   `json:"onceFor,omitzero"`
 	Rules      *Rules   `json:"rules,omitzero"`
@@ -68,16 +70,19 @@ type Meta struct {
 	Logged        bool   `json:"logged,omitzero"`
 	Damaged       bool   `json:"damaged,omitzero"` // these are the fields that could be saved
 	HasResult     bool   `json:"result,omitzero"`
-	Front         bool   `json:"front,omitzero"`       // it was handed back, so it goes before others of its priority
-	HadTurn       bool   `json:"hadTurn,omitzero"`     // it was sent back unstarted, so it takes no new turn
-	Held          bool   `json:"held,omitzero"`        // it is paused because its tenant is
-	Left          string `json:"left,omitzero"`        // the claim under which it was still running when its worker exited
-	Follows       string `json:"follows,omitzero"`     // the running twin that it replaced, which must stop first
+	Front         bool   `json:"front,omitzero"`   // it was handed back, so it goes before others of its priority
+	HadTurn       bool   `json:"hadTurn,omitzero"` // it was sent back unstarted, so it takes no new turn
+	Held          bool   `json:"held,omitzero"`    // it is paused because its tenant is
+	Left          string `json:"left,omitzero"`    // the claim under which it was still running when its worker exited
+	Follows       string `json:"follows,omitzero"` // the twin that must stop first or, if it is debounced, end
+	Latest        Millis `json:"latest,omitzero"`  // the last time to which enqueues may put off its start
+	Shared        bool   `json:"shared,omitzero"`  // a debounced child that also stands for an enqueue from outside its family
+	Wait          *Wait  `json:"wait,omitzero"`
 	OwnPause      bool   `json:"ownPause,omitzero"`    // it stays paused when its parent resumes
-	Awaits        int    `json:"awaits,omitzero"`      // how many children may be outstanding when it carries on
+	Awaits        int    `json:"awaits,omitzero"`      // how many children may be outstanding when it carries on, or [NoChildren]
 	Ends          int    `json:"ends,omitzero"`        // how many finalisers it has had
 	Bytes         int64  `json:"bytes,omitzero"`       // what it takes in Redis, if it may be removed early
-	JoinedBytes   int64  `json:"joinedBytes,omitzero"` // of its children's outcomes
+	JoinedBytes   int64  `json:"joinedBytes,omitzero"` // of its children's outcomes and items, and its signals
 
 	// Kept by commits. A sum of rows is not bounded, so scripts take any number for one.
 	Generation  int    `json:"gen,omitzero"`

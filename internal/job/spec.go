@@ -77,6 +77,9 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	m.Lane = Lane{k.Kind, cmp.Or(o.Queue, k.Queue), *cmp.Or(o.Priority, &k.Priority)}
 	m.Keep = cmp.Or(MillisIn(o.Keep), k.Keep)
 	m.Delay = MillisIn(max(o.Delay, 0))
+	if k.Quiet > 0 {
+		m.Delay, m.Longest = k.Quiet, k.Longest
+	}
 	if o.At.After(time.Unix(0, 0)) {
 		m.Due = MillisAt(o.At)
 	}
@@ -127,9 +130,11 @@ func (t *Template) check(o EnqueueOptions) error {
 		return fmt.Errorf("the time to keep the job is negative: %v", o.Keep)
 	case o.Once != "" && o.OnceFor <= 0:
 		return errors.New("an idempotency key needs a time to be remembered for")
-	case o.UniqueKey != "" && !t.kind.Unique:
-		return errors.New("a unique key was given, but the kind is not unique")
-	case CheckDue(o.At) != nil || o.Delay > 100*365*24*time.Hour:
+	case o.UniqueKey != "" && !t.kind.Unique && t.kind.Quiet == 0:
+		return errors.New("a unique key was given, but the kind is neither unique nor debounced")
+	case t.kind.Quiet > 0 && (o.Delay != 0 || !o.At.IsZero()):
+		return errors.New("a time was given, but the kind is debounced, which decides when its jobs start")
+	case CheckDue(o.At) != nil || max(o.Delay, t.kind.Quiet.Duration()) > 100*365*24*time.Hour:
 		return errTooFarAhead
 	}
 	for name, value := range o.Headers {
@@ -175,10 +180,13 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	if k.Unique {
 		m.Unique = k.uniqueKey(m.Gate, t.uniqueKey, parsed)
 	}
+	if k.Quiet > 0 {
+		m.Debounce = k.debounceKey(&m, t.uniqueKey, parsed)
+	}
 	if slices.Contains(m.Above, m.Gate) && k.Limit < NoLimit {
 		return Spec{}, fmt.Errorf("the child would wait for ever for the limit key %q, which its parent holds: give it another limit", m.Gate)
 	}
-	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Rate, m.Once), m.encode()
+	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Debounce, m.Rate, m.Once), m.encode()
 	return spec, nil
 }
 

@@ -14,7 +14,7 @@ const (
 	Throttled State = "throttled" // waiting for its rate limit
 	Ready     State = "ready"     // can be claimed
 	Running   State = "running"   // claimed by a worker
-	Waiting   State = "waiting"   // for its children
+	Waiting   State = "waiting"   // for its children, a signal, or a twin to end
 	Paused    State = "paused"    // held by an operator
 	Dead      State = "dead"      // out of attempts; it keeps its progress
 	Completed State = "completed"

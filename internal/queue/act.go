@@ -55,27 +55,41 @@ func (s *Store) Act(ctx context.Context, id string, c Command) error {
 		return err
 	}
 	refusal, err := p.act(ctx, id, c)
+	return answer(string(c.Action), id, refusal, err)
+}
+
+// answer returns the error, if any, of a call that was to do something to a job.
+func answer(what, id, refusal string, err error) error {
 	switch {
 	case errors.Is(err, ErrNotFound) || refusal == noSuchJob:
 		return notFound(id)
 	case err != nil:
-		return fmt.Errorf("%s job %s: %w", c.Action, id, err)
+		return fmt.Errorf("%s job %s: %w", what, id, err)
 	case refusal != "":
-		return fmt.Errorf("%s job %s: %w: %s", c.Action, id, ErrWrongState, refusal)
+		return fmt.Errorf("%s job %s: %w: %s", what, id, ErrWrongState, refusal)
 	}
 	return nil
+}
+
+// outOfReach returns why nothing can be done to the job that was read under an ID from a SQL outbox, or "".
+func (j *Job) outOfReach(id string) string {
+	switch {
+	case j.ID != id: // its twin is another caller's job, which an action on this ID must not reach
+		return "it is a duplicate of job " + j.ID
+	case j.State == job.Pending:
+		return "it is " + string(job.Pending)
+	}
+	return ""
 }
 
 func (p *Partition) act(ctx context.Context, id string, c Command) (refusal string, _ error) {
 	if job.IsOutboxID(id) {
 		found, err := p.store.Job(ctx, id)
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case found.ID != id: // its twin is another caller's job, which an action on this ID must not reach
-			return "it is a duplicate of job " + found.ID, nil
-		case found.State == job.Pending:
-			return "it is " + string(job.Pending), nil
+		}
+		if refusal := found.outOfReach(id); refusal != "" {
+			return refusal, nil
 		}
 	}
 	if err := job.CheckDue(c.At); err != nil {

@@ -7,11 +7,6 @@ if (call('HGET', base .. 'inbox', req.source) or go.FirstPosition) ~= position t
   return reply{ position = '' }
 end
 
-local function report_key(job, name)
-  call('SADD', progress_key(job, 'report'), progress_key(job, name))
-  return progress_key(job, name)
-end
-
 -- Each returns nothing, or true if its message must come again.
 local RECEIVE = {}
 

@@ -69,6 +69,9 @@ type enqueueReply struct {
 // again stands for the job in the way of one that has lost its pin.
 const again = "again"
 
+// merged goes before the ID of a twin that has taken a debounced job's arguments.
+const merged = "+"
+
 var enqueueScript = script.New[enqueueRequest, enqueueReply](Lua, "enqueue.lua")
 
 func (p *Partition) create(ctx context.Context, sequence script.Sequence, specs []*job.Spec) (map[string]string, error) {

@@ -8,9 +8,12 @@ end
 local refused = {}
 for _, new in ipairs(req.jobs) do
   local job = cjson.decode(new.meta)
-  local existing = lost_pin(job) and go.Again or create(new.id, job, new.payload)
+  local existing, merged = go.Again, false
+  if not lost_pin(job) then
+    existing, merged = create(new.id, job, new.payload)
+  end
   if existing then
-    refused[#refused + 1] = new.id .. ' ' .. existing
+    refused[#refused + 1] = new.id .. ' ' .. (merged and go.Merged or '') .. existing
   end
 end
 flush()

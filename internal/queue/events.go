@@ -10,7 +10,7 @@ import (
 // An Event is one line of a job's timeline: the end of a run, or someone's action.
 type Event struct {
 	At     job.Millis `json:"at"`
-	What   string     `json:"what"` // an Ending or an Action
+	What   string     `json:"what"` // an Ending, an Action, [EventSignal] or [EventSignalRefused]
 	By     string     `json:"by"`
 	Ran    job.Millis `json:"ran"`
 	Detail string     `json:"detail"`

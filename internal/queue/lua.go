@@ -24,6 +24,10 @@ func constants() script.Constants {
 		"TenantMark": job.TenantMark, "MaxPriority": job.MaxPriority, "Hold": Hold,
 		"FirstTurn": int64(firstTurn), "TurnLength": turnLength, "TurnGaps": turnGaps, "ContenderDepth": contenderDepth,
 
+		"Never": job.Never, "NoChildren": job.NoChildren, "DueField": job.DueField, "SignalField": job.SignalField,
+		"LeastSignal": job.LeastSignal, "MaxEarlySignals": job.MaxEarlySignals, "EventSignal": EventSignal, "EventSignalRefused": EventSignalRefused,
+		"MaxItemArgs": job.MaxItemArgs, "MergedFields": job.MergedFields, "Merged": merged,
+
 		"ByClaim": job.ByClaim, "WhenDue": job.WhenDue, "ByExpiry": job.ByExpiry, "ByTrim": job.ByTrim,
 
 		"Obstacles": job.Obstacles,

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,7 +65,7 @@ func (p *Partition) read(ctx context.Context, ids []string, whole bool) (jobs []
 			damaged = append(damaged, damagedJob{stored.ID, stored.Record})
 			continue
 		}
-		j := Job{Record: job.Record{ID: stored.ID, Meta: meta, Payload: payload + string(stored.Payload)}, Result: string(stored.Result)}
+		j := Job{Record: job.Record{ID: stored.ID, Meta: meta, Payload: cmp.Or(payload, string(stored.Payload))}, Result: string(stored.Result)}
 		j.Claim, j.Stop = splitClaim(string(stored.Running))
 		if j.Claim != "" {
 			j.State = job.Running

@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/baton/baton/internal/job"
@@ -62,7 +63,8 @@ func (p *Partition) submit(ctx context.Context, r *share) error {
 	for _, i := range r.chosen {
 		r.results[i].ID = r.specs[i].ID
 		if existing, ok := r.duplicates[r.specs[i].ID]; ok {
-			r.results[i] = Enqueued{existing, true}
+			twin, taken := strings.CutPrefix(existing, merged)
+			r.results[i] = Enqueued{twin, !taken}
 		}
 	}
 	return nil

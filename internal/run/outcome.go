@@ -23,6 +23,7 @@ type Outcome struct {
 // voluntary are the endings of a run that stops by its own wish.
 var voluntary = map[Reason]job.Ending{
 	Yield: job.EndYielded, Displaced: job.EndDisplaced, Throttle: job.EndSnoozed, Children: job.EndWaiting,
+	awaitingSignal: job.EndWaiting, sleeping: job.EndWaiting,
 }
 
 // Outcome says how the run ends if its handler returns err. Before Close it is a forecast, since the last

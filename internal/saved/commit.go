@@ -56,18 +56,6 @@ func (c *Commit) AddLeftover(leftover string) {
 	c.write("SADD", "", "leftovers", leftover)
 }
 
-// spawn is the command whose values are the ID, fields and payload of each child.
-const spawn = "SPAWN"
-
-// Spawn starts children of a step. Each must have been placed.
-func (c *Commit) Spawn(step string, children []job.Spec) {
-	values := make([]any, 0, 3*len(children))
-	for _, child := range children {
-		values = append(values, child.ID, child.Meta, child.Payload)
-	}
-	c.write(spawn, "", step, values...)
-}
-
 type commitRequest struct {
 	job.Held
 	Seq          int64
@@ -77,9 +65,9 @@ type commitRequest struct {
 }
 
 type sentWrite struct {
-	Command  string // of Redis, or [spawn]
+	Command  string // of Redis, or one for children, such as [spawn]
 	Registry string // the set that lists the key for removal, if any
-	Name     string // of the key within the job, or of the step that spawns
+	Name     string // of the key within the job, or of the step whose children they are
 	Values   script.Span
 }
 
@@ -93,7 +81,7 @@ type Committed struct {
 var files embed.FS
 
 // Lua is the script of a commit.
-var Lua = script.NewSet("saved", files, queue.Lua, script.Constants{"Spawn": spawn})
+var Lua = script.NewSet("saved", files, queue.Lua, script.Constants{"Spawn": spawn, "CancelChildren": cancelChildren, "LeaveChildren": leaveChildren})
 
 var commitScript = script.New[commitRequest, Committed](Lua, "commit.lua")
 

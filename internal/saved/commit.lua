@@ -17,6 +17,7 @@ if req.seq > last + 1 then
   return reply{ request = go.Lost } -- Redis lost earlier commits, and this one would cover for them
 end
 
+local ITEM_OVERHEAD = 150 -- what Redis spends on a child's item, beside its arguments
 local spawned = {} -- by child: its message
 local function spawn(step, children)
   for i = children.first, children.last, 3 do
@@ -26,12 +27,38 @@ local function spawn(step, children)
       job.noRestart = true -- a restart of the parent would run this child twice
     end
     spawned[id] = post(id, { type = go.SpawnMessage, job = meta }, ARGV[i + 2])
+    job.joinedBytes = (job.joinedBytes or 0) + ITEM_OVERHEAD + math.min(#ARGV[i + 2], go.MaxItemArgs)
+  end
+end
+
+-- A child that is left is no longer counted, and cascades reach it as they do a dead one.
+local function leave(step, id)
+  local children = progress_key(job, 'children')
+  local counts = call('HGET', children, id)
+  if counts then
+    call('HSET', report_key(job, 'unfinished:' .. step), id, counts)
+    call('HSET', report_key(job, 'dead-children'), id, '')
+    local action = string.match(call('HGET', base .. 'cascades', children) or '', '^%a+')
+    if action then -- that cascade may have passed the other list
+      post(id, { type = 'act', action = action })
+    end
+    call('HDEL', children, id)
   end
 end
 
 local function apply(write)
   if write.command == go.Spawn then
     return spawn(write.name, write.values)
+  elseif write.command == go.CancelChildren then
+    for i = write.values.first, write.values.last do
+      post(ARGV[i], { type = 'act', action = go.Cancel })
+    end
+    return
+  elseif write.command == go.LeaveChildren then
+    for i = write.values.first, write.values.last do
+      leave(write.name, ARGV[i])
+    end
+    return
   end
   local key = progress_key(job, write.name)
   if write.command == 'UNLINK' then

@@ -13,5 +13,7 @@
 //	parts                         hash  a commit too heavy for one script: see commit_parts.go
 //	children, dead-children       hash  the children that have not ended, and those that cascades must still reach
 //	joined:STEP, outcomes:STEP    hash, list  how many children ended in each state, and how each did
+//	items:STEP, unfinished:STEP   hash  which item each child is for, and the children that the step went on without
+//	waits                         hash  by step, its deadline and its signal; package queue writes it
 //	leftovers                     set   outside objects to remove at the end
 package saved

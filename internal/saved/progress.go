@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -43,6 +42,8 @@ const (
 	SortExport = "export"
 	SortLoad   = "load"
 	SortDryRun = "dry run" // of a load
+	SortAwait  = "await"
+	SortSleep  = "sleep"
 )
 
 // Counted returns the steps whose rows are the job's. A dry run's are not, once a load has begun after it.
@@ -146,49 +147,4 @@ func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	return []byte(state), err
-}
-
-// Joined counts a step's children by how they ended.
-func (p Progress) Joined(ctx context.Context, step string) (map[job.State]int64, error) {
-	fields, err := read(ctx, p, func() *redis.MapStringStringCmd { return p.redis.HGetAll(ctx, p.base+"joined:"+step) })
-	counts := make(map[job.State]int64)
-	for state, count := range fields {
-		counts[job.State(state)], _ = strconv.ParseInt(count, 10, 64) // HINCRBY wrote it
-	}
-	return counts, err
-}
-
-// Outstanding counts the children that have not ended.
-func (p Progress) Outstanding(ctx context.Context) (int, error) {
-	n, err := read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.base+"children") })
-	return int(n), err
-}
-
-// SomeChildren returns the IDs of up to n children that have not ended.
-func (p Progress) SomeChildren(ctx context.Context, n int) ([]string, error) {
-	ids, err := p.redis.HRandField(ctx, p.base+"children", n).Result()
-	slices.Sort(ids)
-	return ids, err
-}
-
-// A Child is how one child ended.
-type Child struct {
-	ID     string    `json:"id"`
-	State  job.State `json:"state"`
-	Error  string    `json:"error"`
-	Result string    `json:"-"`
-}
-
-// Children returns a page of a step's children, in the order that they ended.
-func (p Progress) Children(ctx context.Context, step string, offset, limit int64) ([]Child, error) {
-	lines, err := p.redis.LRange(ctx, p.base+"outcomes:"+step, offset, offset+limit-1).Result()
-	results := make([]string, len(lines))
-	for i, line := range lines {
-		lines[i], results[i], _ = strings.Cut(line, "\n")
-	}
-	children, err := codec.DecodeEach[Child](lines, err)
-	for i := range children {
-		children[i].Result = results[i]
-	}
-	return children, err
 }

@@ -2,7 +2,7 @@
 local APPLY = {
   [go.Pause] = pause,
   [go.Resume] = resume,
-  [go.Reschedule] = function(job, due) schedule(job, math.max(due, now())) end,
+  [go.Reschedule] = function(job, due) reschedule(job, math.max(due, now())) end,
   [go.Retry] = revive,
   [go.Skip] = function(job)
     job.skip, job.unit = job.unit, nil
@@ -96,10 +96,25 @@ local function act(id, name, actor, due)
   return refusal
 end
 
+-- A debounced child that others have enqueued too is not its parent's to cancel.
+local function leave_family(job)
+  if not job.parent then
+    return
+  end
+  tell_parent(job, go.Cancelled)
+  job.parent, job.line, job.above, job.shared = nil, nil, nil, nil
+  touch(job)
+  if not job.ownPause then
+    apply(job, go.Resume, 'its parent')
+  end
+end
+
 local function obey_parent(id, name)
   local job = load_job(id)
   if not job or name == go.Resume and job.ownPause then
     return
+  elseif name == go.Cancel and job.debounce and (job.shared or not job.parent) and not job.ended then
+    return leave_family(job)
   elseif job.s == go.Completed then
     return cascade_to(job, 'dead-children', name)
   end

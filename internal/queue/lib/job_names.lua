@@ -10,6 +10,12 @@ local function progress_key(job, name)
   return job_key(job, (job.gen or 0) .. ':' .. name)
 end
 
+-- Returns a key of a job's progress that is about to be written, and is to last until the job expires.
+local function report_key(job, name)
+  call('SADD', progress_key(job, 'report'), progress_key(job, name))
+  return progress_key(job, name)
+end
+
 -- Returns a record's fields as JSON, and its payload. That is nil if the record is damaged.
 local function split_record(record)
   local cut = string.find(record, '\n', 1, true)

@@ -23,9 +23,19 @@ local function once_holder(key)
   return id
 end
 
--- Reports whether the twin that this job replaced is still running.
+-- Reports whether the twin that this job replaced is still running or, if they are debounced, has yet to end.
 local function follows_twin(job)
+  if job.follows and job.debounce then
+    local twin = load_job(job.follows)
+    return twin and not twin.ended
+  end
   return job.follows and is_running(job.follows)
+end
+
+-- Returns the debounced job that waits for this one to end.
+local function successor_of(job)
+  local holder = job.debounce and unique_holder(job)
+  return holder and holder.follows == job.id and holder
 end
 
 -- Once it has been forgotten, an idempotency key may belong to a newer job.
@@ -34,7 +44,7 @@ local function owns_once(job)
 end
 
 local function hold_keys(job)
-  if job.unique and not (job.untilStart and job.runs) then
+  if job.unique and not (job.untilStart and job.runs or successor_of(job)) then
     call('HSET', base .. 'unique', job.unique, job.id)
   end
   if owns_once(job) then

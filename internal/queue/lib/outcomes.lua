@@ -14,6 +14,10 @@ local NEXT_STEP = {
   [go.EndFailed] = function(job, outcome)
     fail(job, outcome)
     schedule(job, now() + outcome.delay)
+    local successor = successor_of(job)
+    if successor and gives_way(job) then
+      give_way(job, successor)
+    end
   end,
   [go.EndDead] = function(job, outcome)
     fail(job, outcome)
@@ -25,7 +29,12 @@ local NEXT_STEP = {
   end,
   [go.EndYielded] = function(job) make_ready(job, now()) end,
   [go.EndDisplaced] = function(job) make_ready(job, now(), true) end,
-  [go.EndWaiting] = function(job, outcome) await_children(job, outcome.awaits) end,
+  [go.EndWaiting] = function(job, outcome)
+    if outcome.awaits == go.NoChildren then
+      return suspend(job)
+    end
+    await(job, outcome.awaits)
+  end,
   [go.EndUnstarted] = function(job, outcome)
     local lacked_slot = (outcome.gate or job.gate) and not job.slot
     if lacked_slot and job.rate and call('ZREM', base .. 'starts:' .. job.rate, outcome.claim .. job.id) == 1 then
@@ -91,7 +100,18 @@ local function settle_all(outcomes)
   end
 end
 
+local function wake_overdue()
+  local ids = due_members(base .. 'deadlines', now(), go.Slice / 4)
+  variadic('ZREM', base .. 'deadlines', ids)
+  for _, job in ipairs(load_jobs(ids)) do
+    if job.awaits then -- else the last release has moved it on
+      wake(job)
+    end
+  end
+end
+
 local function promote()
+  wake_overdue()
   local time, room = int(now()), go.Slice * 3 / 4
   for _, gate in ipairs(due_members(base .. 'gates:due', now(), go.Slice / 2)) do
     call('ZREM', base .. 'gates:due', gate)

@@ -13,6 +13,10 @@ local function repair_job(job)
   if EXITS[state] == go.WhenDue and job.due and indexed and int(tonumber(indexed)) ~= int(job.due) then
     indexed = false -- it was rescheduled, and is still listed under its former time
   end
+  if job.wait and job.wait.outline and call('HEXISTS', progress_key(job, 'waits'), go.SignalField .. job.wait.step) == 1 then
+    end_wait(job)
+    touch(job)
+  end
   if state == go.Blocked or state == go.Throttled then
     indexed = indexed and is_in('waiters:' .. (state == go.Blocked and job.gate or job.rate), as_waiter(job))
     if not indexed then
@@ -20,7 +24,7 @@ local function repair_job(job)
       make_ready(job, job.ready or now(), job.front)
     end
   elseif state == go.Waiting then
-    await_children(job, job.awaits)
+    await(job, job.awaits)
   elseif is_held(job) then
     make_ready(job, job.ready or now(), job.front)
   elseif indexed then

@@ -1,4 +1,4 @@
---use keys disposal
+--use keys disposal waits
 -- Each change of a job's state is one function here. Go's job.Lifecycle is the table of states.
 local REPORT_RETENTION = 7 * 24 * 3600 * 1000
 
@@ -27,9 +27,19 @@ local function is_held(job)
   return job.held and job.s == go.Paused
 end
 
-local function make_ready(job, since, front, had_turn)
-  if follows_twin(job) then
+local function await_twin(job)
+  if not job.debounce then
     return schedule(job, now() + 100)
+  end
+  step_aside(job)
+  job.wait = { due = now() + 30000 } -- the twin's end wakes it sooner, unless the last release reports that
+  start_waiting(job, go.NoChildren)
+end
+
+local function make_ready(job, since, front, had_turn)
+  end_wait(job)
+  if follows_twin(job) then
+    return await_twin(job)
   end
   job.ready, job.front, job.hadTurn, job.due, job.awaits = since, front or nil, had_turn, nil, nil
   if is_tenant_paused(job) then
@@ -47,12 +57,51 @@ local function count_interruption(job)
   job.interruptions, job.stalls = (job.interruptions or 0) + 1, (job.stalls or 0) + 1
 end
 
-local function await_children(job, at_most)
-  if call('HLEN', progress_key(job, 'children')) <= at_most then
+-- Lets a job run as soon as its time has come.
+local function carry_on(job)
+  if job.due and job.due > now() and not (job.debounce and follows_twin(job)) then
+    schedule(job, job.due)
+  else
+    make_ready(job, now(), job.progressed)
+  end
+end
+
+-- Has a job wait until so many children are left or, for go.NoChildren, until its wait ends. Either may be so already.
+local function await(job, children)
+  if children == go.NoChildren and not job.wait or call('HLEN', progress_key(job, 'children')) <= children then
     return make_ready(job, now(), true)
   end
-  job.awaits = at_most
-  move(job, go.Waiting, int(now()))
+  start_waiting(job, children)
+end
+
+-- Takes a job that has stopped for a signal or to sleep. To have got there is progress.
+local function suspend(job)
+  local wait = job.wait or {}
+  job.progressed, job.advanced, job.attempts, job.streak, job.stalls, job.unit = true, now(), nil, nil, nil, nil
+  if wait.frees then
+    release_slot(job)
+  end
+  if wait.sleeps then
+    return schedule(job, wait.due)
+  end
+  await(job, go.NoChildren)
+end
+
+-- Ends a job's wait. One that is paused or running finds that out when it is resumed or reported.
+local function wake(job)
+  end_wait(job)
+  job.awaits = nil
+  touch(job)
+  if job.s == go.Waiting then
+    carry_on(job)
+  end
+end
+
+local function reschedule(job, due)
+  if job.wait and job.wait.sleeps then
+    call('HSET', progress_key(job, 'waits'), go.DueField .. job.wait.step, int(due))
+  end
+  schedule(job, due)
 end
 
 local function pause(job)
@@ -65,11 +114,9 @@ local function resume(job)
   job.ownPause = nil
   cascade(job, go.Resume)
   if job.awaits then
-    await_children(job, job.awaits)
-  elseif job.due and job.due > now() then
-    schedule(job, job.due)
+    await(job, job.awaits)
   else
-    make_ready(job, now(), job.progressed)
+    carry_on(job)
   end
 end
 
@@ -135,7 +182,31 @@ local function lost_pin(job)
   return job.pin and call('EXISTS', base .. 'void:' .. job.pin) == 1
 end
 
--- Returns nothing, or the ID of the job that stands in the way.
+local function store_payload(job, payload)
+  local large = #payload > go.LargePayload
+  if large then
+    call('HSET', base .. 'payloads', job.id, payload)
+  elseif job.large then
+    after_records(function() return job.large or call('HDEL', base .. 'payloads', job.id) end)
+  end
+  job.large, job.size, payloads[job.id] = large or nil, large and #payload or nil, large and '' or payload
+end
+
+local function list_tags(job)
+  for _, tag in ipairs(job.tags or {}) do
+    call('ZADD', base .. 'tag:' .. tag, 0, job.id)
+  end
+end
+
+local function unlist_tags(job)
+  for _, tag in ipairs(job.tags or {}) do
+    call('ZREM', base .. 'tag:' .. tag, job.id)
+  end
+end
+
+--use debounce
+
+-- Returns nothing, or the ID of the job that stands in the way and whether that has taken this one's arguments.
 local function create(id, job, payload)
   if job.delay then
     job.due, job.delay = now() + job.delay, nil
@@ -146,7 +217,11 @@ local function create(id, job, payload)
     return earlier
   end
   job.twin = nil
-  local twin = unique_holder(job)
+  local merged = job.debounce and debounce(job, payload)
+  if merged then
+    return merged.id, true
+  end
+  local twin = not job.debounce and unique_holder(job)
   if twin and not is_doomed(twin, job) then
     return twin.id
   elseif twin then
@@ -157,20 +232,11 @@ local function create(id, job, payload)
   if other then
     return other
   end
-  if #payload > go.LargePayload then
-    call('HSET', base .. 'payloads', id, payload)
-    job.large, job.size, payload = true, #payload, ''
-  end
-  loaded[id], payloads[id] = job, payload
+  store_payload(job, payload)
+  loaded[id] = job
   hold_keys(job)
-  for _, tag in ipairs(job.tags or {}) do
-    call('ZADD', base .. 'tag:' .. tag, 0, id)
-  end
-  if later then
-    schedule(job, job.due)
-  else
-    make_ready(job, now())
-  end
+  list_tags(job)
+  carry_on(job)
 end
 
 -- Creates a job that comes again if this script fails, and may then find itself at its gate already.
@@ -194,9 +260,7 @@ local function purge(job, completed)
   if job.large then
     after_records(function() call('HDEL', base .. 'payloads', job.id) end)
   end
-  for _, tag in ipairs(job.tags or {}) do
-    call('ZREM', base .. 'tag:' .. tag, job.id)
-  end
+  unlist_tags(job)
   forget(job)
 end
 
@@ -234,7 +298,13 @@ function finish(job, state)
     tell_parent(job, state)
     finalise(job, state)
   end
+  end_wait(job)
   job.ended, job.due, job.awaits, job.ownPause = now(), nil, nil, nil
+  local successor = successor_of(job)
+  if successor then
+    successor.follows = nil
+    wake(successor)
+  end
   if state == go.Dead then
     return move(job, state, int(now()))
   elseif state == go.Cancelled then
