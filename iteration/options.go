@@ -134,6 +134,7 @@ const (
 	StopPause     StopReason = "pause" // of the job or its queue
 	StopCancel    StopReason = "cancel"
 	StopYield     StopReason = "yield"
+	StopDisplaced StopReason = "gave way to another job"
 	StopThrottle  StopReason = "throttle"
 	StopChildren  StopReason = "waiting for children"
 	StopLeaseLost StopReason = "lease lost"
