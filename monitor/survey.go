@@ -176,7 +176,7 @@ func (s *survey) missedTask(r Rule) (found []breach, err error) {
 		for _, task := range page.Tasks {
 			// A task that names no queue goes to its kind's, which only the kind knows.
 			if (r.Kind == "" || r.Kind == task.Kind) && (r.Queue == "" || r.Queue == task.Queue) && task.Overdue > r.LongerThan {
-				found = append(found, breachOf("recurring task "+task.Key, "was due at %s and has not run", task.Next.Format(time.RFC3339)))
+				found = append(found, breachOf(alerts.TaskSubject(task.Key), "was due at %s and has not run", task.Next.Format(time.RFC3339)))
 			}
 		}
 		after = page.After

@@ -32,6 +32,7 @@ func newRoot() *cobra.Command {
 	addSharedFlags(root)
 	root.AddCommand(queuesCommand(), tenantsCommand(), jobsCommand(), enqueueCommand(), workersCommand(), statsCommand(), limitsCommand(), doctorCommand())
 	root.AddCommand(
+		eraseCommand(),
 		incidentsCommand(),
 		alertsCommand(),
 		recurringCommand(),

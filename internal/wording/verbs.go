@@ -54,8 +54,8 @@ var Verbs = []Verb{
 	},
 	{
 		Action: admin.Delete, Button: "Delete", ButtonAll: "Delete all", Past: "deleted",
-		Help:    "Cancel jobs and remove all trace of them",
-		Warning: "Arguments, progress and reports are removed for good. Work that has not ended is cancelled first.",
+		Help:    "Cancel jobs and remove all trace of them and their descendants",
+		Warning: "Arguments, progress and reports are removed for good, with those of every descendant. Work that has not ended is cancelled first.",
 	},
 }
 
