@@ -41,6 +41,12 @@ func (b batonLibrary) add(ctx context.Context, l load, jobs []jobArgs) (err erro
 			keyed[i] = keyedArgs{job.N, job.N % l.Keys}
 		}
 		_, err = limitedJob.EnqueueMany(ctx, b.client, keyed)
+	case l.Tenants > 0:
+		owned := make([]tenantArgs, len(jobs))
+		for i, job := range jobs {
+			owned[i] = tenantArgs{job.N, 1 + job.N%l.Tenants}
+		}
+		_, err = tenantJob.EnqueueMany(ctx, b.client, owned)
 	case len(jobs) == 1:
 		_, err = plainJob.Enqueue(ctx, b.client, jobs[0])
 	default:
@@ -59,6 +65,12 @@ func (b batonLibrary) work(ctx context.Context, l load, handle func(jobArgs)) er
 		handle(jobArgs{N: job.Args.N})
 		return nil
 	})
+	if l.Tenants > 0 {
+		tenantJob.Handle(w, func(_ context.Context, job *worker.Job[tenantArgs]) error {
+			handle(jobArgs{N: job.Args.N})
+			return nil
+		})
+	}
 	return w.Run(ctx)
 }
 

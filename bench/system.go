@@ -42,6 +42,7 @@ type load struct {
 	Concurrency int      `json:"concurrency"`
 	Records     []record `json:"records"` // carried by every job
 	Keys        int      `json:"-"`       // if not 0, one job a key may run at once; only Baton can
+	Tenants     int      `json:"-"`       // if not 0, the jobs belong to so many; only Baton has them
 }
 
 // jobArgs are the arguments of every job.
