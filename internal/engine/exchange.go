@@ -61,6 +61,9 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 	now := s.instance.clock.Now()
 	c := e.idle[0]
 	c.request = queue.Request{Quick: true}
+	if c.sent.IsZero() { // a stream's first call cannot show a gap, so it must not count on the lease
+		s.pollNow.Store(true)
+	}
 	req := &c.request
 	s.takeReports(req)
 	c.loan = nil
@@ -125,7 +128,10 @@ func (e *exchanger) receive(c *call) []*claim {
 	s, answer := e.session, &c.answer
 	e.idle = append(e.idle, c)
 	e.inFlight--
-	e.gap = e.gap || answer.Gap
+	if answer.Gap {
+		e.gap = true
+		s.pollNow.Store(true) // the lease may be among what was lost
+	}
 	now := s.instance.clock.Now()
 	if !c.request.Quick && answer.Claim != "" {
 		s.renewedAt(c.sent)

@@ -58,7 +58,7 @@ local function next_due()
   return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge, tonumber(deadline) or math.huge)
 end
 
-local function exchange()
+local function exchange(may_claim)
   if #ARGV >= first_plain then
     complete_plain()
   end
@@ -76,8 +76,8 @@ local function exchange()
     end
   end
   local claimed, more
-  if req.chosen == '' then
-    claimed, more = claim_jobs(req.plan, req.want, worker)
+  if req.chosen == '' or not may_claim then
+    claimed, more = claim_jobs(req.plan, may_claim and req.want or 0, worker)
   else
     claimed, chosen_score = need_rich().claim_chosen(cjson.decode(req.chosen), worker.claim)
   end
@@ -108,7 +108,8 @@ local claimed, more, due_in = {}, true, -1
 if order == 'repeat' then
   claimed = still_claimed(memo)
 elseif order then
-  claimed, more = exchange()
+  -- The writes that Redis lost may include the lease, and any worker would take back a job that has none.
+  claimed, more = exchange(order ~= 'gap' or req.lease > 0)
 end
 local names = table.concat(claimed, ' ')
 if names ~= '' and order ~= 'repeat' then
