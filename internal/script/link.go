@@ -60,7 +60,7 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	}
 	fillInSingles(body, request)
 	if reply.NumField() == 0 {
-		body = append(body, linesOf(name+" (its reply)", "return {}")...)
+		body = append(body, linesOf(name+" (its reply)", "return 0")...)
 	}
 	lines := scopeLibraries(withoutUnusedFunctions(slices.Concat(
 		prelude, linesOf(name+" (its request)", requestCode(request)), linesOf(name+" (its reply)", replyCode(reply)), body,

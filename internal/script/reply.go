@@ -14,6 +14,9 @@ type Optional string
 
 // replyCode is the Lua of the function reply.
 func replyCode(t reflect.Type) string {
+	if t.NumField() == 0 { // Redis takes as long over an empty table as over a command
+		return "local function reply()\n  return 0\nend\n"
+	}
 	return "local function reply(value)\n  return " + asArray("value", t) + "\nend\n"
 }
 
@@ -51,6 +54,9 @@ func decode(read any, into reflect.Value) error {
 			return nil
 		}
 	case int64:
+		if into.Type() == reflect.TypeFor[None]() {
+			return nil
+		}
 		if into.CanInt() {
 			into.SetInt(read)
 			return nil

@@ -105,7 +105,7 @@ func appendValue(args []any, v reflect.Value) []any {
 func requestCode(t reflect.Type) string {
 	fields := fieldsOf(t)
 	singles := slices.IndexFunc(fields, field.isList)
-	if singles < 0 {
+	if singles < 0 || isLoneSpan(fields, singles) {
 		return ""
 	}
 	code := fmt.Sprintf("local req = {}\ndo\n  local at = %d\n", 1+singles)
@@ -115,6 +115,11 @@ func requestCode(t reflect.Type) string {
 	return code + "end\n"
 }
 
+// isLoneSpan reports whether a field is a request's only list, and a span. Then its place is known without a table.
+func isLoneSpan(fields []field, at int) bool {
+	return at == len(fields)-1 && fields[at].Type == reflect.TypeFor[Span]() && !slices.ContainsFunc(fields[:at], field.isList)
+}
+
 // fillInSingles has the lines read a request's single values straight from ARGV, since a table of them would cost
 // a small call a tenth of its time.
 func fillInSingles(lines []Line, t reflect.Type) {
@@ -122,6 +127,10 @@ func fillInSingles(lines []Line, t reflect.Type) {
 	for i, line := range lines {
 		if !strings.Contains(line.Text, "req.") {
 			continue
+		}
+		if at := len(fields) - 1; at >= 0 && isLoneSpan(fields, at) {
+			span := "req." + fields[at].name
+			line.Text = strings.NewReplacer(span+".first", strconv.Itoa(at+2), span+".last", "#ARGV").Replace(line.Text)
 		}
 		lines[i].Text = requestField.ReplaceAllStringFunc(line.Text, func(name string) string {
 			at := slices.IndexFunc(fields, func(f field) bool { return "req."+f.name == name && !f.isList() })

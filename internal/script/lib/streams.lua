@@ -11,8 +11,7 @@ end
 local function sequence(stream, seq)
   local key = base .. 'stream:' .. stream
   local last = call('SET', key, seq, 'GET')
-  local last_seq, memo = string.match(last or '0', '^(%d+) ?(.*)$')
-  local step = seq - last_seq
+  local step = seq - (tonumber(last or 0) or string.match(last, '^%d+'))
   on_failure(function() call('SET', key, step > 0 and seq .. ' ' .. FAILED or last) end)
   if not last then
     watch_stream(stream, seq)
@@ -21,7 +20,7 @@ local function sequence(stream, seq)
     return step == 1 and 'next' or 'gap'
   end
   call('SET', key, last)
-  return step == 0 and 'repeat' or nil, memo
+  return step == 0 and 'repeat' or nil, string.match(last, '^%d+ ?(.*)$')
 end
 
 -- Is sequence for a script whose repeat must not pass for a success if its first copy failed. Returns whether the
