@@ -183,7 +183,7 @@ func (c *claim) release(o job.Outcome) {
 	_, held := s.held[c] // it is not if the shutdown has given up on it
 	switch {
 	case held && plain:
-		s.plain = append(s.plain, queue.Done{Held: o.Held, Gate: record.Gate})
+		s.plain = append(s.plain, queue.Done{Held: o.Held, Meta: record.Meta})
 	case held:
 		s.outcomes = append(s.outcomes, o)
 	}

@@ -52,7 +52,7 @@ type Request struct {
 // Done reports a plain job that completed.
 type Done struct {
 	job.Held
-	Gate string
+	Meta *job.Meta
 }
 
 // An Answer is Redis's half of an exchange.
@@ -114,7 +114,7 @@ type exchangeRequest struct {
 
 	// These are of the plain jobs that completed.
 	PlainClaims []byte // a line "count claim" for each run of them that shares a claim
-	PlainGates  []byte // as JSON, or empty if none has a limit key
+	PlainKeys   []byte // as JSON, each one's limit key and then its tags; empty if none has any
 	PlainIDs    script.Span
 }
 
@@ -149,7 +149,7 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 func (s *Stream) pack(req *Request) exchangeRequest {
 	packed := exchangeRequest{
 		Sequence: s.sequence, Want: req.Want, Kinds: s.kinds, Rated: s.rated, TakesSuspect: req.Suspect,
-		PlainClaims: claimRuns(req.Plain), PlainGates: gatesOf(req.Plain), PlainIDs: make(script.Span, len(req.Plain)),
+		PlainClaims: claimRuns(req.Plain), PlainKeys: keysOf(req.Plain), PlainIDs: make(script.Span, len(req.Plain)),
 	}
 	if !req.Quick {
 		packed.Lease = s.lease
@@ -181,13 +181,13 @@ func claimRuns(jobs []Done) (runs []byte) {
 	return runs
 }
 
-func gatesOf(jobs []Done) []byte {
-	if !slices.ContainsFunc(jobs, func(job Done) bool { return job.Gate != "" }) {
+func keysOf(jobs []Done) []byte {
+	if !slices.ContainsFunc(jobs, func(job Done) bool { return job.Meta.Gate != "" || job.Meta.Tagged() }) {
 		return nil
 	}
-	gates := make([]string, len(jobs))
+	keys := make([][]string, len(jobs))
 	for i, job := range jobs {
-		gates[i] = job.Gate
+		keys[i] = append([]string{job.Meta.Gate}, job.Meta.StoredTags()...)
 	}
-	return codec.EncodeOwn(gates)
+	return codec.EncodeOwn(keys)
 }

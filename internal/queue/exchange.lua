@@ -27,18 +27,33 @@ end
 local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
 local first_plain, chosen_score = req.plain_ids.first, 0
 
+-- Takes a plain job that has completed from its gate, and notes its tags. Its keys are that gate, then those tags.
+local function leave_keys(job_id, keys, tagged)
+  if keys[1] ~= '' then
+    need_rich().leave_slot(keys[1], job_id)
+  end
+  for i = 2, #keys do
+    local ids = tagged[keys[i]]
+    if ids then
+      ids[#ids + 1] = job_id
+    else
+      tagged[keys[i]] = { job_id }
+    end
+  end
+end
+
 local function complete_plain()
   local entries = call('HMGET', base .. 'running', unpack(ARGV, first_plain))
-  local gates = req.plain_gates ~= '' and cjson.decode(req.plain_gates)
-  local held, size, done = {}, 0, 0
+  local keys = req.plain_keys ~= '' and cjson.decode(req.plain_keys)
+  local held, size, done, tagged = entries, 0, 0, keys and {} -- a new table would have to grow, so IDs replace the entries
   for count, claim in string.gmatch(req.plain_claims, '(%d+) (%S+)') do
     for i = done + 1, done + count do
       local job_id = ARGV[first_plain + i - 1]
       if entries[i] == claim then
         size = size + 1
         held[size] = job_id
-        if gates and gates[i] ~= '' then
-          need_rich().leave_slot(gates[i], job_id)
+        if keys then
+          leave_keys(job_id, keys[i], tagged)
         end
       elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
         need_rich().complete(job_id)
@@ -46,9 +61,17 @@ local function complete_plain()
     end
     done = done + count
   end
+  for i = done, size + 1, -1 do
+    held[i] = nil
+  end
   variadic('HDEL', base .. 'running', held)
   note_completions(held)
   variadic('HDEL', base .. 'jobs', held)
+  if keys then
+    for tag, ids in pairs(tagged) do
+      call('ZREM', base .. 'tag:' .. tag, unpack(ids))
+    end
+  end
 end
 
 local function next_due()
@@ -84,7 +107,7 @@ local function exchange(may_claim)
   if rich then
     rich.flush()
   end
-  local entries, claim = {}, worker.claim
+  local entries, claim = { unpack(ARGV, -2 * #claimed, -1) }, worker.claim -- nils, so that it need not grow
   for i = 1, #claimed do
     entries[2 * i - 1], entries[2 * i] = claimed[i], claim
   end

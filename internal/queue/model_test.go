@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -67,13 +68,6 @@ func (m *model) enqueue() {
 	m.ids = append(m.ids, results[0].ID)
 }
 
-func gateOf(j queue.Job) string {
-	if j.Meta == nil {
-		return ""
-	}
-	return j.Gate
-}
-
 func (m *model) exchange(want int, outcomes ...job.Outcome) {
 	m.send(&queue.Request{Outcomes: outcomes}, want)
 }
@@ -96,7 +90,7 @@ func (m *model) end(ending job.Ending) {
 		held := m.held[i]
 		m.held = slices.Delete(m.held, i, i+1)
 		if j := m.plain[held]; j != nil && ending == job.EndCompleted && m.commits[held] == 0 {
-			m.send(&queue.Request{Plain: []queue.Done{{Held: held, Gate: j.Gate}}, Quick: true}, m.random.IntN(3))
+			m.send(&queue.Request{Plain: []queue.Done{{Held: held, Meta: j}}, Quick: true}, m.random.IntN(3))
 			return
 		}
 		m.exchange(m.random.IntN(3), job.Outcome{Held: held, Ending: ending, Attempts: 1, Delay: 60_000, Since: 1, Commits: m.commits[held], Result: pick(m, "", "1")})
@@ -130,7 +124,7 @@ func (m *model) haunt() {
 	if m.commit(held) != queue.Lost {
 		m.t.Fatal("a stale commit was accepted")
 	}
-	_, err := ghost.Exchange(m.t.Context(), &queue.Request{Plain: []queue.Done{{Held: held, Gate: gateOf(before[held.ID])}}, Outcomes: []job.Outcome{{Held: held, Ending: job.EndDead}}})
+	_, err := ghost.Exchange(m.t.Context(), &queue.Request{Plain: []queue.Done{{Held: held, Meta: cmp.Or(before[held.ID].Meta, new(job.Meta))}}, Outcomes: []job.Outcome{{Held: held, Ending: job.EndDead}}})
 	m.must(err)
 	if j, ok := before[held.ID]; ok && j.Due == 0 && j.State != job.Throttled && j.State != job.Blocked {
 		if after := m.snapshot()[held.ID]; after.Meta == nil || after.State != j.State || after.Claim != j.Claim || after.Runs != j.Runs {
