@@ -1,26 +1,26 @@
 --use streams names
 -- Enqueues plain jobs that are ready now, without looking inside them. It makes no table and few functions, since
 -- for one job each costs as much as a command.
-local runs, last = is_new_call(req.stream, req.seq) and req.runs or '', req.jobs.first - 1
-for count, priority, index, queue in string.gmatch(runs, '(%d+) (%S+) (%a+\t([^\t]+)[^\n]+)') do
-  local first = last + 1
-  last = last + 2 * count
-  variadic('HSET', base .. 'jobs', ARGV, first, last)
+local runs, last_arg = is_new_call(req.stream, req.seq) and req.runs or '', req.jobs.first - 1
+for size, run_priority, run_index, run_queue in string.gmatch(runs, '(%d+) (%S+) (%a+\t([^\t]+)[^\n]+)') do
+  local first_arg = last_arg + 1
+  last_arg = last_arg + 2 * size
+  variadic('HSET', base .. 'jobs', ARGV, first_arg, last_arg)
   -- ZADD wants a score before each ID. The argument in that place is no longer needed, so nothing is copied.
-  if call('ZSCORE', base .. 'fair', queue) then
+  if call('ZSCORE', base .. 'fair', run_queue) then
 --use turns
-    local from, step, last_turn = take_turns(queue, queue_reached(queue, index, priority), nil, priority, 1, count)
-    for i = 1, tonumber(count) do
-      ARGV[first + 2 * i - 3] = int(math.min(from + i * step, last_turn))
+    local from, step, last_turn = take_turns(run_queue, queue_reached(run_queue, run_index, run_priority), nil, run_priority, 1, size)
+    for i = 1, tonumber(size) do
+      ARGV[first_arg + 2 * i - 3] = int(math.min(from + i * step, last_turn))
     end
   else
-    local score = rank(priority, now())
-    for i = first - 1, last - 2, 2 do
+    local score = rank(run_priority, now())
+    for i = first_arg - 1, last_arg - 2, 2 do
       ARGV[i] = score
     end
   end
-  variadic('ZADD', base .. 'index:' .. index, ARGV, first - 1, last - 1)
-  if call('ZADD', ready_heads(queue), 'LT', ARGV[first - 1], index) == 1 then
-    announce(queue, index)
+  variadic('ZADD', base .. 'index:' .. run_index, ARGV, first_arg - 1, last_arg - 1)
+  if call('ZADD', ready_heads(run_queue), 'LT', ARGV[first_arg - 1], run_index) == 1 then
+    announce(run_queue, run_index)
   end
 end
