@@ -30,6 +30,9 @@ type Job struct {
 	NoRestart bool   `json:"no_restart,omitzero"` // see worker.NoRestart
 	Damaged   bool   `json:"damaged,omitzero"`    // its record is, so it can only be cancelled or deleted
 
+	Sleeps string    `json:"sleeps,omitzero"` // the step in which it sleeps until Due
+	Latest time.Time `json:"latest,omitzero"` // while a debounced job is scheduled to start: how far enqueues may put that off
+
 	Runs   int           `json:"runs"` // that have ended
 	Ran    time.Duration `json:"ran"`  // over those runs
 	Done   int64         `json:"done"` // rows, as in [progress.Report]
@@ -51,11 +54,11 @@ func (a *Admin) newViewer(ctx context.Context) (viewer, error) {
 // summary shows a job that was read without its large payload. It fetches that if the arguments are
 // wanted, or if they hold secrets that other texts may repeat.
 func (v viewer) summary(ctx context.Context, stored queue.Job, wantArgs bool) (Job, error) {
-	hasText := stored.Error != "" || stored.Tags != nil || stored.Unit != nil
+	hasText := stored.Error != "" || stored.Tags != nil || stored.Unit != nil || stored.Wait != nil
 	if stored.Large && (wantArgs || hasText && len(v.catalog.SecretFields(stored.Meta)) > 0) {
 		whole, err := v.store.Job(ctx, stored.ID)
 		if errors.Is(err, worker.ErrNotFound) {
-			stored.Error, stored.Tags, stored.Unit = "", nil, nil
+			stored.Error, stored.Tags, stored.Unit, stored.Wait = "", nil, nil, nil
 		} else if err != nil {
 			return Job{}, err
 		}
@@ -82,11 +85,20 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 	if stored.Progressed {
 		j.Saved = stored.Advanced.Time()
 	}
+	if stored.Wait != nil && stored.Wait.Sleeps && (stored.State == job.Scheduled || stored.State == job.Paused) {
+		j.Sleeps = stored.Wait.Step
+	}
+	if stored.State == job.Scheduled && stored.Runs == 0 {
+		j.Latest = stored.Latest.Time()
+	}
 	s := &j.Status
 	*s = worker.Status(bridge.StatusOf[worker.State](&stored))
 	s.Error = secrets.Text(s.Error)
 	s.Result = secrets.JSON(stored.Result)
 	s.FailedUnit = secrets.Text(s.FailedUnit)
+	if s.Awaits != nil {
+		s.Awaits.Refused = secrets.Text(s.Awaits.Refused)
+	}
 	s.Tags = nil
 	for _, tag := range stored.Tags {
 		if slices.Contains(stored.Hidden, tag) {
@@ -113,17 +125,8 @@ type Event struct {
 	What   string        `json:"what"`
 	By     string        `json:"by,omitzero"` // the worker, or the name given to worker.WithActor
 	Ran    time.Duration `json:"ran,omitzero"`
-	Detail string        `json:"detail,omitzero"` // the error, or why the run was interrupted
+	Detail string        `json:"detail,omitzero"` // the error, why the run stopped, or the signal's name
 }
-
-// A Child is one job of a fan-out. One that has completed may no longer exist.
-type Child struct {
-	ID    string       `json:"id"`
-	State worker.State `json:"state"`
-	Error string       `json:"error,omitzero"`
-}
-
-const childSample = 50
 
 // Job returns a job's detail, or an error that wraps worker.ErrNotFound.
 func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
@@ -156,40 +159,6 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 		d.Timeline = append(d.Timeline, Event{e.At.Time(), e.What, e.By, e.Ran.Duration(), secrets.Text(e.Detail)})
 	}
 	return d, nil
-}
-
-func (v viewer) children(ctx context.Context, stored saved.Progress, report *progress.Report) ([]Child, error) {
-	ids, err := stored.SomeChildren(ctx, childSample)
-	if err != nil {
-		return nil, err
-	}
-	jobs, err := v.store.Jobs(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	children := []Child{}
-	for _, id := range ids {
-		if child, exists := jobs[id]; exists {
-			job, err := v.summary(ctx, child, false)
-			if err != nil {
-				return nil, err
-			}
-			children = append(children, Child{id, job.State, job.Error})
-		}
-	}
-	for _, step := range report.Steps {
-		if step.Children == nil {
-			continue
-		}
-		ended, err := stored.Children(ctx, step.Name, 0, childSample)
-		if err != nil {
-			return nil, err
-		}
-		for _, child := range ended {
-			children = append(children, Child{child.ID, worker.State(child.State), child.Error})
-		}
-	}
-	return children, nil
 }
 
 // RowErrors returns a page of a step's row errors, as [progress.Errors] does, and with their Detail.

@@ -17,15 +17,19 @@ const save admin.Action = "save"
 
 // verbOf returns the zero Verb for an action that does not exist.
 func verbOf(action admin.Action) wording.Verb {
-	if action == save {
-		return wording.Verb{Action: save, Button: "Save", Past: "saved"}
+	switch action {
+	case save:
+		return wording.Verb{Action: save, Past: "saved"}
+	case signal:
+		return wording.Verb{Action: signal, Past: "sent the signal"}
 	}
 	return wording.VerbOf(action)
 }
 
-// An outcome is what came of a form: a question to answer first, or else something done.
+// An outcome is what came of a form: a question to answer first, a form to mend, or else something done.
 type outcome struct {
 	ask  *question
+	mend *signalForm
 	bulk *admin.Outcome
 	next string // the page to go to, if this one is gone
 }
@@ -56,6 +60,10 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 	if o.ask != nil {
 		r.Title = o.ask.Heading
 		return render(w, r, http.StatusOK, "confirm", o.ask)
+	}
+	if o.mend != nil {
+		r.Title = "The signal was not sent"
+		return render(w, r, http.StatusBadRequest, "signal", o.mend)
 	}
 	d.Logger.Info("dashboard action", "by", actor, "action", r.action(), "page", r.Page, "on", cmp.Or(r.field("name"), r.Param("id"), r.Param("state")))
 	notice := []any{"done", r.action()}

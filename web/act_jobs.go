@@ -28,6 +28,8 @@ func (r *request) confirmed() string { return r.field("confirmed") }
 
 func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
 	switch {
+	case r.action() == signal:
+		return d.sendSignal(r)
 	case !verbOf(r.action()).Destroys():
 		return o, d.admin.Act(r.ctx, r.action(), r.Param("id"))
 	case r.confirmed() == "":

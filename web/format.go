@@ -16,7 +16,8 @@ var functions = template.FuncMap{
 	"link": link, "version": assetVersion, "join": strings.Join, "lower": strings.ToLower,
 	"verb": verbOf, "happened": happened, "eventDetail": eventDetail, "statusName": statusName, "clip": clip, "indent": indent, "gist": gist,
 	"percent": wording.Percent, "percentDone": wording.PercentDone, "timeLeft": wording.TimeLeft,
-	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound, "wait": wording.Wait,
+	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound,
+	"wait": wording.Wait, "deadline": wording.Deadline, "signalForm": formFor,
 
 	"count":     func(n any) string { return wording.Count(number(n)) },
 	"plural":    func(n any, noun string) string { return wording.Plural(number(n), noun) },

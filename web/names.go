@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
@@ -32,6 +33,8 @@ var eventNames = map[string]string{
 	string(job.Reschedule):   "Rescheduled",
 	string(job.EndDead):      "Died",
 	string(job.EndDisplaced): "Gave its slot to another job",
+	queue.EventSignal:        "Was sent a signal",
+	queue.EventSignalRefused: "Refused a signal",
 }
 
 // happened names an event of a timeline.

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/worker"
 )
 
@@ -79,7 +80,7 @@ var pages = map[string]page{
 const (
 	policy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	maxForm     = 64 << 10
+	maxForm     = 4 * job.MaxSignal // escaping can triple a value
 	loadTimeout = 10 * time.Second
 )
 

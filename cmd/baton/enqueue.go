@@ -58,7 +58,7 @@ func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) er
 	if err != nil {
 		return err
 	}
-	arguments, err := readArguments(cmd.InOrStdin(), append(args, "{}")[1])
+	arguments, err := readJSON(cmd.InOrStdin(), "the arguments", append(args, "{}")[1])
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,8 @@ func (f *enqueueFlags) options(cmd *cobra.Command) ([]worker.EnqueueOption, erro
 	return append(options, worker.Keep(f.keep)), nil
 }
 
-func readArguments(stdin io.Reader, argument string) (text []byte, err error) {
+// readJSON returns an argument of the command line or, for "-", standard input. Its errors start with what.
+func readJSON(stdin io.Reader, what, argument string) (text []byte, err error) {
 	const limit = 8 * job.MaxArgs // room for indentation
 	text = []byte(argument)
 	if argument == "-" {
@@ -98,15 +99,15 @@ func readArguments(stdin io.Reader, argument string) (text []byte, err error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading the arguments: %w", err)
+		return nil, fmt.Errorf("reading %s: %w", what, err)
 	case len(text) > limit:
-		return nil, errors.New("the arguments are over the limit of 1 MiB: put the data in a store and pass its name")
+		return nil, fmt.Errorf("%s: over 8 MiB: put the data in a store and pass its name", what)
 	case !utf8.Valid(text):
-		return nil, errors.New("the arguments are not UTF-8: save them in that encoding")
+		return nil, fmt.Errorf("%s: not UTF-8: save the file in that encoding", what)
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, text); err != nil {
-		return nil, fmt.Errorf(`the arguments are not JSON: %w (quote them for the shell, as in '{"name": "value"}')`, err)
+		return nil, fmt.Errorf(`%s: not JSON: %w (quote it for the shell, as in '{"name": "value"}')`, what, err)
 	}
 	return compact.Bytes(), nil
 }

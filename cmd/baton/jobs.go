@@ -15,7 +15,7 @@ import (
 
 func jobsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "jobs", Short: "List, follow and act on jobs"}
-	cmd.AddCommand(jobsListCommand(), jobsShowCommand(), jobsWatchCommand(), jobsErrorsCommand())
+	cmd.AddCommand(jobsListCommand(), jobsShowCommand(), jobsWatchCommand(), jobsErrorsCommand(), jobsSignalCommand())
 	for _, v := range wording.Verbs {
 		cmd.AddCommand(verb{v}.command())
 	}
@@ -69,7 +69,7 @@ func jobsListCommand() *cobra.Command {
 		return show(cmd, list, func(t *table) {
 			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "TENANT", "ARGS", "DETAIL")
 			for _, job := range list.Jobs {
-				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(job.Due),
+				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(cmp.Or(wording.Deadline(job), job.Due)),
 					wording.Clip(job.Tenant, 24), wording.ClipLine(string(job.Args), 40), wording.ClipLine(cmp.Or(wording.Wait(job), job.Error), 60))
 			}
 		})
@@ -103,8 +103,8 @@ func jobsShowCommand() *cobra.Command {
 			section(t, job.Progress.Steps, []any{"STEP", "PROGRESS", "DONE", "FAILED", "ELAPSED", "LEFT"}, func(s progress.Step) []any {
 				return []any{s.Name, wording.PercentDone(s), s.Done, s.Failed, s.Elapsed, s.TimeLeft}
 			})
-			section(t, job.Children, []any{"CHILD", "STATE", "ERROR"}, func(c admin.Child) []any {
-				return []any{c.ID, c.State, wording.ClipLine(c.Error, 80)}
+			section(t, job.Children, []any{"CHILD", "STATE", "ITEM", "ERROR"}, func(c admin.Child) []any {
+				return []any{c.ID, c.State, itemOf(c), wording.ClipLine(c.Error, 80)}
 			})
 			section(t, job.Timeline, []any{"WHEN", "WHAT", "BY", "RAN", "DETAIL"}, func(e admin.Event) []any {
 				return []any{stamp(e.At), e.What, e.By, e.Ran, wording.ClipLine(e.Detail, 80)}
@@ -130,14 +130,17 @@ func factRows(t *table, job admin.Job) {
 	fact("Priority", job.Priority)
 	fact("State", job.State)
 	fact("Stopping", requested(job))
-	if job.Held {
-		fact("Held", "until its tenant is resumed: baton tenants resume "+shellWord(job.Tenant))
-	}
+	waitFacts(fact, job)
 	fact("Worker", job.Worker)
 	fact("Tags", job.Tags)
 	fact("Parent", job.Parent)
 	fact("Enqueued", stamp(job.Enqueued))
-	fact("Due", stamp(job.Due))
+	if deadline := wording.Deadline(job); deadline.IsZero() {
+		fact("Due", stamp(job.Due))
+	} else {
+		fact("Deadline", stamp(deadline))
+	}
+	fact("Due at the latest", stamp(job.Latest))
 	fact("Ended", stamp(job.Ended))
 	if job.Runs > 0 {
 		fact("Runs", fmt.Sprintf("%d (%d failed, %d interrupted, %d crashed)", job.Runs, job.Errors, job.Interruptions, job.Crashes))
@@ -147,6 +150,26 @@ func factRows(t *table, job admin.Job) {
 	fact("Result", string(job.Result))
 	fact("Failed unit", job.FailedUnit)
 	fact("Last error", job.Error)
+}
+
+// waitFacts say what holds a job back, and give the command that releases it.
+func waitFacts(fact func(name string, value any), job admin.Job) {
+	fact("Why", wording.Wait(job))
+	fact("Twin", job.Follows)
+	if job.Held {
+		fact("To release it", "baton tenants resume "+shellWord(job.Tenant))
+	}
+	if awaited := job.Awaits; awaited != nil {
+		fact("Last refused", awaited.Refused)
+		fact("To send it", fmt.Sprintf("baton jobs signal %s %s %s", job.ID, shellWord(awaited.Signal), shellWord(string(awaited.Example))))
+	}
+}
+
+func itemOf(child admin.Child) string {
+	if child.Item == nil {
+		return ""
+	}
+	return fmt.Sprint(child.Item.Number, " ", wording.ClipLine(string(child.Item.Args), 60))
 }
 
 func section[T any](t *table, items []T, header []any, cells func(T) []any) {

@@ -198,12 +198,12 @@ func TestArgumentsAreReadAsEditorsSaveThem(t *testing.T) {
 	const saved = "{\r\n  \"text\": \"Zoë\"\r\n}\r\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(saved)
 	for _, file := range []string{saved, "\ufeff" + saved, wide} {
-		if got, err := readArguments(strings.NewReader(file), "-"); string(got) != `{"text":"Zoë"}` {
+		if got, err := readJSON(strings.NewReader(file), "the arguments", "-"); string(got) != `{"text":"Zoë"}` {
 			t.Errorf("%q gave %s, %v", file, got, err)
 		}
 	}
 	for _, file := range []string{"", "\"Zo\xeb\"", strings.Repeat(" ", 9<<20) + "{}"} {
-		if got, err := readArguments(strings.NewReader(file), "-"); err == nil {
+		if got, err := readJSON(strings.NewReader(file), "the arguments", "-"); err == nil {
 			t.Errorf("%.20q gave %s", file, got)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,7 +44,8 @@ func watch(cmd *cobra.Command, a *admin.Admin, id string) error {
 		}
 		if err == nil {
 			readAt = time.Now()
-			if line := progressLine(report); line != shown && (redraw || report.State.Ended() || time.Since(shownAt) >= time.Second) {
+			line := progressLine(report) + waitNote(ctx, a, id, report.State)
+			if line != shown && (redraw || report.State.Ended() || time.Since(shownAt) >= time.Second) {
 				shown, shownAt = line, readAt
 				if wantsJSON(cmd) {
 					err = printJSON(out, report)
@@ -63,6 +65,18 @@ func watch(cmd *cobra.Command, a *admin.Admin, id string) error {
 			return errors.New("stopped watching; the job carries on")
 		}
 	}
+}
+
+// waitNote is left out if the job cannot be read: the next look at its progress reports that.
+func waitNote(ctx context.Context, a *admin.Admin, id string, state worker.State) string {
+	if state != worker.Waiting && state != worker.Scheduled && state != worker.Paused {
+		return ""
+	}
+	job, err := a.Job(ctx, id)
+	if err != nil || wording.Wait(job.Job) == "" {
+		return ""
+	}
+	return "  (" + plain(wording.Wait(job.Job)) + ")"
 }
 
 func ending(cmd *cobra.Command, a *admin.Admin, id string, state worker.State) error {

@@ -34,7 +34,7 @@ function morph(node, wanted) {
 }
 
 function isIndent(node) {
-  return node.nodeType === Node.TEXT_NODE && /^\s*\n\s*$/.test(node.nodeValue) && node.parentNode.nodeName !== "PRE";
+  return node.nodeType === Node.TEXT_NODE && /^\s*\n\s*$/.test(node.nodeValue) && !["PRE", "TEXTAREA"].includes(node.parentNode.nodeName);
 }
 
 let pressed = 0;
@@ -95,7 +95,7 @@ addEventListener("input", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select, textarea")) return;
   event.preventDefault();
   const search = document.getElementById("search");
   if (search) search.focus();

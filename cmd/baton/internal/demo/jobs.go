@@ -34,6 +34,10 @@ type (
 		Event string `json:"event"`
 		Token string `json:"token"`
 	}
+	approval struct {
+		Approved bool   `json:"approved"`
+		Note     string `json:"note,omitzero"`
+	}
 	employee struct {
 		Name    string    `csv:"name"`
 		Email   string    `csv:"email"`
@@ -45,14 +49,17 @@ type (
 // brief keeps the embedded Redis small, however long the demo runs.
 var brief = worker.Keep(10 * time.Minute)
 
+var byCompany = worker.Tenant("company")
+
 var (
-	importStaff = worker.Define[upload]("employees.import", worker.Queue("imports"), worker.LimitPer(1, "company"), worker.Unique(worker.UntilEnded), brief)
-	runPayroll  = worker.Define[batch]("payroll.run", worker.Queue("payroll"), worker.Unique(worker.UntilEnded), brief)
+	importStaff = worker.Define[upload]("employees.import", worker.Queue("imports"), byCompany, worker.LimitPer(1, "company"), worker.Unique(worker.UntilEnded), brief)
+	runPayroll  = worker.Define[batch]("payroll.run", worker.Queue("payroll"), byCompany, worker.Unique(worker.UntilEnded), brief)
 	payslips    = worker.Define[batch]("payroll.payslips", worker.Queue("payroll"), worker.LimitPer(2, "company"), brief)
 	sendEmail   = worker.Define[email]("email.send", worker.Queue("mail"))
 	deliver     = worker.Define[webhook]("webhook.deliver", worker.Secret("token"), worker.MaxAttempts(3))
-	syncLedger  = worker.Define[batch]("ledger.sync", worker.RatePer(2, 10*time.Second, "company"), brief)
-	buildReport = worker.Define[batch]("report.build", brief)
+	syncLedger  = worker.Define[batch]("ledger.sync", byCompany, worker.RatePer(2, 10*time.Second, "company"), brief)
+	buildReport = worker.Define[batch]("report.build", byCompany, brief)
+	payBonuses  = worker.Define[batch]("bonuses.pay", worker.Queue("payroll"), byCompany, worker.Unique(worker.UntilEnded), brief)
 )
 
 var tasks = []recurring.Task{
@@ -90,6 +97,7 @@ func handle(w *worker.Worker, uploads checkpoint.Bucket) {
 		})
 		return err
 	})
+	payBonuses.Handle(w, payOnceApproved)
 	sendEmail.Handle(w, func(ctx context.Context, _ *worker.Job[email]) error {
 		if rand.N(100) == 0 {
 			return errors.New("smtp: 451 mailbox busy, try again later")
@@ -105,6 +113,21 @@ func handle(w *worker.Worker, uploads checkpoint.Bucket) {
 	syncLedger.Handle(w, func(ctx context.Context, _ *worker.Job[batch]) error { return work(ctx, time.Second) })
 	// This one never checkpoints, so the overview warns against a deploy while it runs.
 	buildReport.Handle(w, func(ctx context.Context, _ *worker.Job[batch]) error { return sleep(ctx, 25*time.Second) })
+}
+
+// payOnceApproved waits for whoever is looking at the dashboard.
+func payOnceApproved(ctx context.Context, job *worker.Job[batch]) error {
+	answer, err := iteration.Await[approval](ctx, job, "approval", 48*time.Hour)
+	if err != nil || !answer.Approved {
+		return err
+	}
+	if err := iteration.Sleep(ctx, job, "cooling-off", 20*time.Second); err != nil {
+		return err
+	}
+	_, err = iteration.Each(ctx, job, "employees", iteration.Range(1, 200), func(ctx context.Context, _ int64) error {
+		return work(ctx, 50*time.Millisecond)
+	})
+	return err
 }
 
 // work takes about this long.

@@ -55,8 +55,8 @@ func writeUploads(dir string) error {
 func seed(ctx context.Context, c *worker.Client) error {
 	var errs []error
 	note := func(_ string, err error) { errs = append(errs, err) }
-	note(runPayroll.Enqueue(ctx, c, batch{Company: "globex"}, worker.Tags("globex")))
-	note(importStaff.Enqueue(ctx, c, upload{"globex", "transfers.csv"}, worker.Tags("globex"))) // there is no such file
+	note(runPayroll.Enqueue(ctx, c, batch{Company: "globex"}))
+	note(importStaff.Enqueue(ctx, c, upload{"globex", "transfers.csv"})) // there is no such file
 	for i := range 12 {
 		note(sendEmail.Enqueue(ctx, c, email{fmt.Sprintf("employee%d@acme.example", i), "review-reminder"}, worker.After(time.Duration(i+1)*time.Hour)))
 	}
@@ -93,10 +93,11 @@ func traffic(ctx context.Context, c *worker.Client) error {
 		}
 		if every(40 * time.Second) {
 			for range 7 {
-				note(syncLedger.Enqueue(ctx, c, batch{Company: "acme"}, worker.Tags("acme")))
+				note(syncLedger.Enqueue(ctx, c, batch{Company: "acme"}))
 			}
+			note(payBonuses.Enqueue(ctx, c, batch{Company: "initech"}))
 			for _, u := range uploads {
-				note(importStaff.Enqueue(ctx, c, u.upload, worker.Tags(u.Company)))
+				note(importStaff.Enqueue(ctx, c, u.upload))
 			}
 		}
 		if err := errors.Join(append(errs, sleep(ctx, tick))...); err != nil {
