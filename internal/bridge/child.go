@@ -15,13 +15,12 @@ type Child func(ctx context.Context, parent Job, inherited *job.Parent) (job.Spe
 type Spawner struct {
 	parent    Job
 	inherited *job.Parent
-	secrets   *job.Secrets // the parent's
 }
 
 // NewSpawner works out what a job's children inherit.
 func NewSpawner(parent Job) Spawner {
 	r := Run(parent)
-	return Spawner{parent, job.NewParent(&r.Job, r.Kind.Secret), job.NewSecrets(r.Job.Args(), job.Union(r.Job.Secret, r.Kind.Secret))}
+	return Spawner{parent, job.NewParent(&r.Job, r.Kind.Secret)}
 }
 
 // A Spawn is a child that is ready to be started.
@@ -41,6 +40,6 @@ func (s Spawner) Spawn(ctx context.Context, child Linked[Child], number int64) (
 		return Spawn{}, run.Permanent(err)
 	}
 	Run(s.parent).Host.Store.Place(&spec)
-	item, err := job.ItemOf(spec, number, s.secrets)
+	item, err := s.inherited.ItemOf(spec, number)
 	return Spawn{spec, codec.EncodeOwn(item)}, err
 }

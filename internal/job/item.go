@@ -18,21 +18,25 @@ type Item struct {
 	Number  int64           `json:"n"`
 	Args    json.RawMessage `json:"a,omitzero"`
 	Partial bool            `json:"partial,omitzero"`
+	Tags    []string        `json:"tags,omitempty"` // for an erasure, if they are not its parent's; never shown
 }
 
 // ItemOf describes a child, without its secrets or its parent's.
-func ItemOf(child Spec, number int64, parent *Secrets) (Item, error) {
+func (p *Parent) ItemOf(child Spec, number int64) (Item, error) {
 	meta, err := ParseMeta(child.Meta, false)
 	if err != nil {
 		return Item{}, err
 	}
 	args := (&Record{Payload: child.Payload}).Args()
-	for _, secrets := range []*Secrets{NewSecrets(args, meta.Secret), parent} {
+	for _, secrets := range []*Secrets{NewSecrets(args, meta.Secret), p.secrets} {
 		if secrets != nil {
 			args = string(secrets.JSON(args))
 		}
 	}
 	item := Item{Kind: meta.Kind, Number: number, Args: json.RawMessage(args)}
+	if meta.Tenant != p.tenant || !slices.Equal(meta.Tags, p.tags) {
+		item.Tags = meta.StoredTags()
+	}
 	if len(args) > MaxItemArgs {
 		item.Args, item.Partial = shortestFields(item.Args), true
 	}

@@ -37,6 +37,7 @@ type Parent struct {
 	weight                            int
 	above, line, tags, hidden, secret []string
 	headers                           map[string]string
+	secrets                           *Secrets
 }
 
 // NewParent reads a job once for all its children. Its kind may have more secret fields than when it was enqueued.
@@ -49,9 +50,9 @@ func NewParent(job *Record, kindSecret []string) *Parent {
 		p.above = Union(p.above, []string{job.Gate})
 	}
 	p.line = append(slices.Clone(job.Line[max(len(job.Line)+1-maxLine, 0):]), Ancestor{job.ID, job.Generation}.String())
+	p.secrets = NewSecrets(job.Args(), p.secret)
 	if job.Tags != nil {
-		secrets := NewSecrets(job.Args(), p.secret)
-		p.hidden = Union(job.Hidden, slices.DeleteFunc(slices.Clone(job.Tags), func(tag string) bool { return secrets.Text(tag) == tag }))
+		p.hidden = Union(job.Hidden, slices.DeleteFunc(slices.Clone(job.Tags), func(tag string) bool { return p.secrets.Text(tag) == tag }))
 	}
 	return p
 }

@@ -49,6 +49,8 @@ type Meta struct {
 	Twin string `json:"twin,omitzero"`
 
 	// Kept by scripts.
+	Origin []string `json:"origin,omitempty"` // of a finaliser, the Line of its job
+
 	Large         bool   `json:"large,omitzero"`
 	Size          int    `json:"size,omitzero"` // of a large payload; the first release does not say
 	Slot          bool   `json:"slot,omitzero"`

@@ -22,8 +22,9 @@ RECEIVE[go.SpawnMessage] = function(message, payload)
 end
 
 function RECEIVE.tick(message, payload)
-  local made = not create_offered(message.to, cjson.decode(message.job), payload)
-  post(address_of(0), { type = 'ticked', key = message.key, time = message.time, id = made and message.to or nil })
+  local job = cjson.decode(message.job)
+  local made = not create_offered(message.to, job, payload)
+  post(address_of(0), { type = 'ticked', tags = job.tags, key = message.key, time = message.time, id = made and message.to or nil })
 end
 
 function RECEIVE.ticked(message)
@@ -44,6 +45,10 @@ end
 
 function RECEIVE.child(message, result)
   local job = load_job(message.to)
+  if job and message.erased and is_erased(job) then -- it must not carry on without its child
+    apply(job, go.Delete, 'an erasure')
+    return
+  end
   if job and message.noRestart and not job.noRestart then -- also from a child that was retried after it was counted
     job.noRestart = true
     touch(job)
@@ -84,6 +89,9 @@ end
 for _, entry in ipairs(req.entries) do
   local decoded, message = pcall(cjson.decode, entry.message)
   local receive = decoded and type(message) == 'table' and RECEIVE[message.type]
+  if receive and message.erased then
+    hear_notice(message.erased)
+  end
   if overloaded() or receive and receive(message, entry.payload) then
     break
   end

@@ -60,6 +60,7 @@ local function act_on_missing(id, name)
   elseif name ~= go.Delete then
     return 'it is completed, and was not kept'
   end
+  note_deletion({ id = id, errors = 1, ends = 10 }) -- it may have had errors, and a few finalisers
   call('SREM', completions_set, id)
 end
 
@@ -115,6 +116,8 @@ local function obey_parent(id, name)
     return
   elseif name == go.Cancel and job.debounce and (job.shared or not job.parent) and not job.ended then
     return leave_family(job)
+  elseif is_erased(job) then
+    return apply(job, go.Delete, 'its parent')
   elseif job.s == go.Completed then
     return cascade_to(job, 'dead-children', name)
   end

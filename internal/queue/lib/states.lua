@@ -267,7 +267,7 @@ end
 -- The finaliser's ID extends its job's, which keeps it in this partition and so in this script.
 local function finalise(job, state)
   local finaliser = rules_of(job).finally
-  if finaliser then
+  if finaliser and not is_erased(job) then
     job.ends = (job.ends or 0) + 1
     local payload = payload_of(job)
     local cut = string.find(payload, '\n', 1, true) or 0
@@ -275,6 +275,7 @@ local function finalise(job, state)
     local result = result_of(job) or 'null'
     local fields = cjson.decode(cjson.encode(finaliser))
     fields.tags, fields.hidden, fields.weight = job.tags, job.hidden, job.weight
+    fields.origin = job.line or job.origin
     for _, name in ipairs(job.parent and job.secret or {}) do -- some may be inherited
       fields.secret = fields.secret or {}
       table.insert(fields.secret, name)
@@ -329,6 +330,7 @@ function set_aside(job)
 end
 
 local function delete(job)
+  note_deletion(job)
   if job.s ~= go.Completed and job.s ~= go.Cancelled then
     finish(job, go.Cancelled)
   elseif job.s == go.Completed then
