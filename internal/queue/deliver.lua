@@ -77,8 +77,10 @@ function RECEIVE.child(message, result)
   job.joinedBytes = (job.joinedBytes or 0) + #outcome
   if message.state == go.Dead or message.deadBelow then
     call('HSET', report_key(job, 'dead-children'), message.child, '')
-    if job.s == go.Paused then -- the cascade may have passed both lists
-      post(message.child, { type = 'act', action = go.Pause })
+    -- A cascade may pass both lists while the child moves from one to the other.
+    local action = job.s == go.Paused and go.Pause or string.match(call('HGET', base .. 'cascades', children) or '', '^%a+')
+    if action then
+      post(message.child, { type = 'act', action = action })
     end
   end
   if job.s == go.Waiting and call('HLEN', children) <= job.awaits then
