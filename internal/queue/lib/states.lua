@@ -45,7 +45,8 @@ local function make_ready(job, since, front, had_turn)
   if is_tenant_paused(job) then
     return hold(job)
   elseif job.gate and not job.slot and not goes_without_slot(job) then
-    if not has_room(job) then
+    -- A script that failed to bring the job back may have left it a slot. In line as well, it would start twice.
+    if not has_room(job) and not (job.s and call('SISMEMBER', base .. 'holders:' .. job.gate, job.id) == 1) then
       return wait_at(job, job.gate, go.Blocked)
     end
     take_slot(job)
