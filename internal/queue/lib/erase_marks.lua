@@ -9,9 +9,10 @@ local function scope_of(job)
   return '/' .. (tenant_of(job) and redis.sha1hex(tenant_of(job)) or '')
 end
 
+-- A debounced child that others have asked for too is not its family's to delete.
 local function marks_covering(job)
   local marks, scope = {}, scope_of(job)
-  for _, names in ipairs({ { job.id, job.parent }, job.line or {}, job.origin or {} }) do
+  for _, names in ipairs(job.shared and { { job.id } } or { { job.id, job.parent }, job.line or {}, job.origin or {} }) do
     for _, name in ipairs(names) do
       for _, id in ipairs({ string.match(name, '^(([^-.]*)[^.]*)') }) do -- a finaliser's ID starts with its job's
         marks[#marks + 1], marks[#marks + 2] = id, id .. scope

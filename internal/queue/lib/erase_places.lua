@@ -108,11 +108,11 @@ end
 
 -- A message may not have been delivered yet, or may be on its way. So others, with no data, take its place.
 local function withdraw(outbox, position, message, job)
-  if job.parent then
-    notify_parent(job)
-  end
   if message.job then
-    post(job.id, { type = 'act', action = go.Cancel, erased = notice_of(job, {}) })
+    post(job.id, { type = 'act', action = go.Cancel }) -- which deletes a job that is marked
+  end
+  if job.parent and (not message.job or call('HEXISTS', base .. 'jobs', job.parent) == 1) then
+    notify_parent(job)
   end
   call('XDEL', outbox, position)
 end
