@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -121,7 +122,10 @@ func TestRestartingAFamilyRestartsOnlyItsTop(t *testing.T) {
 func TestRestartingAFamilySeesPastAParentThatIsGone(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f *family) {
 		f.acts(admin.Cancel, acme, 7, 0)
-		f.acts(admin.Delete, admin.Filter{Kind: "branch"}, 2, 0)
+		for _, id := range f.list(admin.Filter{Kind: "branch", State: worker.Cancelled}, 100) { // as if they had expired first
+			p := must.Get(bridge.Store(f.client).PartitionOf(id))
+			must.OK(t, p.Redis.HDel(t.Context(), p.Key("jobs"), id).Err())
+		}
 		f.acts(admin.Restart, acme, 1, 4)
 		f.expect(worker.Cancelled, f.leaves...)
 	})
@@ -170,4 +174,16 @@ func TestCancellingAFamilyBeginsAtItsTop(t *testing.T) {
 	if f.joins > 0 {
 		t.Errorf("%d parents went on", f.joins)
 	}
+}
+
+func TestDeletingAFamilyInBulkCountsTheJobsThatWentWithTheirParents(t *testing.T) {
+	eachFamily(t, func(t *testing.T, f *family) {
+		selection := must.Get(f.Select(t.Context(), admin.Delete, acme))
+		must.OK(t, f.Act(t.Context(), admin.Delete, f.root))
+		f.Drain()
+		outcome := must.Get(f.Confirm(t.Context(), admin.Delete, selection.ID))
+		if left := f.list(acme, 100); len(left) > 0 || outcome != (admin.Outcome{Applied: 6, Refused: 1}) {
+			t.Errorf("the outcome is %+v, and %v are left", outcome, left)
+		}
+	})
 }

@@ -27,7 +27,8 @@ func (c *Client) Resume(ctx context.Context, id string) error { return c.act(ctx
 // none within the worker's grace period, its context is cancelled. Its report stays.
 func (c *Client) Cancel(ctx context.Context, id string) error { return c.act(ctx, id, job.Cancel) }
 
-// Delete cancels a job if it has not ended, and removes it with its report.
+// Delete cancels a job if it has not ended, and removes all trace of it, its descendants and its finalisers. It starts
+// no finaliser. The record goes at once, or when a running job has stopped, and workers remove the rest.
 func (c *Client) Delete(ctx context.Context, id string) error { return c.act(ctx, id, job.Delete) }
 
 // Retry runs a dead or retrying job now, from its cursor and with all its attempts.

@@ -11,6 +11,7 @@ local function erase(id)
     apply(job, go.Delete, req.actor)
   elseif tonumber(call('ZSCORE', base .. 'leases', worker_of(claim)) or 0) <= now() then
     job.recovered = true -- no other worker may be left to do this
+    log_event(job, { what = go.EndCrashed, by = worker_of(claim) })
     end_claim(job, go.Delete)
   else
     running[#running + 1] = id

@@ -47,7 +47,7 @@ type owner struct {
 }
 
 func ownerOf(j *job.Record) owner {
-	return owner{j.StoredTags(), j.Parent, j.Line, job.MillisAt(job.CreatedAt(j.ID))}
+	return owner{j.StoredTags(), j.Parent, slices.Concat(j.Line, j.Origin), job.MillisAt(job.CreatedAt(j.ID))}
 }
 
 // particulars matches what differs between failures of one cause: quoted values, addresses, and words with

@@ -44,6 +44,7 @@ var (
 	unique   = worker.Define[args]("unique", tenant, worker.Unique(worker.UntilEnded))
 	loads    = worker.Define[args]("loads", tenant, worker.MaxAttempts(1))
 	exports  = worker.Define[args]("exports", tenant, worker.MaxAttempts(1))
+	awaits   = worker.Define[args]("awaits", tenant)
 	runs     = worker.Define[args]("runs", tenant, finally)
 	parent   = worker.Define[args]("parent", tenant, finally)
 	branch   = worker.Define[args]("branch")
@@ -71,6 +72,10 @@ func (s *site) handleAll(w *worker.Worker) {
 	})
 	runs.Handle(w, func(ctx context.Context, j *job) error {
 		_, err := iteration.Each(ctx, j, "tick", iteration.Range(1, 1e9), func(context.Context, int64) error { return nil }, iteration.Rate(20, time.Second))
+		return err
+	})
+	awaits.Handle(w, func(ctx context.Context, j *job) error {
+		_, err := iteration.Await[string](ctx, j, "never", time.Hour)
 		return err
 	})
 	loads.Handle(w, s.load)
@@ -168,6 +173,7 @@ func (s *site) plant(marker string) (ids []string) {
 	add(loads, worker.Dead, "")
 	add(exports, worker.Dead, "")
 	add(runs, worker.Running, "")
+	must.OK(s, s.client.Signal(s.Context(), add(awaits, worker.Waiting, ""), "early", marker))
 	must.OK(s, s.client.Pause(s.Context(), add(runs, worker.Running, "paused ")))
 	s.awaitBranch(add(parent, worker.Waiting, ""))
 	cancelled := add(parent, worker.Waiting, "cancelled ")
@@ -241,7 +247,7 @@ func (s *site) awaitMarkerIn(marker string, names ...string) {
 
 // planted are the places that plant and plantNightly reach.
 var planted = []string{
-	":jobs", ":payloads", ":tag:", ":result", ":events", ":steps", ":state", ":errors:", ":ids:", ":outcomes:", ":files",
+	":jobs", ":payloads", ":tag:", ":result", ":events", ":steps", ":state", ":errors:", ":ids:", ":outcomes:", ":items:", ":waits", ":files",
 	":gates", ":gates:due", ":holders:", ":waiters:", ":starts:", ":expiries", ":stats:incidents",
 	"baton_loops", "baton_row_errors", ".baton/",
 }

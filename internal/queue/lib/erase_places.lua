@@ -19,7 +19,7 @@ end
 function CLEAR.jobs(_, cursor)
   return scan_page('HSCAN', base .. 'jobs', cursor, function(id, record)
     local job = (#id > go.IDLength or string.find(record, '"parent":', 1, true)) and load_job(id)
-    if job and is_erased(job) then
+    if job and is_erased(job) and select(2, claim_on(id)) ~= go.Delete then
       apply(job, go.Delete, 'its parent')
     end
   end)
