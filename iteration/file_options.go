@@ -41,7 +41,8 @@ func Aliases(names map[string][]string) FileOption {
 
 // Mapping says which wanted column each of the file's columns fills, in their order and whatever the header calls
 // them, with "" for one to ignore. It is [Preview.Matches] as a customer has corrected it. A file with another
-// number of columns is refused. An empty list is no mapping.
+// number of columns is refused, as is one whose header looks like data, unless [HeaderRow] names it. An empty list
+// is no mapping.
 func Mapping(columns []string) FileOption {
 	return func(s *fileSettings) { s.mapping = slices.Clone(columns) }
 }

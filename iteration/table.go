@@ -164,7 +164,7 @@ func (f *TableFile[T]) schema() (*table.Schema, error) {
 	case schema == nil:
 		return nil, input.Refuse("a Mapping is for a struct or a Record: []string has no columns to fill")
 	}
-	return schema, schema.Map(f.mapping)
+	return schema, schema.Map(f.mapping, f.options)
 }
 
 func (f *TableFile[T]) wanted() (*table.Schema, error) {

@@ -65,6 +65,21 @@ func TestAMappingThatDoesNotFitIsRefusedInWordsForTheCustomer(t *testing.T) {
 	}
 }
 
+func TestAMappingNeverTakesTheFirstRowOfDataForAHeader(t *testing.T) {
+	mapping := iteration.Mapping([]string{"Name", "ID"})
+	for format, content := range inBothFormats(t, [][]any{{"Ann", 1}, {"Bo", 2}}) {
+		for want, option := range map[int]iteration.FileOption{0: iteration.HeaderRow(0), 1: iteration.HeaderRow(1), 2: iteration.NoHeader()} {
+			var got []hire
+			env := testutil.New(t)
+			id := submit(t, env, importInto(&got, iteration.Table[hire](uploaded(t, content), "staff", mapping, option)))
+			env.Drain()
+			if failure := env.Status(id).Error; len(got) != want || strings.Contains(failure, "set NoHeader") != (want == 0) {
+				t.Errorf("%s: imported %v with error %q, want %d rows", format, got, failure, want)
+			}
+		}
+	}
+}
+
 func TestPreviewsPutEachErrorInItsOwnCell(t *testing.T) {
 	table := [][]any{{"Name", "Name", "Who", "Since"}, {"x", "x", "Ann", ""}, {1, 2, "Bo", ""}, {1, 3, "Cy", ""}, {1, "y", "Di", ""}}
 	words := iteration.Translate(progress.Translation{Message: func(e progress.RowError) string {

@@ -170,10 +170,11 @@ func TestPreviewShowsWhatAMappingScreenNeeds(t *testing.T) {
 		must.OK(t, err)
 		want := &iteration.Preview{
 			Titles: []iteration.PreviewRow{{Row: 1, Cells: []string{"Staff list"}}}, HeaderRow: 3, Header: []string{"ID", "Vorname", "Salary", "salary"},
+			Problem: `the header has the column "Salary" twice, as columns 3 and 4: remove or rename one`,
 			Wanted:  []string{"ID", "Name", "hired_on", "Salary"},
 			Matches: []string{"ID", "", "Salary", "Salary"}, Missing: []string{"Name"}, Repeated: []string{"Salary"}, Absent: []string{"hired_on"},
 			Rows: []iteration.PreviewRow{{Row: 4, Cells: []string{"1", "Ann", "2.5", "1"}, CellMessages: make([]string, 4)}, {
-				Row: 5, Cells: []string{"x", "Bo", "3", "1"}, CellMessages: []string{`"x" is not a number`, "", "", ""},
+				Row: 5, Cells: []string{"x", "Bo", "3", "1"}, CellMessages: []string{"is not a number", "", "", ""},
 				Problems: []progress.RowError{{Row: 5, Code: "invalid_number", Column: "ID", Value: "x", Message: `"x" is not a number`}}}},
 		}
 		var wantSheets []iteration.SheetInfo

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/internal/table/xlsx/workbook"
@@ -34,6 +36,9 @@ type Preview struct {
 	Missing  []string `json:"missing"`  // wanted columns without which the file is refused
 	Repeated []string `json:"repeated"` // wanted columns that several match, for which it is refused too
 	Absent   []string `json:"absent"`   // wanted columns that may be missing, and are
+
+	// Problem is the [FileProblem] for which an import would refuse these columns, or "" if it would take them.
+	Problem string `json:"problem,omitzero"`
 }
 
 // A PreviewRow is a row's cells as text, and what the report would say about them.
@@ -42,8 +47,8 @@ type PreviewRow struct {
 	Cells    []string            `json:"cells"`
 	Problems []progress.RowError `json:"problems,omitzero"`
 
-	// CellMessages has, for each cell, the messages of the problems that are about it, and RowMessage has the rest.
-	// They are in the words of [Translate], and empty where nothing is wrong.
+	// CellMessages has what to show under each cell, such as "is not a number", and RowMessage has the problems
+	// that are about none. They are in the words of [Translate], and empty where nothing is wrong.
 	CellMessages []string `json:"cell_messages,omitzero"`
 	RowMessage   string   `json:"row_message,omitzero"`
 }
@@ -106,6 +111,9 @@ func (t openTable) preview() *Preview {
 		Sheet: head.Layout.Sheet, HeaderRow: head.HeaderRow, Header: head.Layout.Header,
 		Wanted: match.Wanted, Matches: match.Names, Missing: match.Missing, Repeated: match.Repeated, Absent: match.Absent,
 	}
+	if match.Err != nil {
+		p.Problem = match.Err.Error()
+	}
 	for _, title := range head.Titles {
 		p.Titles = append(p.Titles, PreviewRow{Row: title.Row, Cells: []string{title.Text}})
 	}
@@ -137,7 +145,8 @@ func (t openTable) previewRow(row *table.Row, reported []progress.RowError, word
 			cell = read[i].Cell
 		}
 		if 0 < cell && cell <= len(shown.Cells) {
-			addMessage(&shown.CellMessages[cell-1], cmp.Or(words.Of(*e), e.Message))
+			message := cmp.Or(words.Of(*e), e.Message)
+			addMessage(&shown.CellMessages[cell-1], strings.TrimPrefix(message, strconv.Quote(e.Value)+" "))
 		} else {
 			addMessage(&shown.RowMessage, cmp.Or(words.Of(*e), e.Error()))
 		}

@@ -62,21 +62,8 @@ func (s *Schema) Match(layout *Layout) Match {
 	if m.Err == nil && (m.Missing != nil || m.fields == nil) {
 		m.Err = s.missingColumns(m.Missing, layout)
 	}
-	if s.mapping != nil && len(s.mapping) != layout.Columns {
-		m.Err = input.Refuse("the Mapping is for %d columns, but the file has %d: map its columns again", len(s.mapping), layout.Columns)
-	}
+	m.Err = cmp.Or(s.checkMapping(layout), m.Err)
 	return m
-}
-
-// Map says which of the schema's columns each of a file's fills, whatever its header says. An empty name is none.
-func (s *Schema) Map(names []string) error {
-	for _, name := range names {
-		if name != "" && s.indexOf(name) < 0 {
-			return input.Refuse("the Mapping names %q, but there is no column of that name", input.Excerpt(name))
-		}
-	}
-	s.mapping = names
-	return nil
 }
 
 // fieldOf returns the field that a column fills: by the mapping, or else by name, or else in order.
@@ -91,12 +78,6 @@ func (s *Schema) fieldOf(layout *Layout, column int) (f int, wanted bool) {
 		return f, wanted
 	}
 	return column, column < len(s.fields)
-}
-
-// indexOf finds a field by its own name, which no alias takes over.
-func (s *Schema) indexOf(name string) int {
-	name = key(name)
-	return slices.IndexFunc(s.fields, func(f field) bool { return key(f.name) == name })
 }
 
 // Cell returns which of a row's cells, counted from 1, an application means by a name: that of a wanted column, of
@@ -115,8 +96,11 @@ func (m Match) Cell(name string, layout *Layout) int {
 }
 
 // Widen returns the width of a table without a header, given how many columns its first rows fill. A
-// workbook stores no empty cells, so further columns that may be empty count as present.
+// workbook stores no empty cells, so further columns that may be empty, or are mapped, count as present.
 func (s *Schema) Widen(filled int) int {
+	if s.mapping != nil {
+		return max(filled, len(s.mapping))
+	}
 	for filled < len(s.fields) && s.fields[filled].mayBeEmpty {
 		filled++
 	}

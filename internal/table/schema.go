@@ -18,9 +18,11 @@ import (
 // A Schema lists the columns that are wanted from a file. A nil one takes all
 // of them, as text.
 type Schema struct {
-	fields  []field
-	byKey   map[string]int // index in fields
-	mapping []string       // if not nil, it overrules the header: a field's name or "" for each column
+	fields []field
+	byKey  map[string]int // index in fields
+
+	mapping      []string // if not nil, it overrules the header: a field's name or "" for each column
+	headerStated bool     // by the options, beside a mapping
 }
 
 type field struct {
