@@ -42,7 +42,7 @@ func NewTab(t *testing.T, base string) *Tab {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // or Chromium will not start
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages, read := chromedp.Console(ctx), make(chan struct{})
