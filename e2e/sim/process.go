@@ -59,7 +59,7 @@ func (r *round) startWorker(d dice, version int) {
 	p := r.newProcess(fmt.Sprint("w", len(r.processes)), d)
 	p.version, p.concurrency = version, pick(d, 3, 6, 10, 20)
 	w := worker.New(p.client, worker.Config{
-		Name: p.name, Concurrency: p.concurrency, Lease: r.lease, Grace: grace, Logger: slog.New(slog.DiscardHandler),
+		Name: p.name, Concurrency: p.concurrency, Lease: r.lease, Grace: grace, LeastRun: leastRun, Logger: slog.New(slog.DiscardHandler),
 	})
 	for _, f := range r.features {
 		f.handle(p, w)

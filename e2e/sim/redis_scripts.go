@@ -45,14 +45,20 @@ func newScripts(server *redisServer, edits []edit) *scripts {
 	l.SetGlobal("redis", l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{
 		"call":  func(*lua.LState) int { return s.command(true) },
 		"pcall": func(*lua.LState) int { return s.command(false) },
+		"sha1hex": func(l *lua.LState) int {
+			l.Push(lua.LString(sha1Hex(l.CheckString(1))))
+			return 1
+		},
 	}))
 	return s
 }
 
+func sha1Hex(text string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(text))) }
+
 func (s *scripts) eval(command []string) []byte {
 	sha := command[1]
 	if command[0] == "eval" {
-		sha = fmt.Sprintf("%x", sha1.Sum([]byte(command[1])))
+		sha = sha1Hex(command[1])
 		s.loaded[sha] = s.lua.NewFunctionFromProto(compile(s.edited(command[1])))
 	}
 	if s.loaded[sha] == nil {
