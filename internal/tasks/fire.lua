@@ -13,7 +13,7 @@ local function fire(task, firing)
   if firing.error ~= '' then
     task.error, task.failed = firing.error, now()
   end
-  revise_task(firing.key, task)
+  after_records(function() revise_task(firing.key, task) end) -- or a failure would pass times that have no job
 end
 
 call('HINCRBY', base .. 'meta', 'recurring_rev', 1) -- a full Redis refuses the script here
