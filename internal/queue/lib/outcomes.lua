@@ -58,6 +58,7 @@ local function settle(job, outcome, stop)
   elseif (outcome.commits or 0) > (job.claim == outcome.claim and job.commits or 0) then
     what = go.EndInterrupted -- Redis lost commits that this outcome rests on
   end
+  local cancelled_with_family = stop == go.Cancel and is_doomed(job, {})
   if what == go.EndCompleted and stop ~= go.Delete then
     stop = ''
     if outcome.result then
@@ -72,6 +73,9 @@ local function settle(job, outcome, stop)
     end
   end
   end_claim(job, stop, function() NEXT_STEP[what](job, outcome) end)
+  if cancelled_with_family and job.s == go.Completed then -- it goes on down, as it would have a moment later
+    cascade_to(job, 'dead-children', go.Cancel)
+  end
 end
 
 -- Drops the claim on an ID that was in a ready index with no job behind it that could run.
