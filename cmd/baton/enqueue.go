@@ -101,13 +101,13 @@ func readJSON(stdin io.Reader, what, argument string) (text []byte, err error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading %s: %w", what, err)
 	case len(text) > limit:
-		return nil, fmt.Errorf("%s: over 8 MiB: put the data in a store and pass its name", what)
+		return nil, fmt.Errorf("reading %s: there is over 8 MiB: put the data in a store and pass its name", what)
 	case !utf8.Valid(text):
-		return nil, fmt.Errorf("%s: not UTF-8: save the file in that encoding", what)
+		return nil, fmt.Errorf("reading %s: the text is not UTF-8: save it in that encoding", what)
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, text); err != nil {
-		return nil, fmt.Errorf(`%s: not JSON: %w (quote it for the shell, as in '{"name": "value"}')`, what, err)
+		return nil, fmt.Errorf(`reading %s: the text is not JSON: %w (quote it for the shell, as in '{"name": "value"}')`, what, err)
 	}
 	return compact.Bytes(), nil
 }

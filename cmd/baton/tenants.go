@@ -22,9 +22,9 @@ func tenantsCommand() *cobra.Command {
 			return err
 		}
 		return show(cmd, overview.Tenants, func(t *table) {
-			t.row("TENANT", "STATUS", "SLOTS")
+			t.row("STATUS", "SLOTS", "TENANT") // a long name pushes nothing aside
 			for _, tenant := range overview.Tenants {
-				t.row(tenant.Name, tenantStatus(tenant), tenant.Slots)
+				t.row(tenantStatus(tenant), tenant.Slots, tenant.Name)
 			}
 		})
 	})

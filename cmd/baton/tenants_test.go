@@ -22,7 +22,7 @@ func TestTenantsAreCountedPausedAndResumed(t *testing.T) {
 	env := tenantsFleet(t)
 	id, other := says(t, `enqueue owned {"text":"o'neil/eu"}`, 0, ""), says(t, `enqueue owned {"text":"globex"}`, 0, "")
 	says(t, "tenants pause o'neil/eu", 0, "paused o'neil/eu")
-	says(t, "tenants", 0, "o'neil/eu paused 0")
+	says(t, "tenants", 0, "paused 0 o'neil/eu")
 	says(t, "__complete tenants resume o", 0, "o'neil/eu")
 	says(t, "tenants show o'neil/eu", 0, "Status paused Jobs 1 paused 1")
 	says(t, "tenants show globex --json", 0, `"total":1,"jobs":{"ready":{"n":1}}`)

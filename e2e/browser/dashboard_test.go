@@ -158,6 +158,47 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 	}
 }
 
+func TestResumeATenantThenTypeMendAndSendItsJobsSignal(t *testing.T) {
+	type order struct {
+		Company string `json:"company"`
+	}
+	type answer struct {
+		Path string `json:"path"`
+	}
+	const tenant = "o'neil & sons/eu"
+	kind := worker.Define[order]("order.ship", worker.Tenant("company"))
+	b, client := start(t, kind, func(ctx context.Context, job *worker.Job[order]) error {
+		got, err := iteration.Await[answer](ctx, job, "route", time.Hour)
+		if err != nil {
+			return err
+		}
+		return worker.SetResult(job, got.Path)
+	})
+	b.Open("tenants")
+	b.Do(chromedp.SendKeys(chromedp.CSS("#search"), tenant))
+	b.Follow(chromedp.KeyEvent(kb.Enter))
+	b.Click(".head button")
+	id := must.Get(kind.Enqueue(t.Context(), client, order{tenant}))
+	b.Open("job?id=" + id)
+	b.Click("#held a")
+	b.Click(".head button")
+
+	b.Open("job?id=" + id)
+	b.See("#awaits", "route")
+	chromium.Eval[string](b, `document.getElementById("value").value = ""`)
+	b.Do(chromedp.SendKeys(chromedp.CSS("#value"), `{"path": "north/east"`)) // here a slash must not go to the search
+	must.Do(client.Pause(t.Context(), id))
+	b.See("#state", "Paused") // an update must not lose what was typed
+	must.Do(client.Resume(t.Context(), id))
+	b.See("#state", "Waiting")
+	must.Get(chromedp.RunResponse(b.Context(), chromedp.Click(chromedp.CSS("#send"))))
+	b.See("#problem", "not JSON")
+	chromium.Eval[string](b, `document.getElementById("value").value += "}"`)
+	b.Click("#send")
+	b.See("#state", "Completed")
+	b.See("main", `"north/east"`)
+}
+
 // startDemo builds the command line and runs baton demo.
 func startDemo(t *testing.T) (url string, stop func()) {
 	program := filepath.Join(t.TempDir(), "baton")
@@ -183,10 +224,10 @@ func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 	b.Do(chromedp.EmulateViewport(360, 740))
 	b.Open("")
 	pages := chromium.Eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
-	if len(pages) < 9 {
+	if len(pages) < 10 {
 		t.Fatalf("the navigation has only %q", pages)
 	}
-	for _, page := range pages {
+	for _, page := range append(pages, "tenant?name=globex", "jobs?tenant="+strings.Repeat("x", 200)) {
 		b.Open(page)
 		if chromium.Eval[int](b, "document.documentElement.scrollWidth") > 360 {
 			t.Errorf("%s scrolls sideways", page)
