@@ -46,7 +46,7 @@ type Page struct {
 //
 // Jobs that are yet to run come in the order that they will, and others latest first. With no State the
 // running jobs come first, then each other state's. With a Tag or a Tenant the order is newest first, with one
-// exception: a State that has over 10,000 jobs, but fewer than the Tenant, keeps its own order.
+// exception: a State that has over 5,000 jobs, but fewer than the Tenant, keeps its own order.
 func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (Page, error) {
 	if err := checkLimit(limit); err != nil {
 		return Page{}, err

@@ -68,7 +68,7 @@ func (d *TenantDetail) Bounded() bool {
 // Tenant counts a tenant's jobs by state. A name that was never used has none.
 //
 // Every count is exact if the tenant has up to a thousand jobs. Past that, so are those of the states in which the
-// whole fleet has fewest jobs, up to 10,000 in all, and any that follow from the total. The rest are lower bounds.
+// whole fleet has fewest jobs, up to 5,000 in all, and any that follow from the total. The rest are lower bounds.
 func (a *Admin) Tenant(ctx context.Context, name string) (*TenantDetail, error) {
 	if err := checkTenant(name); err != nil {
 		return nil, err

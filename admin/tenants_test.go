@@ -65,9 +65,9 @@ func TestALargeTenantsCountsAreThoseOfItsListsOrSayThatTheyAreBounds(t *testing.
 	dead := f.addFor("big", 5, worker.Tags("t"))
 	f.addFor("small", 5)
 	f.Drain()
-	ready := f.addFor("big", 10_100)
+	ready := f.addFor("big", 5100)
 	f.addFor("small", 50)
-	f.expectCounts("big", map[worker.State]admin.Count{worker.Dead: {N: 5}, worker.Ready: {N: 10_100}})
+	f.expectCounts("big", map[worker.State]admin.Count{worker.Dead: {N: 5}, worker.Ready: {N: 5100}})
 
 	slices.Reverse(dead)
 	for _, filter := range []admin.Filter{{Tenant: "big", State: worker.Dead}, {Tenant: "big", Tag: "t"}} {
@@ -79,9 +79,9 @@ func TestALargeTenantsCountsAreThoseOfItsListsOrSayThatTheyAreBounds(t *testing.
 
 	// The list of a state is the shorter at first, and a later page keeps to the list of its cursor.
 	filter := admin.Filter{Tenant: "big", State: worker.Ready}
-	f.addFor("big", 10_100, worker.After(time.Hour))
+	f.addFor("big", 5100, worker.After(time.Hour))
 	page := must.Get(f.Jobs(t.Context(), filter, "", 1000))
-	f.addFor("small", 10_100)
+	f.addFor("small", 5100)
 	var listed []string
 	for ; ; page = must.Get(f.Jobs(t.Context(), filter, page.Next, 1000)) {
 		for _, job := range page.Jobs {
@@ -95,7 +95,7 @@ func TestALargeTenantsCountsAreThoseOfItsListsOrSayThatTheyAreBounds(t *testing.
 		t.Errorf("listed %d ready jobs, want %d", len(listed), len(ready))
 	}
 	f.expectCounts("big", map[worker.State]admin.Count{
-		worker.Dead: {N: 5}, worker.Ready: {N: 10_100, AtLeast: true}, worker.Scheduled: {N: 1000, AtLeast: true},
+		worker.Dead: {N: 5}, worker.Ready: {N: 5100, AtLeast: true}, worker.Scheduled: {N: 1000, AtLeast: true},
 	})
 }
 

@@ -75,7 +75,7 @@ func TestEachOfATenantsCountsLinksToThatManyJobs(t *testing.T) {
 func TestACountThatIsALowerBoundSaysSo(t *testing.T) {
 	s := siteOn(t, redistest.Real(t).Client(t))
 	for _, delay := range []time.Duration{0, time.Hour} {
-		s.addFor("other", 10_000, worker.After(delay))
+		s.addFor("other", 5000, worker.After(delay))
 		s.addFor("acme", 1100, worker.After(delay))
 	}
 	for _, page := range []string{"tenant?name=acme", "jobs?tenant=acme"} {

@@ -18,7 +18,7 @@ import (
 // How much one call reads. An ID costs about a tenth of a record.
 const (
 	MaxRecords = 1000
-	MaxIDs     = 10_000
+	MaxIDs     = 5000
 )
 
 // A Set is the jobs that have a tag.
