@@ -114,7 +114,7 @@ type exchangeRequest struct {
 
 	// These are of the plain jobs that completed.
 	PlainClaims []byte // a line "count claim" for each run of them that shares a claim
-	PlainKeys   []byte // as JSON, each one's limit key and then its tags; empty if none has any
+	PlainKeys   []byte // as JSON, their limit keys and their tags; empty if they have none
 	PlainIDs    script.Span
 }
 
@@ -182,12 +182,22 @@ func claimRuns(jobs []Done) (runs []byte) {
 }
 
 func keysOf(jobs []Done) []byte {
-	if !slices.ContainsFunc(jobs, func(job Done) bool { return job.Meta.Gate != "" || job.Meta.Tagged() }) {
+	gated := slices.ContainsFunc(jobs, func(job Done) bool { return job.Meta.Gate != "" })
+	tagged := slices.ContainsFunc(jobs, func(job Done) bool { return job.Meta.Tagged() })
+	if !gated && !tagged {
 		return nil
 	}
-	keys := make([][]string, len(jobs))
-	for i, job := range jobs {
-		keys[i] = append([]string{job.Meta.Gate}, job.Meta.StoredTags()...)
+	var keys struct {
+		Gates []string   `json:"gates,omitempty"`
+		Tags  [][]string `json:"tags,omitempty"`
+	}
+	for _, job := range jobs {
+		if gated {
+			keys.Gates = append(keys.Gates, job.Meta.Gate)
+		}
+		if tagged {
+			keys.Tags = append(keys.Tags, append([]string{}, job.Meta.StoredTags()...)) // never null
+		}
 	}
 	return codec.EncodeOwn(keys)
 }

@@ -27,17 +27,14 @@ end
 local worker = { claim = req.stream .. '.' .. req.seq, kinds = req.kinds, rated = req.rated, takes_suspect = req.takes_suspect }
 local first_plain, chosen_score = req.plain_ids.first, 0
 
--- Takes a plain job that has completed from its gate, and notes its tags. Its keys are that gate, then those tags.
-local function leave_keys(job_id, keys, tagged)
-  if keys[1] ~= '' then
-    need_rich().leave_slot(keys[1], job_id)
-  end
-  for i = 2, #keys do
-    local ids = tagged[keys[i]]
+-- Notes a job under each of its tags, to be taken off their lists together.
+local function note_tags(tagged, job_id, tags)
+  for i = 1, #tags do
+    local ids = tagged[tags[i]]
     if ids then
       ids[#ids + 1] = job_id
     else
-      tagged[keys[i]] = { job_id }
+      tagged[tags[i]] = { job_id }
     end
   end
 end
@@ -45,15 +42,19 @@ end
 local function complete_plain()
   local entries = call('HMGET', base .. 'running', unpack(ARGV, first_plain))
   local keys = req.plain_keys ~= '' and cjson.decode(req.plain_keys)
-  local held, size, done, tagged = entries, 0, 0, keys and {} -- a new table would have to grow, so IDs replace the entries
+  local gates, tags = keys and keys.gates, keys and keys.tags
+  local held, size, done, tagged = entries, 0, 0, tags and {} -- a new table would have to grow, so IDs replace the entries
   for count, claim in string.gmatch(req.plain_claims, '(%d+) (%S+)') do
     for i = done + 1, done + count do
       local job_id = ARGV[first_plain + i - 1]
       if entries[i] == claim then
         size = size + 1
         held[size] = job_id
-        if keys then
-          leave_keys(job_id, keys[i], tagged)
+        if gates and gates[i] ~= '' then
+          need_rich().leave_slot(gates[i], job_id)
+        end
+        if tags then
+          note_tags(tagged, job_id, tags[i])
         end
       elseif split_claim(entries[i]) == claim then -- someone acted on it, which left a timeline
         need_rich().complete(job_id)
@@ -67,7 +68,7 @@ local function complete_plain()
   variadic('HDEL', base .. 'running', held)
   note_completions(held)
   variadic('HDEL', base .. 'jobs', held)
-  if keys then
+  if tags then
     for tag, ids in pairs(tagged) do
       call('ZREM', base .. 'tag:' .. tag, unpack(ids))
     end

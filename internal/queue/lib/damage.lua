@@ -1,6 +1,11 @@
 -- Tells a record that scripts can work with from a damaged one, and saves what it can of the latter.
-local FIELDS = go.RecordShape
-local NEEDS = go.Needs -- for each state, the field that a job in it must have
+local FIELDS, NEEDS -- the shape of a record; for each state, the field that a job in it must have
+
+-- These tables cost as much to make as several commands, and many calls read no record.
+local function make_tables()
+  FIELDS = go.RecordShape
+  NEEDS = go.Needs
+end
 
 local type_of, each_field = type, pairs -- fits runs for every job that is read
 
@@ -27,6 +32,9 @@ local function is_name(text)
 end
 
 local function is_whole(job)
+  if not FIELDS then
+    make_tables()
+  end
   return fits(job, FIELDS) and is_name(job.k) and is_name(job.q)
     and (not job.s or job[NEEDS[job.s] or ''])
     and (not job.once or job.onceFor) and (not job.parent or #job.parent >= go.IDLength)
@@ -34,6 +42,7 @@ end
 
 -- Picks out the fields that still read, so that the job's slot, keys and parent are not left waiting for it.
 local function salvage(id, text)
+  make_tables()
   local job, flat = {}, string.gsub(string.sub(text, 2), '%b{}', '')
   for name, shape in pairs(FIELDS) do
     local key = '"' .. name .. '":'

@@ -45,8 +45,8 @@ local function take_slot(job)
 end
 
 -- A job that gets a slot joins the back of its queue, so that a long line cannot hold up other keys.
-local function unblock(id, lane, score)
-  local job = loaded[id] or is_fair(string.match(lane, '^[^\t]+')) and load_job(id)
+local function unblock(id, queue, lane, score)
+  local job = loaded[id] or is_fair(queue) and load_job(id)
   if job and not job.ended then
     job.slot, job.ready, job.hadTurn = true, now(), nil
     return move(job, go.Ready, place_of(job))
@@ -59,6 +59,13 @@ local function close_gate(gate)
   call('ZREM', base .. 'gates', gate)
 end
 
+-- Returns a lane's queue and kind. Matching them for each job would cost as much as a command.
+local lane_parts = {}
+local function parts_of(lane)
+  lane_parts[lane] = lane_parts[lane] or { string.match(lane, '^([^\t]+)\t([^\t]+)') }
+  return lane_parts[lane][1], lane_parts[lane][2]
+end
+
 local openings = go.Slice
 local function open_limit(gate)
   local holders, waiters = base .. 'holders:' .. gate, base .. 'waiters:' .. gate
@@ -68,7 +75,9 @@ local function open_limit(gate)
     if not first[1] then
       return held == 0 and close_gate(gate)
     end
-    local id, lane, kind = string.match(first[1], '^([^\t]+)\t([^\t]+\t([^\t]+).*)$')
+    local cut = string.find(first[1], '\t', 1, true)
+    local id, lane = string.sub(first[1], 1, cut - 1), string.sub(first[1], cut + 1)
+    local queue, kind = parts_of(lane)
     local limit = (published_rules(kind) or rules_of(load_job(id) or { k = kind })).limit or math.huge
     if held >= limit or openings == 0 then
       call('ZADD', waiters, first[2], first[1])
@@ -80,7 +89,7 @@ local function open_limit(gate)
       move(job, go.Ready, place_of(job))
     else
       held = held + 1
-      unblock(id, lane, tonumber(first[2]))
+      unblock(id, queue, lane, tonumber(first[2]))
       call('SADD', holders, id)
     end
   until held >= limit
