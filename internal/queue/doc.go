@@ -17,12 +17,20 @@
 //	gates, gates:due      zset    limit and rate keys in use, and when to look at one again
 //	holders:G, waiters:G, starts:G  a gate's slots, its line, and its recent starts
 //	versions              zset    stored kind → until when a live worker knows that version
-//	unique, once:K        hash, string  uniqueness and idempotency keys → ID
+//	unique, once:K        hash, string  unique, debounce and idempotency keys → ID
 //	pins, pins:due, void:T  which partition may hold an idempotency key: see pin.go
 //	completions, completions:TIME  zset, set  the IDs of jobs that completed lately and were not kept
 //	disposable            zset    "ID bytes" of the completed jobs that may go early, by age
 //	doomed                zset    "ID.generation" of the parents whose descendants are being cancelled
-//	tag:T                 zset    the IDs with a tag
+//	tag:T                 zset    the IDs with a tag, or of a tenant: see [job.TenantMark]
+//	tenants:paused, walks  set, hash  paused tenants, and how far a change has gone through a tenant's jobs
+//	fair                  zset    the queues in which tenants take turns, by when one last did
+//	turns:L, clock:L      zset, hash  in a queue or at a gate, each tenant's last turn, and the turn it has reached
+//	promises              zset    in the first partition, the slots that loops have been asked for: see promise.go
+//	deadlines             zset    the ID of a waiting job → when to wake it: see lib/waits.lua
+//	erased                zset    marks: deleted jobs' IDs, and the digests of tags that are being erased
+//	erased:places, erased:places:current  zset, hash  the places to clear of what is marked, and the one under way
+//	deleted               stream  the jobs with saved progress that were deleted in the last day, for their SQL rows
 //	outbox:P, outboxes, inbox  follow-ups for partition P, and how far each source was applied here
 //	receipts              set     jobs created from a SQL outbox that may still offer them again
 //	admitted, twins, twins:due  the IDs that came from one lately, and the twin of each that was a duplicate
