@@ -26,6 +26,7 @@ type Member struct {
 	Name     string `json:"name"`
 	Part     int    `json:"part"`
 	Required bool   `json:"required,omitzero"`
+	Quoted   bool   `json:"quoted,omitzero"` // its JSON is written inside a text
 }
 
 const (
@@ -68,7 +69,7 @@ func (o *Outline) add(s *shape, indexes map[*shape]int) int {
 	case structPart:
 		part.Null = part.Null || inner.fields == nil // there is nothing to say
 		for _, f := range inner.fields {
-			part.Members = append(part.Members, Member{f.name, o.add(f.asWritten(), indexes), f.required()})
+			part.Members = append(part.Members, Member{f.name, o.add(f.shape, indexes), f.required(), f.quoted && isScalar(f.shape.pointee().typ)})
 		}
 	case listPart, mapPart:
 		part.Element = o.add(inner.elem, indexes)
@@ -93,17 +94,6 @@ func (s *shape) partType() string {
 		return listPart
 	}
 	return s.typ.Kind().String()
-}
-
-// asWritten returns the shape of a field's JSON, which the option "string" makes text.
-func (f *field) asWritten() *shape {
-	if !f.quoted || !isScalar(f.shape.pointee().typ) {
-		return f.shape
-	}
-	if f.shape.canBeNull() {
-		return examine(reflect.TypeFor[*string]()).root
-	}
-	return examine(reflect.TypeFor[string]()).root
 }
 
 // Check refuses JSON that has a field which the type lacks, lacks one that it requires, or holds a value of
@@ -156,7 +146,7 @@ func (o Outline) checkMembers(members []Member, object *node) error {
 		if i < 0 {
 			return within(child.name, errors.New("there is no such field"))
 		}
-		if err := o.check(members[i].Part, child); err != nil {
+		if err := o.checkMember(members[i], child); err != nil {
 			return within(child.name, err)
 		}
 	}
@@ -166,6 +156,21 @@ func (o Outline) checkMembers(members []Member, object *node) error {
 		}
 	}
 	return nil
+}
+
+func (o Outline) checkMember(m Member, n *node) error {
+	if !m.Quoted || n.text == "null" {
+		return o.check(m.Part, n)
+	}
+	var inside string
+	if json.Unmarshal(n.appendTo(nil), &inside) != nil || inside != strings.TrimSpace(inside) {
+		return fmt.Errorf("it holds %s, and must be a text with a %s in it", n.sort(), o.part(m.Part).Type)
+	}
+	tree, err := parse(inside)
+	if err != nil {
+		return fmt.Errorf("it holds text that cannot be read as %s", o.part(m.Part).Type)
+	}
+	return o.check(m.Part, tree)
 }
 
 // Example returns JSON with a zero value in every field, for a person to fill in.
@@ -187,7 +192,11 @@ func (o Outline) example(index int, spelled map[int]bool) string {
 	spelled[index] = true
 	members := make([]string, len(part.Members))
 	for i, m := range part.Members {
-		members[i] = string(EncodeOwn(m.Name)) + ":" + o.example(m.Part, spelled)
+		value := o.example(m.Part, spelled)
+		if m.Quoted {
+			value = string(EncodeOwn(value))
+		}
+		members[i] = string(EncodeOwn(m.Name)) + ":" + value
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
