@@ -26,6 +26,7 @@ func outboxTests[Tx any]() []test[Tx] {
 		{"IDLeadsToItsJobOrItsTwin", (*f).idIsFollowed},
 		{"WorkerWhoseRelayFailsIsNotHealthy", (*f).relayHealth},
 		{"RelayKeepsKeysAndSchedules", (*f).relayKeepsRules},
+		{"RelayDebouncesInOrder", (*f).relayDebounces},
 		{"RelayMovesManyAndLargeJobsOfItsOwnPrefix", (*f).relayBulk},
 		{"WorkersRelayPastAnOpenTransaction", (*f).relayService},
 	}
