@@ -11,6 +11,7 @@ type check struct {
 	changed func(*change)          // after a call to Redis has written to a job
 	started func(*run)             // as a handler starts
 	unit    func(x *run, unit int) // as a unit starts
+	cancels func(*job) bool        // whether the feature has a reason of its own to cancel a job
 
 	// These run once each, in this order, without the lock.
 	calmed  func() // the faults have stopped

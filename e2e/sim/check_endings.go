@@ -19,6 +19,7 @@ func checkEndings(r *round) check {
 				r.require(runsOnce, ran, j, "completed, and not by a run that succeeded")
 			case worker.Cancelled:
 				wanted := ch.was.request == "cancel" || ch.was.request == "delete" || slices.ContainsFunc(ch.actions, r.isOrder)
+				wanted = wanted || slices.ContainsFunc(r.checks, func(c check) bool { return c.cancels != nil && c.cancels(j) })
 				r.require(runsOnce, wanted || j.lostAncestor() != nil || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that (its parent is %s)", j.parent)
 			}
 		},

@@ -22,6 +22,7 @@ func features(r *round) []feature {
 	return []feature{
 		plainJobs(r), loops(r), handWrittenLoops(r), changingLists(r), exports(r), families(r), finalisers(r),
 		concurrencyLimits(r), rateLimits(r), uniqueJobs(r), idempotencyKeys(r), versions(r), schedules(r),
+		signalsAndSleeps(r), joinsWithDeadlines(r), debouncedJobs(r),
 		tenants(r),
 	}
 }

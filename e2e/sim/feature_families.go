@@ -76,17 +76,19 @@ func (x *run) child(unit int) worker.Child {
 	return kind.Child(a, options...)
 }
 
+func (x *run) describeChild(ctx context.Context, unit int) (worker.Child, error) {
+	if err := x.work(ctx, unit); err != nil {
+		return worker.Child{}, err
+	}
+	return x.child(unit), nil
+}
+
 func fanOut(ctx context.Context, x *run) error {
 	options := []iteration.Option{iteration.MaxOutstanding(x.args.maxOutstanding())}
 	if x.args.maxOutstanding() == 0 {
 		options = x.loopOptions() // which may be parallel, and so cannot have that
 	}
-	joined, err := iteration.FanOut(ctx, x.raw, loopName, numbers(1, x.args.Units), func(ctx context.Context, unit int) (worker.Child, error) {
-		if err := x.work(ctx, unit); err != nil {
-			return worker.Child{}, err
-		}
-		return x.child(unit), nil
-	}, options...)
+	joined, err := iteration.FanOut(ctx, x.raw, loopName, numbers(1, x.args.Units), x.describeChild, options...)
 	if err == nil {
 		x.locked(func() { x.verifyJoin(joined) })
 	}

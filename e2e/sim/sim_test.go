@@ -54,6 +54,18 @@ func TestSimulationCatchesAFaultThatIsPutBack(t *testing.T) {
 			edits: map[string]string{`and job\.ownPause then`: `and false then`},
 			want:  []rule{actsAsOne}, says: "paused on its own",
 		},
+		"a signal does not wake its job": {
+			edits: map[string]string{`if awaits_it\(job\) then`: `if false then`},
+			want:  []rule{runsOnce}, says: "a signal that it has accepted",
+		},
+		"a join meets its deadline early": {
+			edits: map[string]string{`wait\.due <= now\(\)`: `(not wait.outline and not wait.sleeps or wait.due <= now())`},
+			want:  []rule{limits}, says: "met deadline",
+		},
+		"a debounced job does not wait for its twin": {
+			edits: map[string]string{`job\.follows = twin and twin\.id`: `job.follows = nil`},
+			want:  []rule{limits}, says: "started before",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
