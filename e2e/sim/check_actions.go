@@ -68,6 +68,7 @@ func (j *job) remember(ch *change, orders map[string]*order) {
 			j.due = time.Time{}
 		}
 		j.pausedAlone = o.action == admin.Pause
+		j.mayBeErased = j.mayBeErased || o.action == admin.Delete
 		j.steered = j.steered || slices.Contains([]admin.Action{admin.Resume, admin.Restart, admin.Retry, admin.Skip}, o.action)
 		j.detached = j.detached || ch.was.exists && !ch.was.live() && j.live() && (ch.was.State != worker.Dead || j.lostAncestor() != nil)
 	}

@@ -20,7 +20,7 @@ func checkEndings(r *round) check {
 			case worker.Cancelled:
 				wanted := ch.was.request == "cancel" || ch.was.request == "delete" || slices.ContainsFunc(ch.actions, r.isOrder)
 				wanted = wanted || slices.ContainsFunc(r.checks, func(c check) bool { return c.cancels != nil && c.cancels(j) })
-				r.require(runsOnce, wanted || j.lostAncestor() != nil || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that (its parent is %s)", j.parent)
+				r.require(runsOnce, wanted || j.lostAncestor() != nil || r.isErased(j) || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that (its parent is %s)", j.parent)
 			}
 		},
 		ended: func() {

@@ -21,6 +21,11 @@ func (j *job) inLine(match func(*job) bool) bool {
 	return j != nil && (match(j) || j.parent.inLine(match))
 }
 
+// isErased reports whether a deletion may reach the job: its own, an ancestor's, or that of the job that it finalises.
+func (m *model) isErased(j *job) bool {
+	return j != nil && (j.mayBeErased || m.isErased(j.parent) || m.isErased(m.byID[j.payload.ID]))
+}
+
 // checkFamilies requires that a pause, a resume and a cancel reach the descendants that they should, and no others.
 func checkFamilies(r *round) check {
 	return check{

@@ -24,6 +24,7 @@ func features(r *round) []feature {
 		concurrencyLimits(r), rateLimits(r), uniqueJobs(r), idempotencyKeys(r), versions(r), schedules(r),
 		signalsAndSleeps(r), joinsWithDeadlines(r), debouncedJobs(r),
 		tenants(r),
+		erasures(r),
 	}
 }
 

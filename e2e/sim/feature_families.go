@@ -123,7 +123,9 @@ func (x *run) verifyJoin(got progress.Joined) {
 	started := int64(len(children)) + dropped
 	want := progress.Joined{Started: min(max(got.Started, started), started+skipped), Completed: endings[worker.Completed], Dead: endings[worker.Dead]}
 	want.Cancelled = want.Started - want.Completed - want.Dead
-	x.require(exactlyOnce, got == want, x.job, "joined %+v, and not %+v, of %s", got, want, children)
+	// A child that is deleted before its parent has heard how it ended counts as cancelled.
+	erased := slices.ContainsFunc(children, x.isErased) && got.Started == want.Started && got.Completed <= want.Completed && got.Dead <= want.Dead
+	x.require(exactlyOnce, got == want || erased, x.job, "joined %+v, and not %+v, of %s", got, want, children)
 	x.require(exact, got.Completed+got.Dead+got.Cancelled == got.Started, x.job, "joined %+v, which does not add up", got)
 }
 

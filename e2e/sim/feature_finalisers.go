@@ -40,6 +40,10 @@ func finalisers(r *round) feature {
 					return
 				}
 				const text = "ended as %v, and had finalisers for %v"
+				if r.isErased(j) { // which starts no finaliser
+					r.require(exactlyOnce, len(told[j.id]) <= len(j.endings), j, text, j.endings, told[j.id])
+					return
+				}
 				r.require(runsOnce, len(told[j.id]) >= len(j.endings), j, text, j.endings, told[j.id])
 				r.require(exactlyOnce, slices.Equal(told[j.id], j.endings), j, text, j.endings, told[j.id])
 			})

@@ -111,7 +111,10 @@ func (r *round) act(action admin.Action, j *job) {
 		return
 	}
 	o, ctx := r.newOrder(action)
-	r.locked(func() { j.mayBePaused = j.mayBePaused || action == admin.Pause })
+	r.locked(func() {
+		j.mayBePaused = j.mayBePaused || action == admin.Pause
+		j.mayBeErased = j.mayBeErased || action == admin.Delete
+	})
 	err := admin.New(r.operator.client).Act(ctx, action, j.id)
 	r.locked(func() { r.note(j, "%s, to %s it, returns %v", o.name, action, err) })
 }
