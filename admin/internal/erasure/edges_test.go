@@ -233,3 +233,14 @@ func TestAnErasureTakesExactlyOneSubject(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErasureFindsAJobThatAFailedScriptLeftUnlisted(t *testing.T) {
+	s := newSite(t, false, sqldb.SQLite)
+	s.enqueue(dies, leaver)
+	index := bridge.Store(s.client).Partitions[0].Key("tag:tenant\t" + leaver)
+	if must.Get(s.rdb.Del(t.Context(), index).Result()) != 1 {
+		t.Fatal("the job was not listed")
+	}
+	must.Get(s.eraseLeaver())
+	must.OK(t, s.expectNowhere(leaver))
+}

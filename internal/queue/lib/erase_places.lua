@@ -45,10 +45,14 @@ function CLEAR.parent(id, _, since)
   return job and clear_children_of(job, { items = true, outcomes = true }, since)
 end
 
+-- It also lists again a job that a failed script has left with no entry under its tag, so that the erasure finds it.
 function CLEAR.parents(_, cursor, since)
   return scan_page('HSCAN', base .. 'jobs', cursor, function(id, record)
-    local job = string.find(record, '"stored":true', 1, true) and load_job(id)
-    return job and clear_children_of(job, { items = true }, since)
+    local job = (string.find(record, '"stored":true', 1, true) or string.find(record, '"tags":', 1, true)) and load_job(id)
+    if job and is_erased(job) then
+      list_tags(job)
+    end
+    return job and job.stored and clear_children_of(job, { items = true }, since)
   end)
 end
 
