@@ -266,3 +266,17 @@ func TestIdleTenantsLeaveNothingBehind(t *testing.T) {
 		}
 	})
 }
+
+func TestTenantsJobThatWasThrottledIsClaimedBesideAnotherLane(t *testing.T) {
+	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+		rated, other := worker.Define[task]("rated", byCompany, worker.RatePer(1, time.Minute)), worker.Define[task]("other", byCompany)
+		var ran starts
+		ran.of(env, rated, other)
+		enqueueMany(t, env.Client, rated, tasksOf("a", 2))
+		enqueue(t, env.Client, other, task{Company: "b"}, worker.After(time.Minute))
+		env.Drain()
+		env.Advance(2 * time.Minute)
+		env.Drain()
+		ran.wantShare(t, "a", 2, 2)
+	})
+}
