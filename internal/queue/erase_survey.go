@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 
 	"github.com/baton/baton/internal/script"
 )
@@ -45,10 +46,8 @@ func (p *Partition) AllLeftovers(ctx context.Context) (now, again []string, err 
 
 func (p *Partition) members(ctx context.Context, sortedSet string) (members []string, _ error) {
 	scan := p.Redis.ZScan(ctx, p.Key(sortedSet), 0, "", script.Slice).Iterator()
-	for isMember := true; scan.Next(ctx); isMember = !isMember { // each is followed by its score
-		if isMember {
-			members = append(members, scan.Val())
-		}
+	for pair := range slices.Chunk(slices.Collect(scan.Vals(ctx)), 2) { // a member and its score
+		members = append(members, pair[0])
 	}
 	return members, scan.Err()
 }
