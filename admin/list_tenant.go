@@ -34,7 +34,7 @@ func (m *matcher) findShortcut(ctx context.Context) (shortcut, error) {
 	if f.Tag != "" || f.State == "" {
 		return shortcut{tag: jobs.Tag}, nil
 	}
-	totals, err := tagged.Totals(ctx, m.store)
+	totals, err := m.store.Totals(ctx)
 	inState := totals[job.State(f.State)]
 	return shortcut{tag: jobs.Tag, byState: inState < size, whole: inState <= tagged.MaxIDs}, err
 }

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -72,6 +73,42 @@ func (s *Store) Census(ctx context.Context, horizon time.Duration) (c Census, er
 	return c, nil
 }
 
+// Totals counts the jobs in each state. Unlike a census, it reads no job.
+func (s *Store) Totals(ctx context.Context) (map[job.State]int64, error) {
+	parts, err := gather(ctx, s, func(p *Partition) ([]map[job.State]int64, error) {
+		totals, err := p.totals(ctx)
+		return []map[job.State]int64{totals}, err
+	})
+	totals := map[job.State]int64{}
+	for _, part := range parts {
+		for state, n := range part {
+			totals[state] += n
+		}
+	}
+	return totals, err
+}
+
+func (p *Partition) totals(ctx context.Context) (map[job.State]int64, error) {
+	indexes, err := p.indexes(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	running, err := p.Redis.HLen(ctx, p.Key("running")).Result()
+	if err != nil {
+		return nil, err
+	}
+	totals := map[job.State]int64{job.Running: running}
+	sizes, err := p.sizes(ctx, indexes)
+	for i, size := range sizes {
+		totals[indexes[i].state] += size.Val()
+	}
+	return totals, err
+}
+
+func (p *Partition) sizes(ctx context.Context, indexes []index) ([]*redis.IntCmd, error) {
+	return script.Pipelined(ctx, p.Redis, indexes, func(pipe redis.Pipeliner, x index) *redis.IntCmd { return pipe.ZCard(ctx, x.key) })
+}
+
 // count returns a LaneCount for each index, and more for each fact about it.
 func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCount, error) {
 	now, err := p.Now(ctx)
@@ -82,7 +119,7 @@ func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCou
 	if err != nil {
 		return nil, err
 	}
-	sizes, err := script.Pipelined(ctx, p.Redis, indexes, func(pipe redis.Pipeliner, x index) *redis.IntCmd { return pipe.ZCard(ctx, x.key) })
+	sizes, err := p.sizes(ctx, indexes)
 	if err != nil {
 		return nil, err
 	}
@@ -116,12 +153,12 @@ func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCou
 // waits looks at the first job of each band, since a low priority can hide the oldest job far back.
 func (p *Partition) waits(ctx context.Context, ready []index, now time.Time) (waits []LaneCount, err error) {
 	for len(ready) > 0 {
-		for _, x := range ready {
-			since, err := p.firstArrival(ctx, x)
-			if err != nil {
-				return nil, err
-			}
-			waits = append(waits, LaneCount{LaneName: x.LaneName, Oldest: now.Sub(since.Time())})
+		arrivals, err := p.firstArrivals(ctx, ready)
+		if err != nil {
+			return nil, err
+		}
+		for i, x := range ready {
+			waits = append(waits, LaneCount{LaneName: x.LaneName, Oldest: now.Sub(arrivals[i].Time())})
 		}
 		nexts, err := script.Pipelined(ctx, p.Redis, ready, func(pipe redis.Pipeliner, x index) *redis.ZSliceCmd {
 			return pipe.ZRangeByScoreWithScores(ctx, x.key, &redis.ZRangeBy{Min: strconv.FormatInt(int64(x.band()+rankBand), 10), Max: "+inf", Count: 1})
@@ -143,20 +180,37 @@ func (p *Partition) waits(ctx context.Context, ready []index, now time.Time) (wa
 
 func (x index) band() float64 { return math.Floor(x.head/rankBand) * rankBand }
 
-// firstArrival returns when the job at an index's head became ready. Where tenants take turns that may be a newcomer,
-// so it takes the earliest of the next hundred.
-func (p *Partition) firstArrival(ctx context.Context, x index) (job.Millis, error) {
-	first := job.Millis(x.head - x.band())
-	if first < firstTurn {
-		return first, nil
+// arrivalSample is about how many jobs firstArrivals reads, however many lanes there are.
+const arrivalSample = 300
+
+// firstArrivals returns when the job at each index's head became ready. Where tenants take turns that may be a
+// newcomer, so it takes the earliest of the next few.
+func (p *Partition) firstArrivals(ctx context.Context, ready []index) ([]job.Millis, error) {
+	arrivals := make([]job.Millis, len(ready))
+	var fair []int
+	for i, x := range ready {
+		arrivals[i] = job.Millis(x.head - x.band())
+		if arrivals[i] >= firstTurn {
+			fair = append(fair, i)
+		}
 	}
-	ids, err := p.Redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: x.key, ByScore: true, Start: int64(x.head), Stop: "+inf", Count: 100}).Result()
+	heads, err := script.Pipelined(ctx, p.Redis, fair, func(pipe redis.Pipeliner, i int) *redis.StringSliceCmd {
+		count := int64(min(max(arrivalSample/len(fair), 2), 100))
+		return pipe.ZRangeArgs(ctx, redis.ZRangeArgs{Key: ready[i].key, ByScore: true, Start: int64(ready[i].head), Stop: "+inf", Count: count})
+	})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	jobs, err := p.Jobs(ctx, ids, false)
+	indexOf := map[string]int{}
+	for n, head := range heads {
+		for _, id := range head.Val() {
+			indexOf[id] = fair[n]
+		}
+	}
+	jobs, err := p.manyJobs(ctx, slices.Collect(maps.Keys(indexOf)), false)
 	for _, j := range jobs {
-		first = min(first, readySince(j.ID, j.ReadySince))
+		i := indexOf[j.ID]
+		arrivals[i] = min(arrivals[i], readySince(j.ID, j.ReadySince))
 	}
-	return first, err
+	return arrivals, err
 }

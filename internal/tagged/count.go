@@ -22,7 +22,7 @@ func (s Set) Count(ctx context.Context) (size int64, _ map[job.State]Bounds, err
 	if err != nil || size <= MaxRecords {
 		return size, newest, err
 	}
-	totals, err := Totals(ctx, s.Store)
+	totals, err := s.Store.Totals(ctx)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -69,16 +69,4 @@ func tighten(counts map[job.State]Bounds, size int64) map[job.State]Bounds {
 		counts[state] = Bounds{within(size - (sum.Most - b.Most)), within(size - (sum.Least - b.Least))}
 	}
 	return counts
-}
-
-// Totals counts all the jobs in each state, whatever their tags.
-func Totals(ctx context.Context, store *queue.Store) (map[job.State]int64, error) {
-	census, err := store.Census(ctx, 0)
-	totals := map[job.State]int64{}
-	for _, lane := range census.Lanes {
-		for state, n := range lane.Jobs {
-			totals[state] += n
-		}
-	}
-	return totals, err
 }
