@@ -23,6 +23,8 @@ type loopWatch struct {
 	next    map[string]int64 // unit, by job
 	resumes int
 	short   int // jobs that have run
+
+	shortOrder starts
 }
 
 func watchLoops(t *testing.T) *loopWatch {
@@ -37,7 +39,10 @@ func (w *loopWatch) with(change func()) {
 
 func (w *loopWatch) handle(ctx context.Context, job *taskJob) error {
 	if job.Args.Text != "long" {
-		w.with(func() { w.short++ })
+		w.with(func() {
+			w.short++
+			w.shortOrder = append(w.shortOrder, job.Args)
+		})
 		return nil
 	}
 	if job.Attempt > 1 {
@@ -127,6 +132,7 @@ func TestSlotThatWasTakenBackServesItsTenantsShortJobs(t *testing.T) {
 	enqueueMany(t, c, kind, tasksOf("b", 600))
 	w.await("the short jobs have run", func() bool { return w.short == 600 })
 	w.with(func() {
+		w.shortOrder.wantOwnOrder(t)
 		if len(w.next) > 1 {
 			t.Errorf("%d loops were begun, and the first had not finished", len(w.next))
 		}

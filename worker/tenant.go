@@ -10,7 +10,7 @@ import (
 	"github.com/baton/baton/internal/job"
 )
 
-// Tenant names the argument that says whose job it is: a text or a number, which must not be empty or zero.
+// Tenant names the argument that says whose job it is: a text or a whole number, which must not be empty or zero.
 // Tenants take turns within a queue and a priority, and the kind's loops give way as under [GivesWay].
 // Finalisers, and children whose kinds name no tenant, have the job's.
 func Tenant(field string) KindOption {

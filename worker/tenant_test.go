@@ -178,6 +178,7 @@ func TestJobWithNoClearTenantIsRefused(t *testing.T) {
 		"is empty or zero":   errorOf(kind.Enqueue(t.Context(), env.Client, task{})),
 		"control character":  errorOf(kind.Enqueue(t.Context(), env.Client, task{Company: "a\nb"})),
 		"a text or a number": errorOf(list.Enqueue(t.Context(), env.Client, struct{ Of []string }{[]string{"a"}})),
+		"as a whole one":     errorOf(worker.Define[struct{ Of float64 }]("real", worker.Tenant("Of")).Enqueue(t.Context(), env.Client, struct{ Of float64 }{1.5})),
 		"from 1 to 100":      errorOf(kind.Enqueue(t.Context(), env.Client, task{Company: "a"}, worker.Weight(0))),
 		"has no tenant":      errorOf(plain.Enqueue(t.Context(), env.Client, task{}, worker.Weight(2))),
 	} {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
 
@@ -16,6 +17,9 @@ const (
 	// this long has found no slot anywhere.
 	lookInterval  = 250 * time.Millisecond
 	lookPerWorker = 10 * time.Millisecond
+
+	// promisePatience is how long a waiter relies on one loop. After that, any other may be asked too.
+	promisePatience = time.Second
 
 	// resumeFactor is how many times the cost of its resume a loop runs at least.
 	resumeFactor = 5
@@ -69,13 +73,12 @@ func (c *claim) canGiveWay() bool {
 		in.since(c.started) >= max(in.config.LeastRun, resumeFactor*cost)
 }
 
-// waiters returns the loan that each waiting job would get, the longest wait first. It leaves out a partition that
-// does not answer.
+// waiters returns the loan that each waiting job would get. It leaves out a partition that does not answer.
 func (in *instance) waiters(ctx context.Context, loops []*claim) []*loan {
 	lowest := slices.MinFunc(loops, func(a, b *claim) int { return cmp.Compare(a.run.Job.Priority, b.run.Job.Priority) })
 	contest := queue.Contest{
 		Kinds: in.engine.kinds(), Queues: in.info.Queues, Lowest: lowest.run.Job.Priority,
-		Most: len(loops) + int(in.sessions[0].fleetSize.Load())*2, Waited: min(lookInterval, in.config.beat()),
+		Most: len(loops) + int(in.sessions[0].fleetSize.Load())*2,
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*slowExchange)
 	defer cancel()
@@ -92,21 +95,40 @@ func (in *instance) waiters(ctx context.Context, loops []*claim) []*loan {
 		})
 	}
 	looks.Wait()
-	waiters := slices.Concat(found...)
-	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(a.next.Since, b.next.Since) })
-	return waiters
+	return inOrder(slices.Concat(found...), min(lookInterval, in.config.beat()))
+}
+
+// inOrder keeps each tenant's jobs in their own order, and leaves out a tenant that has only just begun to wait. A
+// tenant has waited as long as its first job, so one whose loop has just given way goes last.
+func inOrder(waiters []*loan, leastWait time.Duration) []*loan {
+	type lane struct {
+		party
+		session *session
+		index   string
+	}
+	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(a.next.Score, b.next.Score) })
+	waited, first := map[party]job.Millis{}, map[lane]int64{}
+	for _, w := range slices.Backward(waiters) {
+		waited[w.party()], first[lane{w.party(), w.session, w.next.Index}] = w.next.Waited, w.next.Score
+	}
+	for _, w := range waiters { // whichever loop stops first, its slot goes to the first job
+		w.next.Score = first[lane{w.party(), w.session, w.next.Index}]
+	}
+	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(waited[b.party()], waited[a.party()]) })
+	return slices.DeleteFunc(waiters, func(w *loan) bool { return waited[w.party()].Duration() < leastWait })
 }
 
 // keepPromises renews those whose loops have yet to reach a boundary, and takes back those whose jobs no longer wait.
 func (in *instance) keepPromises(ctx context.Context, asked []*claim, waiters []*loan, life time.Duration) error {
 	var open []queue.Promise
 	for _, c := range asked {
-		promise := c.promised.Load().promise
-		if slices.ContainsFunc(waiters, func(w *loan) bool { return w.promise.Waiter == promise.Waiter }) {
-			open = append(open, promise)
-		} else {
+		promised := c.promised.Load()
+		switch {
+		case !slices.ContainsFunc(waiters, func(w *loan) bool { return w.promise.Waiter == promised.promise.Waiter }):
 			c.run.Stop.AskWay(false)
 			c.promised.Store(nil)
+		case !promised.overdue():
+			open = append(open, promised.promise)
 		}
 	}
 	if len(open) == 0 {
@@ -146,6 +168,7 @@ func (in *instance) promise(ctx context.Context, waiters []*loan, loops []*claim
 		return err
 	}
 	for _, m := range moves {
+		waiters[m.waiter].asked = in.clock.Now()
 		loops[m.loop].promised.Store(waiters[m.waiter])
 		loops[m.loop].run.Stop.AskWay(true)
 	}
@@ -158,7 +181,7 @@ func (in *instance) countHoldings(info *queue.WorkerInfo) {
 	info.Promises, info.Holdings = int(in.promises.Load()), queue.Holdings{}
 	byTenant := map[string]int{}
 	for _, c := range in.claims() {
-		if promised := c.promised.Load(); promised != nil {
+		if promised := c.promised.Load(); promised != nil && !promised.overdue() {
 			info.Holdings[promised.promise.To]++
 		} else {
 			byTenant[c.run.Job.Tenant]++

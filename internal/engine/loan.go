@@ -13,11 +13,14 @@ type loan struct {
 	session *session
 	next    queue.Contender
 	promise queue.Promise
+	asked   time.Time
 	lasts   time.Duration
 
 	until time.Time // is set when the loop stops
 	lent  time.Time // to its session, the last time
 }
+
+func (l *loan) overdue() bool { return l.session.instance.since(l.asked) > promisePatience }
 
 // passSlot returns the loan that the claim's slot goes on to, if it does.
 func (c *claim) passSlot() *loan {

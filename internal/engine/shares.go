@@ -25,7 +25,19 @@ func (waiter party) mayDisplace(loop party) bool {
 func (waiter party) displaces(loop party, held queue.Holdings) bool {
 	has, loopHas := held[waiter.holder], held[loop.holder]
 	return waiter.mayDisplace(loop) &&
-		(waiter.priority > loop.priority || has <= 0 || loopHas > 1 && loopHas*waiter.weight > (has+1)*loop.weight)
+		(waiter.priority > loop.priority || has <= 0 && aboveEvenShare(loopHas, held) ||
+			loopHas > 1 && loopHas*waiter.weight > (has+1)*loop.weight)
+}
+
+// aboveEvenShare reports whether so many slots are more than each would have, with one more tenant.
+func aboveEvenShare(slots int, held queue.Holdings) bool {
+	tenants, total := 1, 0
+	for _, n := range held {
+		if n > 0 {
+			tenants, total = tenants+1, total+n
+		}
+	}
+	return slots*tenants > total
 }
 
 // compareNeed puts first the party that has the best right to a slot.

@@ -72,13 +72,14 @@ type Meta struct {
 	Logged        bool   `json:"logged,omitzero"`
 	Damaged       bool   `json:"damaged,omitzero"` // these are the fields that could be saved
 	HasResult     bool   `json:"result,omitzero"`
-	Front         bool   `json:"front,omitzero"`   // it was handed back, so it goes before others of its priority
-	HadTurn       bool   `json:"hadTurn,omitzero"` // it was sent back unstarted, so it takes no new turn
-	Held          bool   `json:"held,omitzero"`    // it is paused because its tenant is
-	Left          string `json:"left,omitzero"`    // the claim under which it was still running when its worker exited
-	Follows       string `json:"follows,omitzero"` // the twin that must stop first or, if it is debounced, end
-	Latest        Millis `json:"latest,omitzero"`  // the last time to which enqueues may put off its start
-	Shared        bool   `json:"shared,omitzero"`  // a debounced child that also stands for an enqueue from outside its family
+	Front         bool   `json:"front,omitzero"`     // it was handed back, so it goes before others of its priority
+	HadTurn       bool   `json:"hadTurn,omitzero"`   // it does not wait behind its tenant's backlog
+	Displaced     bool   `json:"displaced,omitzero"` // it gave its slot away, so its rate does not count its resume
+	Held          bool   `json:"held,omitzero"`      // it is paused because its tenant is
+	Left          string `json:"left,omitzero"`      // the claim under which it was still running when its worker exited
+	Follows       string `json:"follows,omitzero"`   // the twin that must stop first or, if it is debounced, end
+	Latest        Millis `json:"latest,omitzero"`    // the last time to which enqueues may put off its start
+	Shared        bool   `json:"shared,omitzero"`    // a debounced child that also stands for an enqueue from outside its family
 	Wait          *Wait  `json:"wait,omitzero"`
 	OwnPause      bool   `json:"ownPause,omitzero"`    // it stays paused when its parent resumes
 	Awaits        int    `json:"awaits,omitzero"`      // how many children may be outstanding when it carries on, or [NoChildren]

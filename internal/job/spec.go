@@ -147,7 +147,7 @@ func (t *Template) check(o EnqueueOptions) error {
 			return err
 		}
 	}
-	return errors.Join(t.meta.Check(), checkWeight(t.kind, o))
+	return errors.Join(t.meta.Check(), checkTenancy(t.kind, o))
 }
 
 // Spec makes a job from encoded arguments.

@@ -22,8 +22,13 @@ func TenantTag(tenant string) string { return TenantMark + tenant }
 // tenantOf reads the argument that the kind names as its tenant.
 func (k *Kind) tenantOf(args arguments) (tenant string, _ error) {
 	switch value := args.field(k.TenantBy).(type) {
-	case string, json.Number, nil:
+	case string, nil:
 		tenant = args.text(k.TenantBy)
+	case json.Number:
+		tenant = args.text(k.TenantBy)
+		if strings.ContainsAny(tenant, ".eE") || tenant == "-0" { // each would be another name for a tenant
+			return "", fmt.Errorf("the tenant's field %q is %s: a number must be written as a whole one", k.TenantBy, tenant)
+		}
 	default:
 		return "", fmt.Errorf("the tenant's field %q must be a text or a number, and is a %T", k.TenantBy, value)
 	}
@@ -33,8 +38,10 @@ func (k *Kind) tenantOf(args arguments) (tenant string, _ error) {
 	return tenant, CheckName("the tenant", tenant)
 }
 
-func checkWeight(k *Kind, o EnqueueOptions) error {
+func checkTenancy(k *Kind, o EnqueueOptions) error {
 	switch {
+	case k.TenantBy != "" && o.Parent != nil && slices.Contains(o.Parent.secret, k.TenantBy):
+		return fmt.Errorf("the field %q is the tenant, which pages and listings show, and is Secret in its parent", k.TenantBy)
 	case o.Weight == nil:
 		return nil
 	case *o.Weight < 1 || *o.Weight > MaxWeight:

@@ -3,8 +3,6 @@ package queue
 import (
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/script"
@@ -19,20 +17,19 @@ type Contender struct {
 	ID       string     `json:"-"`
 	Index    string     `json:"index"`
 	Score    int64      `json:"score"`
-	Queue    string     `json:"-"`
+	Queue    string     `json:"queue"`
 	Tenant   string     `json:"tenant"`
 	Weight   int        `json:"-"`
 	Priority int        `json:"priority"`
-	Since    job.Millis `json:"-"` // it has been ready
+	Waited   job.Millis `json:"-"` // since it became ready; the script gives that time
 }
 
 // A Contest says which contenders a worker wants to know of.
 type Contest struct {
 	Kinds  []*job.Kind
 	Queues []string
-	Lowest int           // priority
-	Most   int           // of one tenant
-	Waited time.Duration // at least
+	Lowest int // priority
+	Most   int // of one tenant
 }
 
 type contendersRequest struct {
@@ -53,9 +50,9 @@ func (p *Partition) Contenders(ctx context.Context, c Contest) ([]Contender, err
 	reply, err := contendersScript.Run(ctx, p.Partition, contendersRequest{listKinds(c.Kinds), c.Lowest, c.Most, c.Queues})
 	for i := range reply.Contenders {
 		contender := &reply.Contenders[i]
-		contender.Since = readySince(contender.ID, contender.Since)
+		contender.Waited = reply.Now - readySince(contender.ID, contender.Waited)
 	}
-	return slices.DeleteFunc(reply.Contenders, func(contender Contender) bool { return (reply.Now - contender.Since).Duration() < c.Waited }), err
+	return reply.Contenders, err
 }
 
 // readySince goes by the ID of a plain job, whose record has no time.

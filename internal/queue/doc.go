@@ -26,6 +26,7 @@
 //	tenants:paused, walks  set, hash  paused tenants, and how far a change has gone through a tenant's jobs
 //	fair                  zset    the queues in which tenants take turns, by when one last did
 //	turns:L, clock:L      zset, hash  in a queue or at a gate, each tenant's last turn, and the turn it has reached
+//	firsts:Q              hash    each tenant's first ready job in a queue, as far as known
 //	promises              zset    in the first partition, the slots that loops have been asked for: see promise.go
 //	deadlines             zset    the ID of a waiting job → when to wake it: see lib/waits.lua
 //	erased                zset    marks: deleted jobs' IDs, and the digests of tags that are being erased

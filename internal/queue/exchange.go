@@ -65,7 +65,7 @@ type Answer struct {
 	FollowUps bool          // the exchange left some
 	NextDue   time.Duration // until something needs promoting; negative if a quick exchange did not look
 
-	ChosenScore int64 // of the job that the request chose; zero if that is not known
+	ChosenScore int64 // from which to look for the next job of the chosen tenant; zero if that is not known
 }
 
 // A Stream is one worker's exchanges with one partition. One goroutine uses it.

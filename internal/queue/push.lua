@@ -9,9 +9,10 @@ for size, run_priority, run_index, run_queue in string.gmatch(runs, '(%d+) (%S+)
   -- ZADD wants a score before each ID. The argument in that place is no longer needed, so nothing is copied.
   if call('ZSCORE', base .. 'fair', run_queue) then
 --use turns
-    local from, step, last_turn = take_turns(run_queue, queue_reached(run_queue, run_index, run_priority), nil, run_priority, 1, size)
+    local reached_turn, last_turn = queue_reached(run_queue, run_index, run_priority), tonumber((select(2, turn_range(run_priority))))
+    local start = take_turns(run_queue, run_index, turn_taker(nil, run_priority), reached_turn, size * go.TurnLength)
     for i = 1, tonumber(size) do
-      ARGV[first_arg + 2 * i - 3] = int(math.min(from + i * step, last_turn))
+      ARGV[first_arg + 2 * i - 3] = int(math.min(start + i * go.TurnLength, last_turn))
     end
   else
     local score = rank(run_priority, now())

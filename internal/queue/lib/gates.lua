@@ -13,7 +13,33 @@ local function as_waiter(job)
   return job.id .. '\t' .. ready_lane(job)
 end
 
+-- A slot that several tenants want must not lie idle while its job waits behind its own tenant's backlog.
+local function is_shared(gate)
+  return call('HEXISTS', clock_key(gate), 'shared') == 1
+end
+
+local looked_at = {}
+local function note_if_shared(waiter)
+  local asked = waiter.gate .. '\n' .. (tenant_of(waiter) or '')
+  if looked_at[asked] or not (tenant_of(waiter) or is_fair(waiter.q)) or is_shared(waiter.gate) then
+    return
+  end
+  looked_at[asked] = true
+  for _, holder in ipairs(load_jobs(call('SRANDMEMBER', base .. 'holders:' .. waiter.gate, 20))) do
+    if tenant_of(holder) ~= tenant_of(waiter) then
+      call('HSET', clock_key(waiter.gate), 'shared', 1)
+      if holder.slot and not (holder.s or holder.front or is_running(holder.id)) and not unblocked[ready_lane(holder)] then
+        holder.hadTurn = true
+        move(holder, go.Ready, place_of(holder))
+      end
+    end
+  end
+end
+
 local function wait_at(job, gate, state)
+  if state == go.Blocked then
+    note_if_shared(job)
+  end
   local score = place_of(job, gate)
   call('ZADD', base .. 'waiters:' .. gate, score, as_waiter(job))
   call('ZADD', base .. 'gates', '0', gate)
@@ -48,7 +74,7 @@ end
 local function unblock(id, queue, lane, score)
   local job = loaded[id] or is_fair(queue) and load_job(id)
   if job and not job.ended then
-    job.slot, job.ready, job.hadTurn = true, now(), nil
+    job.slot, job.ready, job.hadTurn = true, now(), not job.front and is_fair(queue) and is_shared(job.gate) or nil
     return move(job, go.Ready, place_of(job))
   end
   append(unblocked, lane, int(score - score % go.RankBand + now()), id)
@@ -122,7 +148,7 @@ end
 -- Only a claim spends the allowance, so a backlog of ready jobs cannot start as a burst.
 local function pass_rate(job, claim)
   local rules = rules_of(job)
-  if not (rules.rate and job.rate) then
+  if not (rules.rate and job.rate) or job.displaced then
     return true
   end
   local room, later = allowance(job.rate, rules)

@@ -28,7 +28,10 @@ local NEXT_STEP = {
     schedule(job, now() + outcome.delay)
   end,
   [go.EndYielded] = function(job) make_ready(job, now()) end,
-  [go.EndDisplaced] = function(job) make_ready(job, now(), true) end,
+  [go.EndDisplaced] = function(job)
+    make_ready(job, now(), true)
+    job.displaced = true
+  end,
   [go.EndWaiting] = function(job, outcome)
     if outcome.awaits == go.NoChildren then
       return suspend(job)

@@ -41,8 +41,11 @@ local function make_ready(job, since, front, had_turn)
   if follows_twin(job) then
     return await_twin(job)
   end
-  job.ready, job.front, job.hadTurn, job.due, job.awaits = since, front or nil, had_turn, nil, nil
-  if is_tenant_paused(job) then
+  if front then -- no more jobs are handed back than there are slots, but any number may be woken
+    had_turn = job.s and tenant_of(job) and true
+  end
+  job.ready, job.front, job.hadTurn, job.due, job.awaits, job.displaced = since, front or nil, had_turn, nil, nil, nil
+  if is_tenant_paused(job) or awaits_walk(job) then
     return hold(job)
   elseif job.gate and not job.slot and not goes_without_slot(job) then
     -- A script that failed to bring the job back may have left it a slot. In line as well, it would start twice.
@@ -261,7 +264,9 @@ local function purge(job, completed)
   if job.large then
     after_records(function() call('HDEL', base .. 'payloads', job.id) end)
   end
-  unlist_tags(job)
+  if job.tags then
+    after_records(function() unlist_tags(job) end) -- or a failure could hide the job from a pause or an erasure
+  end
   forget(job)
 end
 

@@ -4,6 +4,7 @@
 -- Jobs with no tenant take turns there as one tenant.
 local FAIR = base .. 'fair'
 
+-- A sorted set of each tenant's last turn, in each lane of a queue or at a gate.
 local function turns_key(line)
   return base .. 'turns:' .. line
 end
@@ -11,6 +12,11 @@ end
 -- A hash of the turn last claimed at each priority, which claims.lua writes, and of each tenant's gaps.
 local function clock_key(line)
   return base .. 'clock:' .. line
+end
+
+-- A hash of each tenant's first ready job, as far as known. It shows workers those that are far from the front.
+local function firsts_key(queue)
+  return base .. 'firsts:' .. queue
 end
 
 local fair = {} -- by queue: true once this script has renewed it, else its score or false
@@ -65,36 +71,49 @@ local function turn_taker(tenant, priority)
   return priority .. ' ' .. redis.sha1hex(tenant or '')
 end
 
--- Gives a tenant its next turns in a line that has reached a score. Returns the score before the first of them,
--- the distance between them, and the last score that there is.
-local function take_turns(line, since, tenant, priority, weight, count)
-  local taker, step, _, last = turn_taker(tenant, priority), go.TurnLength / weight, turn_range(priority)
-  local from = math.max(tonumber(call('ZSCORE', turns_key(line), taker)) or since, since)
-  call('ZADD', turns_key(line), string.format('%.3f', from + count * step), taker)
-  return from, step, tonumber(last)
+-- Returns the lanes at the front of a line, each with its first score. A job's own is among them, and any turn in
+-- it counts. A gate has one lane, with no name.
+local lanes_by_line = {}
+local function lanes_of(line, index)
+  local lanes = lanes_by_line[line]
+  if not lanes then
+    lanes = { by_index = {} }
+    local heads = index == '' and {} or call('ZRANGE', ready_heads(line), 0, 31, 'WITHSCORES')
+    for i = 1, #heads, 2 do
+      lanes[#lanes + 1] = { index = heads[i], head = tonumber(heads[i + 1]) }
+      lanes.by_index[heads[i]] = lanes[#lanes]
+    end
+    lanes_by_line[line] = lanes
+  end
+  if not lanes.by_index[index] then
+    lanes[#lanes + 1] = { index = index }
+    lanes.by_index[index] = lanes[#lanes]
+  end
+  lanes.by_index[index].head = -math.huge
+  return lanes
+end
+
+local function takers_in(lanes, taker)
+  local names = {}
+  for i, lane in ipairs(lanes) do
+    names[i] = taker .. lane.index
+  end
+  return names
+end
+
+-- Gives a taker its next turns, after any that it still waits for. One that has passed does not count, since other
+-- workers may serve its lane faster. Returns the score before the first.
+local function take_turns(line, index, taker, since, length)
+  local lanes, from = lanes_of(line, index), since
+  for i, turn in ipairs(call('ZMSCORE', turns_key(line), unpack(takers_in(lanes, taker)))) do
+    if turn and tonumber(turn) >= lanes[i].head then
+      from = math.max(from, tonumber(turn))
+    end
+  end
+  call('ZADD', turns_key(line), string.format('%.3f', from + length), taker .. index)
+  return from
 end
 
 local function forget_turns(line)
-  call('UNLINK', turns_key(line), clock_key(line))
-end
-
--- Forgets the turns that have passed, and a queue that tenants have left. Returns whether more is left.
-local function forget_passed_turns()
-  local IDLE, more = 3600 * 1000, false
-  local queues = call('ZRANDMEMBER', FAIR, 10, 'WITHSCORES')
-  for i = 1, #queues, 2 do
-    local queue, head = queues[i], call('ZRANGE', ready_heads(queues[i]), 0, 0, 'WITHSCORES')[2]
-    local passed = head and call('ZCOUNT', turns_key(queue), '-inf', '(' .. head) or 0
-    if passed > 0 then
-      call('ZREMRANGEBYRANK', turns_key(queue), 0, math.min(passed, go.Slice) - 1)
-      more = more or passed > go.Slice
-    end
-    if not head or call('HEXISTS', clock_key(queue), 'spent') == 1 then -- after two billion turns without ever being empty
-      forget_turns(queue)
-    end
-    if not head and now() - queues[i + 1] >= IDLE then
-      call('ZREM', FAIR, queue)
-    end
-  end
-  return more
+  call('UNLINK', turns_key(line), clock_key(line), firsts_key(line))
 end

@@ -8,13 +8,13 @@ local function follow_tenant(job)
   elseif claim ~= '' then
     return stop == '' and ask_to_stop(job.id, claim, go.Hold)
   elseif line_of_waiter(job) then
-    call('ZREM', turns_key(line_of_waiter(job)), turn_taker(tenant_of(job), job.p or 0))
+    forget_own_turns(job, line_of_waiter(job))
     hold(job)
   end
 end
 
-local function close_gap(job, line)
-  if line_of_waiter(job) ~= line or job.front or is_running(job.id) then
+local function close_gap(job, line, priority)
+  if line_of_waiter(job) ~= line or (job.p or 0) ~= priority or job.hadTurn or job.front or is_running(job.id) then
     return
   elseif job.s then
     return wait_at(job, line, job.s)
@@ -28,21 +28,14 @@ local function walk(name)
   if not cursor then
     return false
   end
-  local tenant, line = string.match(name, '^([^\n]*)\n(.*)$')
-  if cursor == '0' and line ~= '' then
-    local takers = {}
-    for priority = -go.MaxPriority, go.MaxPriority do
-      takers[#takers + 1] = turn_taker(tenant, priority)
-    end
-    variadic('ZREM', turns_key(line), takers)
-  end
+  local tenant, priority, line = string.match(name, '^([^\n]*)\n(%S*) ?(.*)$')
   local ids = call('ZRANGEBYLEX', base .. 'tag:' .. tenant, '(' .. cursor, '+', 'LIMIT', 0, go.Slice)
   for _, job in ipairs(load_jobs(ids)) do
     walked_to = job
     if line == '' then
       follow_tenant(job)
     else
-      close_gap(job, line)
+      close_gap(job, line, tonumber(priority))
     end
   end
   flush()
@@ -56,4 +49,27 @@ end
 
 local function continue_walk()
   return walk(call('HRANDFIELD', WALKS, 1)[1])
+end
+
+-- Forgets the turns that have passed, and a queue that tenants have left. Returns whether more is left.
+local function forget_passed_turns()
+  local IDLE, more = 3600 * 1000, false
+  local queues = call('ZRANDMEMBER', FAIR, 10, 'WITHSCORES')
+  for i = 1, #queues, 2 do
+    local queue, head = queues[i], call('ZRANGE', ready_heads(queues[i]), 0, 0, 'WITHSCORES')[2]
+    local passed = head and call('ZCOUNT', turns_key(queue), '-inf', '(' .. head) or 0
+    if passed > 0 then
+      call('ZREMRANGEBYRANK', turns_key(queue), 0, math.min(passed, go.Slice) - 1)
+      more = more or passed > go.Slice
+    end
+    if not head or call('HEXISTS', clock_key(queue), 'spent') == 1 then -- after two billion turns without ever being empty
+      forget_turns(queue)
+    end
+    first_jobs(queue, go.Slice / 10)
+    if not head and now() - queues[i + 1] >= IDLE then
+      call('ZREM', FAIR, queue)
+    end
+  end
+  flush() -- it may have met a damaged job
+  return more
 end
