@@ -69,7 +69,8 @@ local function place_of(job, gate)
     return rank(priority, job.ready or now(), job.front)
   end
   local index, taker, _, last = gate and '' or ready_index(job), turn_taker(tenant, priority), turn_range(priority)
-  local since, turn = gate and gate_reached(gate, priority) or queue_reached(job.q, index, priority), nil
+  local since = gate and gate_reached(gate, priority) or queue_reached(job.q, index, priority)
+  local turn
   if job.hadTurn then
     turn = gate and since or take_early_turn(job, taker, since)
   elseif awaits_walk(job, gate or job.q) then
