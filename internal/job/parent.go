@@ -43,11 +43,8 @@ type Parent struct {
 // NewParent reads a job once for all its children. Its kind may have more secret fields than when it was enqueued.
 func NewParent(job *Record, kindSecret []string) *Parent {
 	p := &Parent{
-		id: job.ID, tenant: job.Tenant, weight: job.Weight, above: job.Above, tags: job.Tags,
+		id: job.ID, tenant: job.Tenant, weight: job.Weight, above: heldBy(job), tags: job.Tags,
 		secret: Union(job.Secret, kindSecret), headers: job.Headers(),
-	}
-	if job.Gate != "" {
-		p.above = Union(p.above, []string{job.Gate})
 	}
 	p.line = append(slices.Clone(job.Line[max(len(job.Line)+1-maxLine, 0):]), Ancestor{job.ID, job.Generation}.String())
 	p.secrets = NewSecrets(job.Args(), p.secret)
@@ -55,6 +52,20 @@ func NewParent(job *Record, kindSecret []string) *Parent {
 		p.hidden = Union(job.Hidden, slices.DeleteFunc(slices.Clone(job.Tags), func(tag string) bool { return p.secrets.Text(tag) == tag }))
 	}
 	return p
+}
+
+// heldBy returns the keys that a job and its ancestors hold. They are digests, since a descendant may outlast an erasure.
+func heldBy(job *Record) []string {
+	keys := slices.Clone(job.Above)
+	if job.Gate != "" {
+		keys = append(keys, job.Gate)
+	}
+	for i, key := range keys {
+		if strings.Contains(key, "\t") { // a gate's name, which is also what the first release stored
+			keys[i] = Digest(key)
+		}
+	}
+	return Union(keys)
 }
 
 // inherit comes after the check, since what a child inherits does not count toward its limits.

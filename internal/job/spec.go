@@ -183,7 +183,7 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	if k.Quiet > 0 {
 		m.Debounce = k.debounceKey(&m, t.uniqueKey, parsed)
 	}
-	if slices.Contains(m.Above, m.Gate) && k.Limit < NoLimit {
+	if m.Above != nil && k.Limit < NoLimit && slices.Contains(m.Above, Digest(m.Gate)) {
 		return Spec{}, fmt.Errorf("the child would wait for ever for the limit key %q, which its parent holds: give it another limit", m.Gate)
 	}
 	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Debounce, m.Rate, m.Once), m.encode()
