@@ -72,7 +72,8 @@ function RECEIVE.child(message, result)
   end
   call('HINCRBY', report_key(job, 'joined:' .. step), message.state, 1)
   call('HDEL', children, message.child)
-  local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error }) .. '\n' .. result
+  local tags = message.debounced and message.tags -- for an erasure, since a merge may have replaced those in its item
+  local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error, tags = tags }) .. '\n' .. result
   call('RPUSH', report_key(job, 'outcomes:' .. step), outcome)
   job.joinedBytes = (job.joinedBytes or 0) + #outcome
   if message.state == go.Dead or message.deadBelow then

@@ -60,7 +60,9 @@ local function act_on_missing(id, name)
   elseif name ~= go.Delete then
     return 'it is completed, and was not kept'
   end
-  note_deletion({ id = id, errors = 1, ends = 10 }) -- it may have had errors, and a few finalisers
+  local job = { id = id, ends = 10 } -- it may have had a few finalisers, and a parent anywhere
+  note_deletion(job)
+  notify_all(job, trace_notice_of(job, { 'outboxes', 'parents' }))
   call('SREM', completions_set, id)
 end
 

@@ -4,7 +4,7 @@
 -- The heir does the work that the job was enqueued for, so only a family that asked for both may cancel it.
 local function stand_in(heir, job)
   if heir.parent and (job.shared or job.parent ~= heir.parent) then
-    heir.shared = true
+    heir.shared, heir.line = true, { heir.id } -- nor are its children and finalisers that family's
   end
 end
 

@@ -1,7 +1,7 @@
 --use messages tenants
 -- A deleted job leaves traces that its script cannot reach: descendants, messages, its outcome in its parent, its
 -- errors in incidents. So it leaves a mark, and names the places to clear of whatever is marked: see erase_places.lua.
--- A mark is a job's ID, or the digest of a tag that is being erased. Its score is the time up to which it applies.
+-- A mark names a job, or is the digest of a tag that is being erased. Its score is the time up to which it applies.
 local MARKS, PLACES = base .. 'erased', base .. 'erased:places'
 
 -- The mark of a tenant's job covers only those of its descendants that have the same tenant, or none.
@@ -43,6 +43,16 @@ local function is_erased(job, since)
   return false
 end
 
+-- A trace is an item, an outcome or a message. It may be out of date, or not say whose its job is. So the mark for a
+-- job's traces covers no record, neither the job's nor a descendant's.
+local function trace_mark(job)
+  return job.id .. '!'
+end
+
+local function is_trace_erased(job)
+  return is_erased(job) or call('ZSCORE', MARKS, trace_mark(job))
+end
+
 local function ask_to_clear(place, since)
   call('ZADD', PLACES, 'LT', int(since or now()), place)
   left_follow_ups = true
@@ -62,17 +72,27 @@ local function notice_of(job, places)
   return { marks = tenant_of(job) and { job.id .. '/', job.id .. scope_of(job) } or { job.id }, places = places }
 end
 
-local function notify(partition, job, places)
+local function trace_notice_of(job, places)
+  return { marks = { trace_mark(job) }, places = places }
+end
+
+local function notify(partition, job, notice)
   if partition == tonumber(partition_of(job.id)) then
-    return hear_notice(notice_of(job, places))
+    return hear_notice(notice)
   end
-  post(address_of(partition), { type = 'act', action = go.Cancel, erased = notice_of(job, places) }) -- as in doom
+  post(address_of(partition), { type = 'act', action = go.Cancel, erased = notice }) -- as in doom
+end
+
+local function notify_all(job, notice)
+  for partition = 0, (call('HGET', base .. 'meta', 'partitions') or 1) - 1 do
+    notify(partition, job, notice)
+  end
 end
 
 -- A parent that has yet to count the child counts it as cancelled.
 local function notify_parent(job)
   post(job.parent, {
-    type = 'child', child = job.id, state = go.Cancelled, erased = notice_of(job, { 'outboxes', 'parent ' .. job.parent }),
+    type = 'child', child = job.id, state = go.Cancelled, erased = trace_notice_of(job, { 'outboxes', 'parent ' .. job.parent }),
     done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0), noRestart = job.noRestart,
   })
 end
@@ -86,11 +106,9 @@ end
 local function note_deletion(job)
   being_deleted = job
   if may_have_descendants(job) then
-    for partition = 0, (call('HGET', base .. 'meta', 'partitions') or 1) - 1 do
-      notify(partition, job, { 'jobs', 'outboxes', 'incidents' })
-    end
-  elseif job.errors or job.recovered or is_running(job.id) then
-    notify(0, job, { 'incidents' })
+    notify_all(job, notice_of(job, { 'jobs', 'outboxes', 'incidents' }))
+  elseif job.errors or job.ends or job.recovered or is_running(job.id) then -- a finaliser may have had errors too
+    notify(0, job, notice_of(job, { 'incidents' }))
   end
   for number = 1, job.ends or 0 do
     if call('HEXISTS', base .. 'jobs', job.id .. '-' .. number) == 1 then

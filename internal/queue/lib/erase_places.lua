@@ -30,11 +30,11 @@ function CLEAR.finaliser(id)
 end
 
 -- Asks for those of a job's keys that say something of its children.
-local function clear_children_of(job, sorts, since)
+local function clear_children_of(job, since)
   local prefix = progress_key(job, '')
   for _, key in ipairs(call('SMEMBERS', prefix .. 'report')) do
     local sort = string.match(key, '^(%a+):', #prefix + 1)
-    if sorts[sort or ''] then
+    if sort == 'items' or sort == 'outcomes' then
       ask_to_clear(sort .. ' ' .. key, since)
     end
   end
@@ -42,7 +42,7 @@ end
 
 function CLEAR.parent(id, _, since)
   local job = load_job(id)
-  return job and clear_children_of(job, { items = true, outcomes = true }, since)
+  return job and clear_children_of(job, since)
 end
 
 -- It also lists again a job that a failed script has left with no entry under its tag, so that the erasure finds it.
@@ -52,7 +52,7 @@ function CLEAR.parents(_, cursor, since)
     if job and is_erased(job) then
       list_tags(job)
     end
-    return job and job.stored and clear_children_of(job, { items = true }, since)
+    return job and job.stored and clear_children_of(job, since)
   end)
 end
 
@@ -61,8 +61,8 @@ function CLEAR.items(key, cursor, since)
   return scan_page('HSCAN', key, cursor, function(id, item)
     local decoded, fields = pcall(cjson.decode, item)
     local child = { id = id, tags = decoded and fields.tags or nil }
-    if is_erased(child) then
-      hear_notice(notice_of(child, {}))
+    if is_trace_erased(child) then
+      hear_notice(trace_notice_of(child, {}))
       ask_to_clear('outcomes ' .. string.gsub(key, '(:%d+):items:', '%1:outcomes:', 1), since)
       call('HDEL', key, id)
     end
@@ -77,7 +77,7 @@ function CLEAR.outcomes(key, cursor)
     for i, entry in ipairs(entries) do
       weigh(#entry)
       local decoded, outcome = pcall(cjson.decode, (split_record(entry)))
-      if decoded and is_erased(outcome) then
+      if decoded and is_trace_erased(outcome) then
         call('LSET', key, at + i - 1, cjson.encode({ id = outcome.id, state = go.Cancelled }) .. '\n')
       end
     end
@@ -133,7 +133,7 @@ function CLEAR.outbox(partition, cursor)
       weigh(#entry[2][2] + #entry[2][4])
       local decoded, message = pcall(cjson.decode, entry[2][2])
       local readable, job = pcall(subject_of, decoded and message)
-      if readable and job and is_erased(job) then
+      if readable and job and is_trace_erased(job) then
         withdraw(outbox, after, message, job)
       end
     end

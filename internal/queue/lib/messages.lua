@@ -33,6 +33,7 @@ local function tell_parent(job, state)
     post(job.parent, {
       type = 'child', child = job.id, state = state, error = state == go.Dead and job.error or nil, noRestart = job.noRestart,
       tags = state and job.tags, done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+      debounced = state and job.debounce and true,
       deadBelow = state == go.Completed and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
     }, state and result_of(job))
   end
