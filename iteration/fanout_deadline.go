@@ -44,6 +44,7 @@ type Decision struct {
 func WaitOn(d time.Duration) Decision { return Decision{longer: d} }
 
 // CancelRest starts no more children and cancels those that have not ended. FanOut returns once they have.
+// Their own descendants stop soon after.
 func CancelRest() Decision { return Decision{cancels: true} }
 
 // GoOn starts no more children and lets FanOut return at once. Those that have not ended carry on, also after

@@ -323,3 +323,20 @@ func TestDebounceRefusesWhatWouldContradictIt(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestAChildThatWouldWaitForItsAncestorsDebounceKeyIsRefused(t *testing.T) {
+	env := testutil.New(t, testutil.WithConfig(worker.Config{Logger: quiet}))
+	kind := worker.Define[task]("task", worker.Debounce(time.Second, time.Minute, "company"))
+	kind.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
+		_, err := iteration.FanOut(ctx, job, "again", iteration.Range(1, 1), func(context.Context, int64) (worker.Child, error) {
+			return kind.Child(job.Args), nil
+		})
+		return err
+	})
+	id := enqueue(t, env.Client, kind, task{Company: "a"})
+	env.Advance(time.Minute)
+	env.Drain()
+	if status := env.Status(id); !strings.Contains(status.Error, "debounce key") {
+		t.Errorf("the job is %s: %s", status.State, status.Error)
+	}
+}

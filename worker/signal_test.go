@@ -3,6 +3,7 @@ package worker_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,4 +82,28 @@ func TestOneSlotServesWaitsAndBurstsOnACluster(t *testing.T) {
 			t.Errorf("got %d, want %d", got, sum)
 		}
 	}
+}
+
+func TestASleeperThatFreedItsLimitKeyGoesAheadOfUnstartedJobs(t *testing.T) {
+	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+		kind := worker.Define[task]("task", onePerCompany, worker.ReleaseLimitWhileWaiting())
+		var order []int
+		kind.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
+			if job.Args.N == 0 {
+				if err := iteration.Sleep(ctx, job, "nap", time.Minute); err != nil {
+					return err
+				}
+			}
+			order = append(order, job.Args.N)
+			return nil
+		})
+		enqueue(t, env.Client, kind, task{})
+		env.Drain()
+		enqueueMany(t, env.Client, kind, tasks(3))
+		env.Advance(time.Hour)
+		env.Drain()
+		if !slices.Equal(order, []int{1, 0, 2, 3}) {
+			t.Errorf("the order was %v", order)
+		}
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
@@ -58,6 +59,7 @@ var assets embed.FS
 
 var pages = template.Must(template.New("").Funcs(template.FuncMap{
 	"count":   humanize.Comma,
+	"rows":    func(n int64) string { return humanize.Comma(n) + " " + english.PluralWord(int(n), "row", "") },
 	"when":    humanize.Time,
 	"join":    strings.Join,
 	"roughly": func(d time.Duration) time.Duration { return max(d.Round(time.Second), time.Second) },

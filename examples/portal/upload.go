@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
@@ -45,7 +46,8 @@ type Upload struct {
 func uploadOf(r *http.Request, company string) Upload {
 	header, _ := strconv.Atoi(r.FormValue("header"))
 	return Upload{
-		Company: company, ID: r.PathValue("id"), Name: r.FormValue("name"), Sheet: r.FormValue("sheet"), Header: header,
+		Company: company, ID: r.PathValue("id"), Name: strings.ToValidUTF8(r.FormValue("name"), "?"),
+		Sheet: r.FormValue("sheet"), Header: header,
 		Locale: r.FormValue("locale"), Encoding: r.FormValue("encoding"), Columns: r.Form["column"],
 	}
 }

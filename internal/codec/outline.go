@@ -19,6 +19,7 @@ type Part struct {
 	Null    bool     `json:"null,omitzero"`
 	Members []Member `json:"members,omitempty"` // of a struct
 	Element int      `json:"element,omitzero"`  // the index of the part for those of a list or a map
+	Length  *int     `json:"length,omitzero"`   // of a list that is an array
 }
 
 // A Member is a field of a struct.
@@ -73,6 +74,9 @@ func (o *Outline) add(s *shape, indexes map[*shape]int) int {
 		}
 	case listPart, mapPart:
 		part.Element = o.add(inner.elem, indexes)
+		if inner.typ.Kind() == reflect.Array {
+			part.Length = new(inner.typ.Len())
+		}
 	}
 	(*o)[index] = part
 	return index
@@ -124,6 +128,8 @@ func (o Outline) check(index int, n *node) error {
 		fits = json.Unmarshal(n.appendTo(nil), reflect.New(reflect.TypeOf(zero)).Interface()) == nil
 	case part.Type == structPart && n.isObject():
 		return o.checkMembers(part.Members, n)
+	case part.Length != nil && n.isArray() && len(n.children) != *part.Length:
+		return fmt.Errorf("it holds a list of %d, and must hold one of %d", len(n.children), *part.Length)
 	case part.Type == mapPart && n.isObject(), part.Type == listPart && n.isArray():
 		for _, child := range n.children {
 			if err := o.check(part.Element, child); err != nil {
@@ -180,6 +186,8 @@ func (o Outline) Example() json.RawMessage { return json.RawMessage(o.example(0,
 func (o Outline) example(index int, spelled map[int]bool) string {
 	part := o.part(index)
 	switch {
+	case part.Length != nil:
+		return "[" + strings.Join(slices.Repeat([]string{o.example(part.Element, spelled)}, *part.Length), ",") + "]"
 	case part.Type == listPart:
 		return "[]"
 	case part.Type == mapPart:

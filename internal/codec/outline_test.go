@@ -17,6 +17,7 @@ type outlined struct {
 	Bytes   []byte          `json:"bytes,omitzero"`
 	Columns map[string]int  `json:"columns,omitzero"`
 	Raw     json.RawMessage `json:"raw,omitzero"`
+	At      [2]int          `json:"at,omitzero"`
 	Next    *outlined       `json:"next"`
 	Lines   []outlined      `json:"lines,omitzero"`
 }
@@ -34,6 +35,7 @@ var outlineCases = map[string]string{
 
 	`null`:                                   "a null",
 	`[]`:                                     "a list",
+	`{"yes":true,"at":[5]}`:                  `"at": it holds a list of 1`,
 	`{"Yes":true}`:                           "no such field",
 	`{"yes":true,"small":128}`:               `"small": it holds a number`,
 	`{"yes":true,"small":1.5}`:               `"small": it holds a number`,

@@ -135,7 +135,7 @@ local function promote()
         job.error = 'discarded: its concurrency limit was reached'
         finish(job, go.Cancelled)
       else
-        make_ready(job, job.due)
+        make_ready(job, job.due, job.wait and job.wait.frees)
       end
     end
   end
