@@ -304,7 +304,7 @@ func TestDebounceRefusesWhatWouldContradictIt(t *testing.T) {
 	for want, options := range map[string][]worker.KindOption{
 		"above zero":         {worker.Debounce(0, time.Hour)},
 		"at least the quiet": {worker.Debounce(time.Hour, time.Minute)},
-		"no field":           {worker.Debounce(time.Minute, time.Hour, "compnay")},
+		"no field":           {worker.Debounce(time.Minute, time.Hour, "firm")},
 		"Unique and":         {debounced, worker.Unique(worker.UntilEnded)},
 		"DiscardOnConflict":  {debounced, worker.LimitPer(1), worker.DiscardOnConflict()},
 		"lifetime":           {worker.Debounce(math.MaxInt64, math.MaxInt64)},

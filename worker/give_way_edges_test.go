@@ -91,10 +91,9 @@ func TestTenantWithinItsShareKeepsItsSlot(t *testing.T) {
 	t.Parallel()
 	c, kind, w := realClient(t), worker.Define[task]("task", byCompany), watchLoops(t)
 	config := worker.Config{Concurrency: 1, LeastRun: leastRun}
-	var small []string
 	for _, name := range []string{"p", "q", "r", "s"} {
 		start(t, c, config, kind, w.handle)
-		small = append(small, enqueue(t, c, kind, loopsOf(name, 1)[0]))
+		enqueue(t, c, kind, loopsOf(name, 1)[0])
 		w.await("running", func() bool { return w.running[name] == 1 })
 	}
 	config.Concurrency = 12

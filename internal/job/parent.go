@@ -60,6 +60,9 @@ func heldBy(job *Record) []string {
 	if job.Gate != "" {
 		keys = append(keys, job.Gate)
 	}
+	if job.Debounce != "" {
+		keys = append(keys, job.Debounce)
+	}
 	for i, key := range keys {
 		if strings.Contains(key, "\t") { // a gate's name, which is also what the first release stored
 			keys[i] = Digest(key)

@@ -186,6 +186,10 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	if m.Above != nil && k.Limit < NoLimit && slices.Contains(m.Above, Digest(m.Gate)) {
 		return Spec{}, fmt.Errorf("the child would wait for ever for the limit key %q, which its parent holds: give it another limit", m.Gate)
 	}
+	if slices.Contains(m.Above, m.Debounce) {
+		return Spec{}, errors.New("the child would wait for ever for its debounce key, which its parent or an earlier ancestor holds: " +
+			"give it other arguments, or enqueue it rather than start it as a child")
+	}
 	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Debounce, m.Rate, m.Once), m.encode()
 	return spec, nil
 }
