@@ -39,7 +39,7 @@ type Meta struct {
 	OnceFor    Millis   `json:"onceFor,omitzero"`
 	Rules      *Rules   `json:"rules,omitzero"`
 	Parent     string   `json:"parent,omitzero"`
-	Above      []string `json:"above,omitempty"`    // the gates that its ancestors hold
+	Above      []string `json:"above,omitempty"`    // digests of the limit and debounce keys that its ancestors hold
 	Line       []string `json:"line,omitempty"`     // its ancestors, each as ID.generation
 	Secret     []string `json:"secret,omitempty"`   // its kind's, which may be unpublished, and those of the jobs that it came from
 	NoRestart  bool     `json:"noRestart,omitzero"` // also if a descendant has it
