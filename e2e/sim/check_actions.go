@@ -47,8 +47,9 @@ func checkActions(r *round) check {
 				continue
 			}
 			r.count(actions, "any of these, in bulk")
-			// A parent that is deleted first cancels its children.
-			same := slices.Contains(o.shown[j], versionOf(ch.was, len(j.endings))) || o.action == admin.Delete && j.lostAncestor() != nil
+			// A parent that is deleted first cancels its children, so a child that has been cancelled since is deleted too.
+			cancelledChild := j.lostAncestor() != nil || j.parent != nil && ch.was.State == worker.Cancelled
+			same := slices.Contains(o.shown[j], versionOf(ch.was, len(j.endings))) || o.action == admin.Delete && cancelledChild
 			r.require(actsOnce, o.shown[j] != nil && same && len(o.applied) <= o.jobs, j, "is not as it was shown to %s", o.name)
 		}
 	}}
@@ -67,6 +68,7 @@ func (j *job) remember(ch *change, orders map[string]*order) {
 		if slices.Contains([]admin.Action{admin.RunNow, admin.Restart, admin.Retry, admin.Skip}, o.action) {
 			j.due = time.Time{}
 		}
+		j.toldToDrop = j.toldToDrop || o.action == admin.Restart || o.action == admin.Cancel
 		j.pausedAlone = o.action == admin.Pause
 		j.mayBeErased = j.mayBeErased || o.action == admin.Delete
 		j.steered = j.steered || slices.Contains([]admin.Action{admin.Resume, admin.Restart, admin.Retry, admin.Skip}, o.action)

@@ -20,6 +20,7 @@ func checkEndings(r *round) check {
 			case worker.Cancelled:
 				wanted := ch.was.request == "cancel" || ch.was.request == "delete" || slices.ContainsFunc(ch.actions, r.isOrder)
 				wanted = wanted || slices.ContainsFunc(r.checks, func(c check) bool { return c.cancels != nil && c.cancels(j) })
+				wanted = wanted || j.root().mishaps[halfDone] && j.parent.inLine(func(j *job) bool { return j.toldToDrop })
 				r.require(runsOnce, wanted || j.lostAncestor() != nil || r.isErased(j) || j.kind == discarded.Name(), j, "was cancelled, and nobody asked for that (its parent is %s)", j.parent)
 			}
 		},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/worker"
@@ -38,7 +39,7 @@ func tenants(r *round) feature {
 					r.requireTenantNotPaused(j)
 					r.requireOwnOrder(j, moved)
 				}
-				moved[j] = moved[j] || j.state() != worker.Ready
+				moved[j] = !ch.created || j.state() != worker.Ready
 				if ch.ended != nil && ch.has("displaced") {
 					r.count(workload, "loops that gave way")
 					r.require(limits, j.kind == tenantLoop.Name() || j.kind == tenantLimited.Name(), j, "gave way, though its kind does not")
@@ -101,7 +102,9 @@ func (r *round) requireOwnOrder(j *job, moved map[*job]bool) {
 			return
 		}
 		if earlier.kind == j.kind && earlier.args.Key == j.args.Key && earlier.partition == j.partition && earlier.id < j.id {
-			r.require(limits, moved[earlier] || earlier.state() != worker.Ready, j, "has overtaken %s, of its own tenant", earlier)
+			// A claim that failed halfway leaves a job out of line until it is repaired.
+			line, _ := r.redis.data.ZMembers(j.partition + "index:ready\t" + earlier.Queue + "\t" + earlier.kind)
+			r.require(limits, moved[earlier] || !slices.Contains(line, earlier.id), j, "has overtaken %s, of its own tenant", earlier)
 		}
 	}
 }

@@ -95,6 +95,7 @@ type job struct {
 	mayBePaused bool            // on its own: a pause of a job that is paused already leaves no trace
 	detached    bool            // an operator has brought it back, too late for its parent to count on it
 	mayBeErased bool            // an operator has set out to delete it, which takes its descendants and finalisers too
+	toldToDrop  bool            // an operator has cancelled or restarted it, though that may have failed halfway
 	steered     bool            // an operator has resumed or revived it
 	mishaps     map[mishap]bool // of the whole family, at its root
 }
