@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -199,5 +200,23 @@ func TestAnInheritedTagDoesNotShowTheParentsSecret(t *testing.T) {
 	must.OK(t, err)
 	if len(page.Jobs) != 1 || !slices.Equal(page.Jobs[0].Tags, []string{admin.Redacted, "eu"}) {
 		t.Errorf("shown: %+v", page.Jobs)
+	}
+}
+
+// If it left, its new children could hold unique keys against those of the new family, and then be cancelled.
+func TestAChildRestartedBeforeItsFamilysCancelArrivesStaysInThatFamily(t *testing.T) {
+	env := testutil.New(t)
+	top, middle := worker.Define[task]("top"), worker.Define[task]("middle")
+	top.Handle(env.Worker, fanOut(middle, 1))
+	id := enqueue(t, env.Client, top, task{N: 1})
+	env.Drain()
+	child := testutil.Enqueued(env, middle)[0].ID
+	for _, id := range []string{id, child} {
+		must.OK(t, env.Client.Pause(t.Context(), id))
+		must.OK(t, env.Client.Restart(t.Context(), id))
+	}
+	stored := must.Get(bridge.Store(env.Client).Job(t.Context(), child))
+	if line := stored.Ancestors(); len(line) != 1 || line[0].ID != id {
+		t.Errorf("its ancestors are %v", line)
 	}
 }

@@ -346,10 +346,11 @@ local function delete(job)
 end
 
 local function revive(job)
-  job.attempts, job.streak, job.ended, job.ownPause = nil, nil, nil, nil
-  if job.parent and is_doomed(job, {}) then
-    job.line = { job.id } -- its family was cancelled, so it goes on alone
+  -- Its family was cancelled, so it goes on alone. One that has not ended has that cancel still to come.
+  if job.ended and job.parent and is_doomed(job, {}) then
+    job.line = { job.id }
   end
+  job.attempts, job.streak, job.ended, job.ownPause = nil, nil, nil, nil
   hold_keys(job)
   make_ready(job, now(), job.progressed)
 end
