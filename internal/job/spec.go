@@ -131,7 +131,7 @@ func (t *Template) check(o EnqueueOptions) error {
 	case o.Once != "" && o.OnceFor <= 0:
 		return errors.New("an idempotency key needs a time to be remembered for")
 	case o.UniqueKey != "" && !t.kind.Unique && t.kind.Quiet == 0:
-		return errors.New("a unique key was given, but the kind is neither unique nor debounced")
+		return errors.New("a unique key was given, but the kind is not unique or debounced")
 	case t.kind.Quiet > 0 && (o.Delay != 0 || !o.At.IsZero()):
 		return errors.New("a time was given, but the kind is debounced, which decides when its jobs start")
 	case CheckDue(o.At) != nil || max(o.Delay, t.kind.Quiet.Duration()) > 100*365*24*time.Hour:

@@ -86,10 +86,10 @@ local function close_gate(gate)
 end
 
 -- Returns a lane's queue and kind. Matching them for each job would cost as much as a command.
-local lane_parts = {}
-local function parts_of(lane)
-  lane_parts[lane] = lane_parts[lane] or { string.match(lane, '^([^\t]+)\t([^\t]+)') }
-  return lane_parts[lane][1], lane_parts[lane][2]
+local split_lanes = {}
+local function queue_and_kind(lane)
+  split_lanes[lane] = split_lanes[lane] or { string.match(lane, '^([^\t]+)\t([^\t]+)') }
+  return split_lanes[lane][1], split_lanes[lane][2]
 end
 
 local openings = go.Slice
@@ -103,7 +103,7 @@ local function open_limit(gate)
     end
     local cut = string.find(first[1], '\t', 1, true)
     local id, lane = string.sub(first[1], 1, cut - 1), string.sub(first[1], cut + 1)
-    local queue, kind = parts_of(lane)
+    local queue, kind = queue_and_kind(lane)
     local limit = (published_rules(kind) or rules_of(load_job(id) or { k = kind })).limit or math.huge
     if held >= limit or openings == 0 then
       call('ZADD', waiters, first[2], first[1])
