@@ -234,6 +234,7 @@ func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 		}
 	}
 
+	b.Open("workers") // it has no search of its own, so "/" leads to another page
 	const background = "getComputedStyle(document.body).backgroundColor"
 	first := chromium.Eval[string](b, background)
 	b.Do(chromedp.Click(chromedp.CSS("#theme")))
