@@ -49,7 +49,7 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	_, plans := args[min(4, len(args)-1)].([]byte)
 	_, advances := args[3].(bool)
 	switch {
-	case wants && plans && len(args) >= 11:
+	case wants && plans && len(args) >= 12:
 		t.noteExchange(call, args, reply, answered)
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
@@ -71,9 +71,9 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 	call.First = first.(moment)
 
 	var outcomes []job.Outcome
-	_ = json.Unmarshal(args[8].([]byte), &outcomes) // it is empty if there are none
-	plain := args[11:]
-	for line := range bytes.Lines(args[9].([]byte)) {
+	_ = json.Unmarshal(args[9].([]byte), &outcomes) // it is empty if there are none
+	plain := args[12:]
+	for line := range bytes.Lines(args[10].([]byte)) {
 		count, o := 0, job.Outcome{Ending: job.EndCompleted}
 		_, _ = fmt.Sscan(string(line), &count, &o.Claim)
 		for ; count > 0; count-- {
@@ -86,7 +86,7 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 		e.What, e.Job, e.Claim, e.Ending, e.Detail = reported, o.ID, o.Claim, string(o.Ending), o.Error
 		t.journal.add(e)
 	}
-	for id := range strings.FieldsSeq(reply[4].(string)) {
+	for id := range strings.FieldsSeq(reply[5].(string)) {
 		call.What, call.Job, call.Claim = claimed, id, claim
 		t.journal.add(call)
 	}

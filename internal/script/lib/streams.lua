@@ -11,7 +11,8 @@ end
 local function sequence(stream, seq)
   local key = base .. 'stream:' .. stream
   local last = call('SET', key, seq, 'GET')
-  local step = seq - (tonumber(last or 0) or string.match(last, '^%d+'))
+  local last_seq = tonumber(last or 0) or string.match(last, '^%d+')
+  local step = seq - last_seq
   on_failure(function() call('SET', key, step > 0 and seq .. ' ' .. FAILED or last) end)
   if not last then
     watch_stream(stream, seq)
