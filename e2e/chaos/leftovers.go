@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/leftover"
 	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/worker"
 )
 
 // lasting are the keys that need no job. An outbox keeps what it delivered for five minutes, and
@@ -23,7 +24,8 @@ var lasting = []string{
 
 func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []queue.Job, result *report) error {
 	for _, job := range jobs {
-		if err := r.client.Delete(ctx, job.ID); err != nil {
+		err := r.client.Delete(ctx, job.ID)
+		if err != nil && !errors.Is(err, worker.ErrNotFound) { // a deletion takes descendants and finalisers too
 			return err
 		}
 	}
