@@ -189,6 +189,9 @@ end
 local function store_payload(job, payload)
   local large = #payload > go.LargePayload
   if large then
+    on_failure(function() -- with no record, nothing would ever remove it
+      return call('HEXISTS', base .. 'jobs', job.id) == 1 or call('HDEL', base .. 'payloads', job.id)
+    end)
     call('HSET', base .. 'payloads', job.id, payload)
   elseif job.large then
     after_records(function() return job.large or call('HDEL', base .. 'payloads', job.id) end)
