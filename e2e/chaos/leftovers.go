@@ -19,7 +19,7 @@ import (
 // the sweep removes the keys of the second line some time after their last use.
 var lasting = []string{
 	"meta", "kinds", "queues", "leases", "workers", "inbox", "outbox", "outboxes", "stats",
-	"stream", "streams", "expiries", "completions", "doomed", "starts", "lasting", "pins", "void",
+	"stream", "streams", "expiries", "completions", "doomed", "starts", "lasting", "pins", "void", "erased", "deleted",
 }
 
 func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []queue.Job, result *report) error {
