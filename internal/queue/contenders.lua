@@ -5,11 +5,10 @@ run_even_if_full()
 local worker, contenders, listed, allowed = { kinds = req.kinds, rated = '' }, {}, {}, {}
 
 local function within_allowance(job)
-  local rules = rules_of(job)
-  if not (rules.rate and job.rate) or job.displaced then
+  if not spends_rate(job) then
     return true
   end
-  allowed[job.rate] = (allowed[job.rate] or allowance(job.rate, rules)) - 1
+  allowed[job.rate] = (allowed[job.rate] or allowance(job.rate, rules_of(job))) - 1
   return allowed[job.rate] >= 0
 end
 
@@ -39,8 +38,9 @@ local last, depth = rank(req.lowest, go.RankBand - 1), math.max(math.floor(2 * g
 for _, lane in ipairs(lanes) do
   local page = call('ZRANGEBYSCORE', base .. 'index:' .. lane.index, '-inf', last, 'WITHSCORES', 'LIMIT', 0, depth)
   for i = 1, #page, 2 do
-    if load_job(page[i]) then
-      list(load_job(page[i]), lane.index, page[i + 1])
+    local job = load_job(page[i])
+    if job then
+      list(job, lane.index, page[i + 1])
     end
   end
 end

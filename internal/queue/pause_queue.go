@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/script"
@@ -31,9 +30,5 @@ func (s *Store) PauseQueue(ctx context.Context, queue string, paused bool) error
 
 // PausedQueues returns the names of the paused queues, sorted.
 func (s *Store) PausedQueues(ctx context.Context) ([]string, error) {
-	queues, err := gather(ctx, s, func(p *Partition) ([]string, error) {
-		return s.Redis.SMembers(ctx, p.Key("queues:paused")).Result()
-	})
-	slices.Sort(queues)
-	return slices.Compact(queues), err
+	return s.members(ctx, "queues:paused")
 }

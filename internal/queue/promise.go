@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -44,7 +43,7 @@ func (s *Store) Shares(ctx context.Context, own *WorkerInfo) (Shares, error) {
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return Shares{}, err
 	}
-	promises, err := p.promises(ctx)
+	promises, err := codec.DecodeEach[Promise](p.unlapsed(ctx, "promises"))
 	if err != nil {
 		return Shares{}, err
 	}
@@ -72,16 +71,6 @@ func (s *Store) Shares(ctx context.Context, own *WorkerInfo) (Shares, error) {
 		}
 	}
 	return shares, nil
-}
-
-func (p *Partition) promises(ctx context.Context) ([]Promise, error) {
-	now, err := p.Now(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return codec.DecodeEach[Promise](p.Redis.ZRangeArgs(ctx, redis.ZRangeArgs{
-		Key: p.Key("promises"), ByScore: true, Start: strconv.FormatInt(now.UnixMilli(), 10), Stop: "+inf",
-	}).Result())
 }
 
 type promiseRequest struct {

@@ -101,3 +101,10 @@ func gather[T any](ctx context.Context, s *Store, read func(*Partition) ([]T, er
 	}
 	return slices.Concat(parts...), nil
 }
+
+// members returns the union of a set that each partition has, sorted.
+func (s *Store) members(ctx context.Context, name string) ([]string, error) {
+	all, err := gather(ctx, s, func(p *Partition) ([]string, error) { return s.Redis.SMembers(ctx, p.Key(name)).Result() })
+	slices.Sort(all)
+	return slices.Compact(all), err
+}

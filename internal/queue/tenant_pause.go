@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/baton/baton/internal/job"
@@ -44,12 +43,9 @@ func (s *Store) PauseTenant(ctx context.Context, tenant string, paused bool) err
 
 // PausedTenants returns the names of the paused tenants, sorted.
 func (s *Store) PausedTenants(ctx context.Context) ([]string, error) {
-	tenants, err := gather(ctx, s, func(p *Partition) ([]string, error) {
-		return s.Redis.SMembers(ctx, p.Key("tenants:paused")).Result()
-	})
+	tenants, err := s.members(ctx, "tenants:paused")
 	for i, tag := range tenants {
 		tenants[i] = strings.TrimPrefix(tag, job.TenantMark)
 	}
-	slices.Sort(tenants)
-	return slices.Compact(tenants), err
+	return tenants, err
 }

@@ -44,15 +44,20 @@ func (s *Store) Workers(ctx context.Context) ([]WorkerInfo, []RunningJob, error)
 	}), jobs, nil
 }
 
-// workers goes by the leases, because when the last worker dies nobody is left to strike it off.
-func (p *Partition) workers(ctx context.Context) ([]WorkerInfo, error) {
+// unlapsed returns the members of a sorted set whose scores are times that have not passed.
+func (p *Partition) unlapsed(ctx context.Context, name string) ([]string, error) {
 	now, err := p.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := p.Redis.ZRangeArgs(ctx, redis.ZRangeArgs{
-		Key: p.Key("leases"), ByScore: true, Start: strconv.FormatInt(now.UnixMilli(), 10), Stop: "+inf",
+	return p.Redis.ZRangeArgs(ctx, redis.ZRangeArgs{
+		Key: p.Key(name), ByScore: true, Start: strconv.FormatInt(now.UnixMilli(), 10), Stop: "+inf",
 	}).Result()
+}
+
+// workers goes by the leases, because when the last worker dies nobody is left to strike it off.
+func (p *Partition) workers(ctx context.Context) ([]WorkerInfo, error) {
+	ids, err := p.unlapsed(ctx, "leases")
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}

@@ -145,12 +145,16 @@ local function allowance(gate, rules)
   return room, oldest + rules.per
 end
 
+local function spends_rate(job)
+  return job.rate and not job.displaced and rules_of(job).rate
+end
+
 -- Only a claim spends the allowance, so a backlog of ready jobs cannot start as a burst.
 local function pass_rate(job, claim)
-  local rules = rules_of(job)
-  if not (rules.rate and job.rate) or job.displaced then
+  if not spends_rate(job) then
     return true
   end
+  local rules = rules_of(job)
   local room, later = allowance(job.rate, rules)
   if room <= 0 then
     wait_at(job, job.rate, go.Throttled)

@@ -17,8 +17,12 @@ local function ready_lane(job)
   return job.q .. '\t' .. job.k .. ((job.streak or 0) >= go.SuspectStreak and '\tsuspect' or '')
 end
 
+local function ready_index(job)
+  return go.Ready .. '\t' .. ready_lane(job)
+end
+
 local function index_of(job)
-  return job.s and job.s .. '\t' .. job.q .. '\t' .. job.k or go.Ready .. '\t' .. ready_lane(job)
+  return job.s and job.s .. '\t' .. job.q .. '\t' .. job.k or ready_index(job)
 end
 
 local set_aside -- defined with the other changes of state, in the scripts that make any

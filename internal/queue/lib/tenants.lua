@@ -43,10 +43,6 @@ local function awaits_walk(job, line)
   return cursor and job.id > cursor
 end
 
-local function ready_index(job)
-  return go.Ready .. '\t' .. ready_lane(job)
-end
-
 local function turn_length(job)
   return go.TurnLength / (job.weight or 1)
 end
