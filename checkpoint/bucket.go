@@ -1,9 +1,9 @@
 // Package checkpoint is where jobs read their input files and keep their
 // output: a [Bucket] is a local directory or a prefix in an object store.
 //
-// Buckets open by URL with [Open]. A path needs nothing more; for gs:// URLs,
-// import the package checkpoint/gcs. [Receive] stores an upload, and [Serve]
-// offers an object for download.
+// Buckets open by URL with [Open]. A path needs nothing more; for gs:// and
+// s3:// URLs, import the package checkpoint/gcs or checkpoint/s3. [Receive]
+// stores an upload, and [Serve] offers an object for download.
 package checkpoint
 
 import (
@@ -19,8 +19,10 @@ import (
 // [io/fs.ValidPath] defines them. It is safe for concurrent use.
 //
 // An object appears whole or not at all. Errors match [io/fs.ErrNotExist] for a
-// missing object, [io/fs.ErrPermission] for refused access and
-// [io/fs.ErrInvalid] for a bad name.
+// missing object, [io/fs.ErrPermission] for refused access,
+// [io/fs.ErrInvalid] for a bad name and [ErrRefused] where no retry can help.
+//
+// A store may also be a [Grouper] or a [Clearer]. Package buckettest checks one.
 type Bucket interface {
 	// URL returns what [Open] needs to reach this bucket from another process.
 	URL() string
@@ -49,8 +51,25 @@ type Bucket interface {
 	Delete(ctx context.Context, name string) error
 }
 
-// MaxCompose is the most sources that one call of Compose takes.
+// MaxCompose is the most sources that one call of Compose takes, except in a [Grouper].
 const MaxCompose = 32
+
+// A Grouper is a Bucket that chooses how a long list of objects is joined. Its
+// Compose takes any group that it returns, however long.
+type Grouper interface {
+	// Group cuts sources into runs, in order. The caller composes each run of
+	// two or more, and asks again with the results until one run is left. So
+	// unless there is one source, there must be fewer runs than sources.
+	Group(sources []Object) [][]Object
+}
+
+// A Clearer is a Bucket that can hold more than List shows, such as old
+// versions and unfinished uploads.
+type Clearer interface {
+	// Clear removes for good all that is under prefix, which ends in a slash,
+	// and all that was left by writes that had it as their Scratch.
+	Clear(ctx context.Context, prefix string) error
+}
 
 // An Object describes one version of a stored file.
 type Object struct {
@@ -78,7 +97,8 @@ type WriteOptions struct {
 
 	// Scratch is a prefix, ending in a slash, that the caller will clear. A
 	// store that needs a temporary object puts it there, so that a killed
-	// process leaves nothing beside the name.
+	// process leaves nothing beside the name. A name that is itself under
+	// Scratch is temporary, and belongs in the standard storage class.
 	Scratch string
 }
 
@@ -106,4 +126,9 @@ var (
 
 	// ErrChecksum reports content that does not match [WriteOptions.Want].
 	ErrChecksum = errors.New("the content does not match its checksum")
+
+	// ErrRefused reports a failure that lasts until someone changes the store or
+	// its settings, such as a bucket that does not exist. A job that meets it in
+	// an import or an export is dead at once, and keeps its progress.
+	ErrRefused = errors.New("the store refuses, and a retry cannot help")
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
-	"github.com/baton/baton/internal/testkit/buckettest"
+	"github.com/baton/baton/checkpoint/buckettest"
 	"github.com/baton/baton/internal/testkit/must"
 )
 
@@ -21,7 +21,7 @@ func TestOpenTakesPathsAndNamesWhatItCannotOpen(t *testing.T) {
 			t.Errorf("Open(%q) = %v, %v", url, bucket, err)
 		}
 	}
-	for url, want := range map[string]string{"": "empty", "s3://b": `unknown scheme "s3"`} {
+	for url, want := range map[string]string{"": "empty", "azure://b": `unknown scheme "azure"`} {
 		if _, err := checkpoint.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Open(%q): %v, want %q", url, err, want)
 		}

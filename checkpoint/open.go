@@ -13,17 +13,17 @@ type Opener func(ctx context.Context, url string) (Bucket, error)
 
 var openers sync.Map // scheme to Opener
 
-// Register makes [Open] pass URLs of a scheme, such as "s3", to open. It
+// Register makes [Open] pass URLs of a scheme, such as "azure", to open. It
 // replaces an earlier registration.
 func Register(scheme string, open Opener) {
 	openers.Store(scheme, open)
 }
 
-// Open returns the bucket at a URL such as gs://bucket/prefix, or at the path
-// of a local directory. A bucket needs no closing.
+// Open returns the bucket at a URL such as gs://bucket/prefix or s3://bucket/prefix,
+// or at the path of a local directory. A bucket needs no closing.
 func Open(ctx context.Context, url string) (Bucket, error) {
 	if url == "" {
-		return nil, errors.New("open store: the URL is empty: give a directory or gs://bucket/prefix")
+		return nil, errors.New("open store: the URL is empty: give a directory, gs://bucket/prefix or s3://bucket/prefix")
 	}
 	scheme, rest, ok := strings.Cut(url, "://")
 	if !ok {
@@ -37,6 +37,8 @@ func Open(ctx context.Context, url string) (Bucket, error) {
 		return Dir(rest), nil
 	case "gs":
 		return nil, fmt.Errorf(`open store %s: Cloud Storage is not linked in: add import _ "github.com/baton/baton/checkpoint/gcs"`, url)
+	case "s3":
+		return nil, fmt.Errorf(`open store %s: S3 is not linked in: add import _ "github.com/baton/baton/checkpoint/s3"`, url)
 	}
-	return nil, fmt.Errorf("open store %s: unknown scheme %q: give a directory or gs://bucket/prefix, or call checkpoint.Register", url, scheme)
+	return nil, fmt.Errorf("open store %s: unknown scheme %q: give a directory, gs://bucket/prefix or s3://bucket/prefix, or call checkpoint.Register", url, scheme)
 }

@@ -208,7 +208,7 @@ func (x *export) Save(c *run.Commit) error {
 		c.Before(func(ctx context.Context) error {
 			state, err := upload(ctx)
 			x.saveState(c, state, sheet)
-			return err
+			return x.failure(err)
 		})
 	}
 	return nil

@@ -234,6 +234,7 @@ func TestExportOutlastsAStoreThatFailsAtAnyCall(t *testing.T) {
 func TestExportStoppedWhileJoiningRunsNoUnitAgain(t *testing.T) {
 	env, to := testutil.New(t), tempDestination(t, "squares.csv.gz")
 	units, composes := 0, 0
+	to.Bucket = struct{ checkpoint.Bucket }{to.Bucket} // no Grouper, so it joins in steps
 	beforeEach(to, "Compose", func(string) error { composes++; return nil })
 	submit(t, env, exportOf(70, to, func(ctx context.Context, n int, out *squareOutput) error {
 		units++

@@ -61,7 +61,7 @@ func (f file) ended(err error) error {
 // failed names the file, and leaves only trouble with the store to be retried.
 func (f file) failed(err error) error {
 	err = fileError{f.name, err}
-	if input.Refused(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
+	if input.Refused(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, checkpoint.ErrRefused) {
 		return worker.Permanent(err)
 	}
 	return err

@@ -6,12 +6,14 @@ import (
 	"iter"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/leftover"
+	"github.com/baton/baton/internal/segment"
 )
 
 // A BucketCall is one call of a [checkpoint.Bucket].
 type BucketCall struct {
 	Method string // "Stat", "Read", "Write", "Compose", "List" or "Delete"
-	Name   string // the object, or the prefix of a List
+	Name   string // the object, or the prefix of a List or a Clear
 }
 
 // A FaultyBucket makes a store fail, or wait, where a test wants it to. Its
@@ -91,6 +93,24 @@ func (b FaultyBucket) Compose(ctx context.Context, name string, sources []checkp
 func (b FaultyBucket) Delete(ctx context.Context, name string) error {
 	_, err := b.change(ctx, BucketCall{"Delete", name}, func() (checkpoint.Object, error) {
 		return checkpoint.Object{}, b.Bucket.Delete(ctx, name)
+	})
+	return err
+}
+
+// Group implements [checkpoint.Grouper], as the store itself would be asked.
+func (b FaultyBucket) Group(sources []checkpoint.Object) [][]checkpoint.Object {
+	return segment.Group(b.Bucket, sources)
+}
+
+// Clear implements [checkpoint.Clearer]. The hooks see one Delete of the prefix
+// if the store is a Clearer, and otherwise a List and a Delete of each object.
+func (b FaultyBucket) Clear(ctx context.Context, prefix string) error {
+	clearer, ok := b.Bucket.(checkpoint.Clearer)
+	if !ok {
+		return leftover.Clear(ctx, struct{ checkpoint.Bucket }{b}, prefix)
+	}
+	_, err := b.change(ctx, BucketCall{"Delete", prefix}, func() (checkpoint.Object, error) {
+		return checkpoint.Object{}, clearer.Clear(ctx, prefix)
 	})
 	return err
 }

@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/checkpoint/buckettest"
 	"github.com/baton/baton/checkpoint/gcs"
-	"github.com/baton/baton/internal/testkit/buckettest"
 	"github.com/baton/baton/internal/testkit/gcstest"
 	"github.com/baton/baton/internal/testkit/must"
 )

@@ -3,7 +3,6 @@ package gcs
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"cloud.google.com/go/storage"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/internal/crc"
 )
 
 // target returns the handle to write through, under the condition in opts.
@@ -94,7 +94,7 @@ func (b *Bucket) Compose(ctx context.Context, name string, sources []checkpoint.
 			return checkpoint.Object{}, err
 		}
 		sum.Size += source.Size
-		sum.CRC32C = shift(sum.CRC32C, source.Size) ^ source.CRC32C
+		sum.CRC32C = crc.Join(sum.CRC32C, source.CRC32C, source.Size)
 	}
 	// The service checks the CRC too, but not the size, and answers a bare 400.
 	if opts.Want != nil && sum != *opts.Want {
@@ -110,25 +110,4 @@ func (b *Bucket) Compose(ctx context.Context, name string, sources []checkpoint.
 		return checkpoint.Object{}, b.fail("compose", name, err)
 	}
 	return b.describe(attrs), nil
-}
-
-// shift multiplies crc by x^(8n), which gives its share in the CRC of the same
-// data followed by n more bytes. The top bit is the coefficient of x^0.
-func shift(crc uint32, n int64) uint32 {
-	for power := uint32(1) << (31 - 8); n > 0; n >>= 1 {
-		if n&1 != 0 {
-			crc = multiply(crc, power)
-		}
-		power = multiply(power, power)
-	}
-	return crc
-}
-
-// multiply returns a·b modulo the Castagnoli polynomial.
-func multiply(a, b uint32) (product uint32) {
-	for ; a != 0; a <<= 1 {
-		product ^= b * (a >> 31)
-		b = b>>1 ^ crc32.Castagnoli*(b&1)
-	}
-	return product
 }

@@ -80,8 +80,11 @@ func (s *Sweeper) open(ctx context.Context, url string) (checkpoint.Bucket, erro
 	return checkpoint.Open(ctx, url)
 }
 
-// Clear deletes every object under a prefix.
+// Clear removes all that is under a prefix.
 func Clear(ctx context.Context, bucket checkpoint.Bucket, prefix string) error {
+	if clearer, ok := bucket.(checkpoint.Clearer); ok {
+		return clearer.Clear(ctx, prefix)
+	}
 	var deletes errgroup.Group
 	deletes.SetLimit(16)
 	for obj, err := range bucket.List(ctx, prefix) {

@@ -82,7 +82,7 @@ func (f File) current(ctx context.Context) (checkpoint.Object, error) {
 
 // Hopeless reports whether no later attempt can get past err.
 func Hopeless(err error) bool {
-	return errors.Is(err, ErrExists) || errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrInvalid)
+	return errors.Is(err, ErrExists) || errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, checkpoint.ErrRefused)
 }
 
 // retry rides out two seconds of errors. A longer outage is for the job's own

@@ -20,8 +20,8 @@ const (
 	// pieceSize is large enough that compressing pieces apart costs under 1%.
 	pieceSize = 1 << 20
 
-	// segmentSize keeps the three segments that a slow store can back up under
-	// 64 MiB, garbage included, and quick to upload within a grace period.
+	// segmentSize is the least that S3 joins without a download. It keeps the three
+	// segments that a slow store can back up small, and quick to upload within a grace period.
 	segmentSize = 5 << 20
 
 	// maxCompressing bounds the raw pieces that one Writer holds.
@@ -61,7 +61,7 @@ type Upload func(context.Context) (State, error)
 type segment struct {
 	pieces     []*piece
 	compressed sync.WaitGroup
-	size       atomic.Int64 // a piece counts at its raw size until it is compressed
+	size       atomic.Int64 // as stored, without the pieces that are still being compressed
 	last       bool
 }
 
@@ -112,15 +112,15 @@ func (w *Writer) endPiece() {
 	w.rawCRC = crc32.Update(w.rawCRC, crc32.IEEETable, raw)
 	p := &piece{data: raw, rawSize: w.rawSize, rawCRC: w.rawCRC}
 	seg.pieces = append(seg.pieces, p)
-	seg.size.Add(int64(len(raw)))
 	if w.codec.compress == nil {
+		seg.size.Add(int64(len(raw)))
 		return
 	}
 	w.compressing <- struct{}{}
 	cores <- struct{}{}
 	seg.compressed.Go(func() {
 		p.data = w.codec.compress(raw)
-		seg.size.Add(int64(len(p.data) - len(raw)))
+		seg.size.Add(int64(len(p.data)))
 		if cap(raw) >= pieceSize {
 			rawPieces.Put((*[pieceSize]byte)(raw[:pieceSize]))
 		}

@@ -217,7 +217,8 @@ func TestSmallOrEmptyFileIsOneUpload(t *testing.T) {
 
 func TestLongJoinResumesWithoutRepeatingItself(t *testing.T) {
 	composes := 0
-	e := begin(t, faulty(checkpoint.Dir(t.TempDir()), "Compose", func(string) error { composes++; return nil }), "f.gz")
+	noGrouper := struct{ checkpoint.Bucket }{checkpoint.Dir(t.TempDir())}
+	e := begin(t, faulty(noGrouper, "Compose", func(string) error { composes++; return nil }), "f.gz")
 	want := ""
 	for i := range 1100 {
 		e.add(fmt.Sprintln(i))

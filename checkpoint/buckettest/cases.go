@@ -29,6 +29,10 @@ var cases = []struct {
 	{"OneOfManyCreatorsWins", oneOfManyCreatorsWins},
 	{"ComposeJoinsInOrder", composeJoinsInOrder},
 	{"ComposeKeepsItsConditions", composeKeepsItsConditions},
+	{"LargeAndSmallObjectsJoin", largeAndSmallObjectsJoin},
+	{"GroupsJoinInOrder", groupsJoinInOrder},
+	{"ClearRemovesOnlyItsPrefix", clearRemovesOnlyItsPrefix},
+	{"TagsAndChecksumsAreTrueOrAbsent", tagsAndChecksumsAreTrueOrAbsent},
 	{"ListFindsNamesByPrefix", listFindsNamesByPrefix},
 	{"ServeOffersRangesUnderAnyName", serveOffersRangesUnderAnyName},
 }
@@ -74,6 +78,38 @@ func writesKeepTheirConditions(s store) {
 	_, err = s.write("f", "six", options{IfVersion: first.Version})
 	s.want(err, checkpoint.ErrChanged)
 	s.holds("f", "two")
+
+	_, err = s.write("missing", "one", options{IfVersion: first.Version})
+	s.want(err, checkpoint.ErrChanged)
+	s.lists("", "f")
+}
+
+func tagsAndChecksumsAreTrueOrAbsent(s store) {
+	const tag = "job 社員 100%"
+	written, err := s.write("f", "one", options{Tag: tag})
+	s.want(err, nil)
+	_, err = s.Compose(s.Context(), "g", []checkpoint.Object{written, written}, options{Tag: tag})
+	s.want(err, nil)
+	for name, content := range map[string]string{"f": "one", "g": "oneone"} {
+		obj, err := s.Stat(s.Context(), name)
+		s.want(err, nil)
+		if obj.Tag != "" && obj.Tag != tag || obj.CRC32C != 0 && obj.CRC32C != checksum(content).CRC32C {
+			s.Errorf("%s is described as %+v", name, obj)
+		}
+	}
+}
+
+func clearRemovesOnlyItsPrefix(s store) {
+	clearer, ok := s.Bucket.(checkpoint.Clearer)
+	if !ok {
+		s.Skip("the store is no Clearer")
+	}
+	for _, name := range []string{"job/1/a", "job/1/a", "job/1/b/c", "job/10/a"} {
+		s.put(name, name)
+	}
+	s.want(clearer.Clear(s.Context(), "job/1/"), nil)
+	s.want(clearer.Clear(s.Context(), "job/1/"), nil)
+	s.lists("", "job/10/a")
 }
 
 func failedWriteLeavesNothing(s store) {
@@ -99,41 +135,6 @@ func oneOfManyCreatorsWins(s store) {
 	if wins.Load() != 1 {
 		s.Errorf("%d writers won", wins.Load())
 	}
-}
-
-func composeJoinsInOrder(s store) {
-	var parts []checkpoint.Object
-	want := ""
-	for i := range checkpoint.MaxCompose {
-		content := strings.Repeat(fmt.Sprint(i), i*i)
-		parts = append(parts, s.put(fmt.Sprint("part/", i), content))
-		want += content
-	}
-	joined, err := s.Compose(s.Context(), "joined", parts, options{IfVersion: checkpoint.Absent, Want: checksum(want)})
-	s.want(err, nil)
-	_, err = s.Compose(s.Context(), "twice", []checkpoint.Object{joined, joined}, options{Want: checksum(want + want)})
-	s.want(err, nil)
-	s.holds("twice", want+want)
-	_, err = s.Compose(s.Context(), "too many", append(parts, joined), options{})
-	s.want(err, fs.ErrInvalid)
-}
-
-func composeKeepsItsConditions(s store) {
-	parts := []checkpoint.Object{s.put("a", "A"), s.put("b", "B")}
-	compose := func(opts options) error {
-		_, err := s.Compose(s.Context(), "f", parts, opts)
-		return err
-	}
-	old := s.put("f", "older")
-	s.put("f", "old")
-	s.want(compose(options{IfVersion: checkpoint.Absent}), checkpoint.ErrChanged)
-	s.want(compose(options{IfVersion: old.Version}), checkpoint.ErrChanged)
-	s.want(compose(options{Want: checksum("BA")}), checkpoint.ErrChecksum)
-	s.put("b", "C")
-	s.want(compose(options{}), checkpoint.ErrChanged)
-	s.want(s.Delete(s.Context(), "b"), nil)
-	s.want(compose(options{}), checkpoint.ErrChanged)
-	s.holds("f", "old")
 }
 
 func listFindsNamesByPrefix(s store) {

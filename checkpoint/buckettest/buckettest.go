@@ -1,4 +1,5 @@
-// Package buckettest holds the cases that every [checkpoint.Bucket] must pass.
+// Package buckettest checks that a [checkpoint.Bucket] keeps the promises on which imports and exports
+// rely. Call [Run] from the tests of a store of your own.
 package buckettest
 
 import (
@@ -11,7 +12,8 @@ import (
 	"github.com/baton/baton/checkpoint"
 )
 
-// Run runs every case. Each call of open must give a new, empty bucket.
+// Run runs every case as a subtest. Each call of open must give an empty bucket, such as a new prefix.
+// The largest case stores about 50 MB. What the cases write is left for the caller to remove.
 func Run(t *testing.T, open func(*testing.T) checkpoint.Bucket) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) { c.run(store{t, open(t)}) })
