@@ -249,18 +249,7 @@ func (l *loop[T, C, R]) failed(u *unit[T, C, R], err error) error {
 	if l.bulk != nil { // earlier units may be unsettled
 		number = u.place
 	}
-	label := l.label(&u.item, number)
+	label := labelOf(&u.item, number)
 	l.run.FailedUnit = &job.Unit{Step: l.step.Name, Number: number, Key: l.keyOf(u), Label: label}
 	return fmt.Errorf("%s: %w", label, err)
-}
-
-func (l *loop[T, C, R]) label(item *Item[T, C], number int64) string {
-	if n := len(item.members); n > 0 && item.members[0].row > 0 {
-		return fmt.Sprintf("rows %d to %d", item.members[0].row, item.members[n-1].row)
-	}
-	if item.Row > 0 {
-		return fmt.Sprintf("row %d", item.Row)
-	}
-	cursor, _ := codec.Marshal(&item.Cursor) // prepare has checked that cursors encode
-	return fmt.Sprintf("unit %d at %s", number, run.Clip(string(cursor), 200))
 }

@@ -10,6 +10,9 @@ import (
 // A KeyValue is a value from a driver. Its JSON keeps its type, so that it compares the same after a resume.
 type KeyValue struct{ value any }
 
+// String spells the value for people.
+func (v KeyValue) String() string { return fmt.Sprint(v.value) }
+
 // keyValue wraps a value. MySQL's driver gives all text as bytes, and bytes that were sent back
 // could be compared without the column's collation.
 func (d Dialect) keyValue(value any) KeyValue {
