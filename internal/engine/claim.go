@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync/atomic"
@@ -130,7 +131,7 @@ func (c *claim) outcome(ended run.Outcome) job.Outcome {
 		Commits: ended.Commits, Result: ended.Result, Delay: job.MillisIn(ended.Delay),
 	}
 	if ended.Stop != nil {
-		o.Error = string(ended.Stop.Reason)
+		o.Error = cmp.Or(ended.Stop.Detail, string(ended.Stop.Reason))
 		o.Awaits = ended.Stop.Awaits
 	}
 	if ended.Err != nil {

@@ -72,7 +72,7 @@ func (s *session) pauseQueues(queues []string) {
 	}
 	for _, c := range s.claims() {
 		if slices.Contains(queues, c.run.Job.Queue) {
-			c.run.Stop.Request(run.Pause)
+			c.run.Stop.Hold(run.QueueHold)
 		}
 	}
 }

@@ -26,12 +26,19 @@ const (
 	LeaseLost Reason = "lease lost"
 )
 
+// The details of a [Pause] that is not the job's own.
+const (
+	TenantHold = "its tenant was paused"
+	QueueHold  = "its queue was paused"
+)
+
 // ErrInterrupted matches every Interruption.
 var ErrInterrupted = errors.New("job interrupted")
 
 // An Interruption is the error that unwinds a handler which has to stop.
 type Interruption struct {
 	Reason Reason
+	Detail string        // for the timeline, if the Reason alone would mislead
 	Delay  time.Duration // for Throttle
 	Awaits int           // for Children: how many may be outstanding when the job resumes
 }
@@ -60,6 +67,9 @@ type Stopper struct {
 // Request asks the run to stop at its next boundary.
 func (s *Stopper) Request(reason Reason) { s.ask(&Interruption{Reason: reason}) }
 
+// Hold is a request to pause, for a reason other than the job's own pause.
+func (s *Stopper) Hold(why string) { s.ask(&Interruption{Reason: Pause, Detail: why}) }
+
 func (s *Stopper) ask(request *Interruption) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,8 +92,10 @@ func (s *Stopper) YieldSoon() {
 // Obey acts on what Redis asks of the claim.
 func (s *Stopper) Obey(request job.Action) {
 	switch request {
-	case job.Pause, queue.Hold:
+	case job.Pause:
 		s.Request(Pause)
+	case queue.Hold:
+		s.Hold(TenantHold)
 	case job.Cancel, job.Delete:
 		s.Request(Cancel)
 	case queue.Lost:
