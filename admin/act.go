@@ -63,6 +63,12 @@ func (j Job) Actions() []Action {
 	if j.Kind == "" {
 		return nil // it has no record: it is still in an outbox, or completed and was not kept
 	}
+	switch j.Requested {
+	case Cancel:
+		return []Action{Delete}
+	case Delete:
+		return nil
+	}
 	list := ActionsFor(j.State)
 	if j.Requested == Pause && j.State == worker.Running {
 		list[slices.Index(list, Pause)] = Resume
@@ -73,6 +79,9 @@ func (j Job) Actions() []Action {
 // refuses reports whether an action that the job's state allows does not apply to it.
 // Only the script can tell whether another job has taken its unique key.
 func (j Job) refuses(action Action) bool {
+	if action == Pause && (j.Requested == Cancel || j.Requested == Delete) {
+		return true
+	}
 	stands := map[job.Obstacle]bool{
 		job.Damaged: j.Damaged, job.NoUnit: j.FailedUnit == "", job.NoRestart: j.NoRestart,
 		job.TenantPaused: j.Held,

@@ -50,7 +50,9 @@ func (c *chooser) decided(id string) bool {
 
 func (c *chooser) considerAll(ctx context.Context) error {
 	if c.byID != nil {
-		return c.consider(ctx, []string{c.byID.ID}, false)
+		if err := c.consider(ctx, []string{c.byID.ID}, false); err != nil {
+			return err
+		}
 	}
 	// In the order of life, so that a job which moves on meanwhile is met in its next state.
 	states := slices.DeleteFunc(States(), func(s worker.State) bool { return !c.action.appliesTo(s) })
@@ -120,8 +122,8 @@ func (c *chooser) match(ctx context.Context, stored queue.Job) (job Job, found b
 	if !c.admits(&stored) || !c.action.appliesTo(worker.State(stored.State)) {
 		return job, false, nil
 	}
-	job, err = c.summary(ctx, stored, c.needles != nil)
-	return job, c.finds(&job), err
+	job, err = c.summary(ctx, stored, c.search != nil)
+	return job, c.search.finds(&job), err
 }
 
 func (c *chooser) decide(ctx context.Context, jobs []queue.Job, matches map[string]Job) error {

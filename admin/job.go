@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -19,7 +18,8 @@ import (
 // Redacted stands for a secret value.
 const Redacted = "[secret]"
 
-// A Job is a job as an operator sees it. In a list it has no Result, and may lack Args of over 2 KiB.
+// A Job is a job as an operator sees it. In a list it has no Result, and may lack Args of over 2 KiB:
+// a page reads up to 1 MiB of those, shared evenly.
 type Job struct {
 	worker.Status
 	Args json.RawMessage `json:"args,omitzero"`
@@ -38,6 +38,12 @@ type Job struct {
 	Done   int64         `json:"done"` // rows, as in [progress.Report]
 	Failed int64         `json:"failed"`
 	Saved  time.Time     `json:"saved,omitzero"` // when it last committed progress
+}
+
+// Recovered reports whether the job has an Error that it has got past, or has been retried after.
+func (j Job) Recovered() bool {
+	stopped := j.State == worker.Dead || j.State == worker.Cancelled && j.Errors == 0 // as when its limit discards it
+	return j.Error != "" && !stopped && (j.Attempts == 0 || j.State == worker.Completed)
 }
 
 // A viewer is the only way from a stored job to a shown one, so that none skips its redaction.
@@ -70,8 +76,9 @@ func (v viewer) summary(ctx context.Context, stored queue.Job, wantArgs bool) (J
 func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 	j := Job{
 		Args: secrets.JSON(stored.Args()), Worker: stored.Worker(), Requested: Action(stored.Stop),
-		Runs: stored.Runs, Ran: stored.Ran.Duration(), Done: max(stored.Done, stored.ChildDone), Failed: stored.Failed + stored.ChildFailed,
+		Runs: stored.Runs, Ran: stored.Ran.Duration(),
 	}
+	j.Done, j.Failed = stored.Rows()
 	j.Held = stored.Held
 	if stored.Stop == queue.Hold {
 		j.Held, j.Requested = true, ""
@@ -112,6 +119,9 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 // A Detail is all that is shown of one job.
 type Detail struct {
 	Job
+	WorkerName     string `json:"worker_name,omitzero"`
+	ChildrenFailed int64  `json:"children_failed,omitzero"` // how many of the Failed rows are its descendants'
+
 	Progress *progress.Report `json:"progress"`
 	Timeline []Event          `json:"timeline"` // the last hundred events, oldest first
 	Children []Child          `json:"children"` // up to 50 that have not ended, then the first 50 of each step that have
@@ -139,18 +149,21 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 		return nil, err
 	}
 	secrets := v.catalog.Secrets(&stored.Record)
-	d := &Detail{Job: v.view(stored, secrets), Timeline: []Event{}}
+	d := &Detail{Job: v.view(stored, secrets), ChildrenFailed: stored.ChildFailed, Timeline: []Event{}}
 	id = stored.ID
 	if d.Progress, err = progress.Read(ctx, a.client, id); err != nil {
 		return nil, err
 	}
-	if d.Children, err = v.children(ctx, steps, d.Progress); err != nil {
+	if d.Children, err = v.children(ctx, steps, d); err != nil {
 		return nil, err
 	}
 	for i := range d.Children {
 		d.Children[i].Error = secrets.Text(d.Children[i].Error)
 	}
 	p, _ := a.store.PartitionOf(id) // the job was found
+	if d.WorkerName, err = p.WorkerName(ctx, d.Worker); err != nil {
+		return nil, err
+	}
 	events, err := p.Events(ctx, id)
 	if err != nil {
 		return nil, err
@@ -159,23 +172,4 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 		d.Timeline = append(d.Timeline, Event{e.At.Time(), e.What, e.By, e.Ran.Duration(), secrets.Text(e.Detail)})
 	}
 	return d, nil
-}
-
-// RowErrors returns a page of a step's row errors, as [progress.Errors] does, and with their Detail.
-func (a *Admin) RowErrors(ctx context.Context, id, step string, offset, limit int) ([]progress.RowError, error) {
-	stored, err := saved.ForPage(ctx, a.store, id, offset, limit)
-	if err != nil {
-		return nil, err
-	}
-	records, err := stored.RowErrors(ctx, step, int64(offset), int64(limit))
-	errs := make([]progress.RowError, len(records))
-	for i, record := range records {
-		errs[i] = progress.RowError(record)
-	}
-	return errs, err
-}
-
-// WriteReport writes all of a job's row errors as CSV, as [progress.WriteReport] does.
-func (a *Admin) WriteReport(ctx context.Context, w io.Writer, id string) error {
-	return progress.WriteReport(ctx, w, a.client, id)
 }

@@ -39,6 +39,8 @@ type Page struct {
 	// Next is the cursor of the next page, and empty after the last. A page may be short or empty and
 	// still have one, because a call looks at no more than a thousand jobs.
 	Next string `json:"next,omitzero"`
+	// Examined is how many jobs the call went through, which shows how a long search is getting on.
+	Examined int `json:"-"`
 }
 
 // Jobs returns up to limit jobs from a cursor, which is "" at first and then a page's Next. Any page
@@ -59,17 +61,17 @@ func (a *Admin) Jobs(ctx context.Context, f Filter, cursor string, limit int) (P
 		m.shortcut.forPage(cursor)
 	}
 	firstShown := []worker.State{worker.Running, worker.Dead, worker.Retrying, worker.Paused, worker.Waiting, worker.Blocked, worker.Throttled, worker.Ready}
-	w := &walk{matcher: m, lists: m.listsOf(job.Union(firstShown, States()))}
-	if cursor != "" {
-		if err := w.seek(cursor); err != nil {
-			return Page{}, err
-		}
-	}
-	jobs, err := w.next(ctx, limit)
-	if err != nil {
+	w := &walk{matcher: m, lists: m.listsOf(job.Union(firstShown, States())), jobs: []Job{}, large: map[string]queue.Job{}}
+	if err := w.seek(cursor); err != nil {
 		return Page{}, err
 	}
-	return Page{jobs, w.cursor()}, nil
+	if err := w.fill(ctx, limit); err != nil {
+		return Page{}, err
+	}
+	if err := w.addLargeArgs(ctx, w.jobs, w.large); err != nil {
+		return Page{}, err
+	}
+	return Page{w.jobs, w.cursor(), w.examined}, nil
 }
 
 // A walk goes through the lists that may hold a filter's jobs, in order.
@@ -77,6 +79,10 @@ type walk struct {
 	*matcher
 	lists []queue.List // those not yet finished
 	at    queue.Position
+
+	jobs     []Job                // those found
+	large    map[string]queue.Job // the records of those whose arguments have not been read
+	examined int
 
 	inState []string // the tenant's jobs in the filter's state, once a shortcut has read them
 }
@@ -88,7 +94,14 @@ func (w *walk) cursor() string {
 	return fmt.Sprintf("%s.%d.%s", w.lists[0].State, w.at.Score, w.at.ID)
 }
 
+// seek goes to a cursor. The first page starts with the job that the search names, if it names one.
 func (w *walk) seek(cursor string) (err error) {
+	if cursor == "" {
+		if w.byID != nil && w.admits(w.byID) {
+			w.jobs = append(w.jobs, w.view(*w.byID, w.catalog.Secrets(&w.byID.Record)))
+		}
+		return nil
+	}
 	state, rest, _ := strings.Cut(cursor, ".")
 	score, id, _ := strings.Cut(rest, ".")
 	i := slices.IndexFunc(w.lists, func(l queue.List) bool { return string(l.State) == state })
@@ -100,45 +113,41 @@ func (w *walk) seek(cursor string) (err error) {
 	return nil
 }
 
-// next returns up to limit jobs. It reads on to the following match, so that the last page can be told
+// fill finds up to limit jobs. It reads on to the following match, so that the last page can be told
 // from a full one.
-func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
-	jobs := []Job{}
-	if stored := w.byID; stored != nil && w.admits(stored) {
-		jobs = append(jobs, w.view(*stored, w.catalog.Secrets(&stored.Record)))
-	}
+func (w *walk) fill(ctx context.Context, limit int) error {
 	for budget, batch := searchSlice, limit+1; len(w.lists) > 0 && budget > 0; {
 		positions, stored, err := w.read(ctx, batch)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, position := range positions {
 			s, exists := stored[position.ID]
-			// A job may have left its list since that was read.
-			admitted := exists && w.admits(&s) && (w.lists[0].State == "" || w.lists[0].State == s.State)
+			admitted := exists && w.admitsHere(&s)
 			// Running jobs have no index by lane, and those of other lanes must not use up the first page.
 			if admitted || w.lists[0].State != job.Running {
 				budget--
 				if budget < 0 {
-					return jobs, nil
+					return nil
 				}
 			}
 			if admitted {
-				job, err := w.summary(ctx, s, w.needles != nil)
+				job, err := w.summary(ctx, s, w.search != nil)
 				if err != nil {
-					return nil, err
+					return err
 				}
 				if s.Large && job.Args != nil {
 					budget -= 5 + len(job.Args)/2048
 				}
-				if w.finds(&job) {
-					if len(jobs) == limit {
-						return jobs, nil
+				if w.search.finds(&job) {
+					if len(w.jobs) == limit {
+						return nil
 					}
-					jobs = append(jobs, job)
+					w.add(job, s)
 				}
 			}
 			w.at = position
+			w.examined++
 		}
 		if len(positions) < batch {
 			w.lists, w.at = w.lists[1:], queue.Position{}
@@ -146,7 +155,20 @@ func (w *walk) next(ctx context.Context, limit int) ([]Job, error) {
 			batch = max(min(budget, MaxPage), 1)
 		}
 	}
-	return jobs, nil
+	return nil
+}
+
+// admitsHere leaves out a job that has left the list since that was read, and the one that came first by its ID.
+func (w *walk) admitsHere(j *queue.Job) bool {
+	state := w.lists[0].State
+	return w.admits(j) && (state == "" || state == j.State) && (w.byID == nil || w.byID.ID != j.ID)
+}
+
+func (w *walk) add(job Job, stored queue.Job) {
+	w.jobs = append(w.jobs, job)
+	if stored.Large && job.Args == nil {
+		w.large[job.ID] = stored
+	}
 }
 
 func (w *walk) page(ctx context.Context, count int) ([]queue.Position, error) {

@@ -2,13 +2,13 @@ package admin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/worker"
 )
 
@@ -21,7 +21,12 @@ type Filter struct {
 	Kind   string
 	Tag    string
 	Tenant string
-	// Search is a job's whole ID, or else text in its last error or its arguments, in any case.
+	Worker string // the ID of the one that is running them
+
+	// Search is words and "quoted phrases", which must all be in a job, in any case: in its arguments, last error,
+	// kind, queue, tenant or tags. A number matches only as a whole. After a name and a colon, as in "company: acme",
+	// it looks only in the argument of that name, or in the error, kind, queue, tenant, tag or parent.
+	// A job's ID finds that job, and then its children.
 	Search string
 }
 
@@ -43,8 +48,9 @@ type matcher struct {
 	viewer
 	filter   Filter
 	shortcut shortcut
-	needles  []string   // the search in lower case, as it is and as JSON spells it
+	search   search
 	byID     *queue.Job // the job that the search names
+	onlyByID bool       // it has no children to look for
 }
 
 func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
@@ -55,37 +61,40 @@ func (a *Admin) newMatcher(ctx context.Context, f Filter) (*matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &matcher{viewer: v, filter: f}
+	m := &matcher{viewer: v, filter: f, search: parseSearch(f.Search)}
 	if m.shortcut, err = m.findShortcut(ctx); err != nil {
 		return nil, err
 	}
-	search := strings.ToLower(strings.TrimSpace(f.Search))
-	if search == "" {
-		return m, nil
+	return m, m.findByID(ctx, strings.ToLower(strings.TrimSpace(f.Search)))
+}
+
+func (m *matcher) findByID(ctx context.Context, id string) error {
+	found, stored, err := saved.Read(ctx, m.store, id)
+	if errors.Is(err, worker.ErrNotFound) {
+		return nil
 	}
-	job, err := a.store.Job(ctx, search)
-	switch {
-	case err == nil:
-		job.Result, m.byID = "", &job
-	case errors.Is(err, worker.ErrNotFound):
-		spelled, _ := json.Marshal(search) // a string always encodes
-		m.needles = []string{search, string(spelled[1 : len(spelled)-1])}
-	default:
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return m, nil
+	steps, err := stored.Steps(ctx)
+	found.Result = ""
+	m.byID, m.search = &found, search{{value: found.ID}} // the ID of a duplicate leads to its twin
+	m.onlyByID = found.Generation == 0 && !slices.ContainsFunc(steps, func(s saved.Step) bool { return s.Spawned > 0 })
+	return err
 }
 
 // listsOf returns the lists to look in. The states are for a filter that names none.
 func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 	f := m.filter
 	switch {
-	case m.byID != nil:
+	case m.onlyByID:
 		return nil
 	case m.shortcut.tag != "" && !m.shortcut.byState:
 		return []queue.List{{Tag: m.shortcut.tag}}
 	case f.State != "":
 		states = []worker.State{f.State}
+	case f.Worker != "":
+		states = slices.DeleteFunc(states, func(s worker.State) bool { return s != worker.Running })
 	}
 	for _, state := range states {
 		lists = append(lists, queue.List{State: job.State(state), Lanes: job.LaneName{Queue: f.Queue, Kind: f.Kind}})
@@ -96,16 +105,7 @@ func (m *matcher) listsOf(states []worker.State) (lists []queue.List) {
 // admits judges all of the filter but text to search for.
 func (m *matcher) admits(j *queue.Job) bool {
 	f := m.filter
-	return (m.byID == nil || m.byID.ID == j.ID) && (f.State == "" || f.State == worker.State(j.State)) &&
+	return (f.Worker == "" || f.Worker == j.Worker()) && (f.State == "" || f.State == worker.State(j.State)) &&
 		(f.Tenant == "" || f.Tenant == j.Tenant) && (f.Tag == "" || slices.Contains(j.Tags, f.Tag)) &&
 		job.LaneName{Queue: f.Queue, Kind: f.Kind}.Covers(j.Name())
-}
-
-// finds searches what is shown rather than what is stored, or a secret could be guessed letter by letter.
-func (m *matcher) finds(job *Job) bool {
-	if m.needles == nil {
-		return true
-	}
-	text := strings.ToLower(job.Error + "\n" + string(job.Args))
-	return slices.ContainsFunc(m.needles, func(needle string) bool { return strings.Contains(text, needle) })
 }

@@ -18,6 +18,16 @@ type Tenant struct {
 	Slots  int    `json:"slots"` // how many of its jobs are running
 }
 
+// Tenants returns those of an [Overview], without counting any job that is not running.
+func (a *Admin) Tenants(ctx context.Context) ([]Tenant, error) {
+	_, running, err := a.store.Workers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paused, err := a.store.PausedTenants(ctx)
+	return activeTenants(running, paused), err
+}
+
 // activeTenants returns those that are paused or running jobs, in the order of [Overview].
 func activeTenants(running []queue.RunningJob, paused []string) []Tenant {
 	slots := map[string]int{}

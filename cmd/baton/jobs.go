@@ -22,7 +22,7 @@ func jobsCommand() *cobra.Command {
 	return cmd
 }
 
-var filterFlags = []string{"state", "queue", "kind", "tenant", "tag", "search"}
+var filterFlags = []string{"state", "queue", "kind", "tenant", "tag", "worker", "search"}
 
 func addFilterFlags(cmd *cobra.Command) *admin.Filter {
 	var states []string
@@ -35,7 +35,8 @@ func addFilterFlags(cmd *cobra.Command) *admin.Filter {
 	flags.StringVar(&f.Kind, "kind", "", "only jobs of this `kind`")
 	flags.StringVar(&f.Tenant, "tenant", "", "only jobs of this `tenant`")
 	flags.StringVar(&f.Tag, "tag", "", "only jobs with this `tag`")
-	flags.StringVar(&f.Search, "search", "", "only jobs with this `text` in their last error or arguments")
+	flags.StringVar(&f.Worker, "worker", "", "only jobs that the worker with this `ID` is running")
+	flags.StringVar(&f.Search, "search", "", "only jobs with all these `words`, as in 'timeout company: acme' or 'error: 503'")
 	completeFlag(cmd, "state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "queue", completing(queueNames))
 	completeFlag(cmd, "kind", completing(kindNames))
@@ -46,7 +47,7 @@ func addFilterFlags(cmd *cobra.Command) *admin.Filter {
 func jobsListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "List jobs", Args: cobra.NoArgs,
-		Example: "  baton jobs list --state dead --search timeout\n  baton jobs list --tenant acme",
+		Example: "  baton jobs list --state dead --search 'error: 503'\n  baton jobs list --tenant acme",
 	}
 	filter := addFilterFlags(cmd)
 	limit := cmd.Flags().IntP("limit", "n", 50, "how many jobs to list")
@@ -66,11 +67,14 @@ func jobsListCommand() *cobra.Command {
 		if list.Next != "" && !wantsJSON(cmd) {
 			defer cmd.PrintErrln("For more, add --cursor", list.Next)
 		}
+		if len(list.Jobs) == 0 && filter.Tag != "" && !wantsJSON(cmd) {
+			defer cmd.PrintErrln("A tag must match exactly. For any case, use --search", shellWord("tag: "+filter.Tag))
+		}
 		return show(cmd, list, func(t *table) {
 			t.row("ID", "KIND", "QUEUE", "STATE", "ENQUEUED", "DUE", "TENANT", "ARGS", "DETAIL")
 			for _, job := range list.Jobs {
 				t.row(job.ID, job.Kind, job.Queue, job.State, job.Enqueued, stamp(cmp.Or(wording.Deadline(job), job.Due)),
-					wording.Clip(job.Tenant, 24), wording.ClipLine(string(job.Args), 40), wording.ClipLine(cmp.Or(wording.Wait(job), job.Error), 60))
+					wording.Clip(job.Tenant, 24), wording.ClipLine(string(job.Args), 40), wording.ClipLine(cmp.Or(wording.Wait(job), wording.Error(job)), 60))
 			}
 		})
 	})
@@ -99,12 +103,12 @@ func jobsShowCommand() *cobra.Command {
 			return err
 		}
 		return show(cmd, job, func(t *table) {
-			factRows(t, job.Job)
+			factRows(t, job)
 			section(t, job.Progress.Steps, []any{"STEP", "PROGRESS", "DONE", "FAILED", "ELAPSED", "LEFT"}, func(s progress.Step) []any {
 				return []any{s.Name, wording.PercentDone(s), s.Done, s.Failed, s.Elapsed, s.TimeLeft}
 			})
 			section(t, job.Children, []any{"CHILD", "STATE", "ITEM", "ERROR"}, func(c admin.Child) []any {
-				return []any{c.ID, c.State, itemOf(c), wording.ClipLine(c.Error, 80)}
+				return []any{c.ID, wording.ChildState(c), itemOf(c), wording.ClipLine(c.Error, 80)}
 			})
 			section(t, job.Timeline, []any{"WHEN", "WHAT", "BY", "RAN", "DETAIL"}, func(e admin.Event) []any {
 				return []any{stamp(e.At), e.What, e.By, e.Ran, wording.ClipLine(e.Detail, 80)}
@@ -114,7 +118,8 @@ func jobsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func factRows(t *table, job admin.Job) {
+func factRows(t *table, detail *admin.Detail) {
+	job := detail.Job
 	fact := func(name string, value any) {
 		if text := spell(value); text != "" && text != "0" {
 			for line := range strings.Lines(text) {
@@ -131,7 +136,8 @@ func factRows(t *table, job admin.Job) {
 	fact("State", job.State)
 	fact("Stopping", requested(job))
 	waitFacts(fact, job)
-	fact("Worker", job.Worker)
+	fact("Worker", detail.WorkerName)
+	fact("Worker ID", job.Worker)
 	fact("Tags", job.Tags)
 	fact("Parent", job.Parent)
 	fact("Enqueued", stamp(job.Enqueued))
@@ -149,7 +155,7 @@ func factRows(t *table, job admin.Job) {
 	fact("Args", string(job.Args))
 	fact("Result", string(job.Result))
 	fact("Failed unit", job.FailedUnit)
-	fact("Last error", job.Error)
+	fact(wording.ErrorHeading(job), job.Error)
 }
 
 // waitFacts say what holds a job back, and give the command that releases it.
@@ -216,6 +222,9 @@ func jobsErrorsCommand() *cobra.Command {
 					errs = append(errs, rowError{step.Name, e})
 				}
 			}
+		}
+		if job.ChildrenFailed > 0 {
+			defer cmd.PrintErrf("Its children rejected %s, which --csv includes\n", wording.Plural(job.ChildrenFailed, "row"))
 		}
 		if total > len(errs) {
 			defer cmd.PrintErrf("There are %d in all: raise --limit, or use --csv\n", total)

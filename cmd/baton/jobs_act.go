@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
+	"github.com/baton/baton/worker"
 )
 
 // A verb is the command for one action.
@@ -34,9 +35,9 @@ func (v verb) command() *cobra.Command {
 		case len(ids) == 0:
 			return v.applyToAll(cmd, a, *filter, ask)
 		case unit != "" || ask && v.Action == admin.Skip && isTerminal(cmd.InOrStdin()):
-			return v.applyToEach(cmd, ids, func(id string) error { return skipUnit(cmd, a, id, unit) })
+			return v.applyToEach(cmd, a, ids, func(id string) error { return skipUnit(cmd, a, id, unit) })
 		}
-		return v.applyToEach(cmd, ids, func(id string) error { return a.Act(cmd.Context(), v.Action, id) })
+		return v.applyToEach(cmd, a, ids, func(id string) error { return a.Act(cmd.Context(), v.Action, id) })
 	})
 	return cmd
 }
@@ -64,17 +65,20 @@ func checkChoice(cmd *cobra.Command, ids []string, all bool) error {
 }
 
 // applyToEach carries on past a job that fails.
-func (v verb) applyToEach(cmd *cobra.Command, ids []string, apply func(id string) error) error {
+func (v verb) applyToEach(cmd *cobra.Command, a *admin.Admin, ids []string, apply func(id string) error) error {
 	var outcome admin.Outcome
 	var errs []error
+	var running bool
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		if err := apply(id); err != nil {
 			errs = append(errs, err)
 			outcome.Refused++
 		} else {
 			outcome.Applied++
+			running = running || v.stillRuns(cmd, a, admin.Filter{Search: id})
 		}
 	}
+	defer noteRunning(cmd, running)
 	return v.report(cmd, outcome, errors.Join(errs...))
 }
 
@@ -99,7 +103,24 @@ func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter
 		}
 		err = fmt.Errorf("%s did not apply to %s, which %s", v.Action, wording.Plural(outcome.Refused, "job"), why)
 	}
+	defer noteRunning(cmd, outcome.Applied > 0 && v.stillRuns(cmd, a, filter))
 	return v.report(cmd, outcome, err)
+}
+
+// stillRuns reports whether a job that the action is to stop has yet to reach a boundary.
+func (v verb) stillRuns(cmd *cobra.Command, a *admin.Admin, filter admin.Filter) bool {
+	if v.Asked == "" || filter.State != "" && filter.State != worker.Running {
+		return false
+	}
+	filter.State = worker.Running
+	page, _ := a.Jobs(cmd.Context(), filter, "", 1) // the action has been taken, and this only decides on a note
+	return len(page.Jobs) > 0
+}
+
+func noteRunning(cmd *cobra.Command, running bool) {
+	if running && !wantsJSON(cmd) {
+		cmd.PrintErrln(wording.RunsOn)
+	}
 }
 
 func (v verb) report(cmd *cobra.Command, outcome admin.Outcome, err error) error {

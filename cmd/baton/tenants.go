@@ -17,13 +17,13 @@ func tenantsCommand() *cobra.Command {
 		Long: "List the tenants that are paused or running jobs. Find any other with 'baton tenants show NAME'.",
 	}
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, _ []string) error {
-		overview, err := a.Overview(cmd.Context())
+		tenants, err := a.Tenants(cmd.Context())
 		if err != nil {
 			return err
 		}
-		return show(cmd, overview.Tenants, func(t *table) {
+		return show(cmd, tenants, func(t *table) {
 			t.row("STATUS", "SLOTS", "TENANT") // a long name pushes nothing aside
-			for _, tenant := range overview.Tenants {
+			for _, tenant := range tenants {
 				t.row(tenantStatus(tenant), tenant.Slots, tenant.Name)
 			}
 		})
@@ -125,12 +125,9 @@ func notePausedTenants(cmd *cobra.Command, overview *admin.Overview) {
 }
 
 func tenantNames(ctx context.Context, a *admin.Admin) (names []string, err error) {
-	overview, err := a.Overview(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, tenant := range overview.Tenants {
+	tenants, err := a.Tenants(ctx)
+	for _, tenant := range tenants {
 		names = append(names, tenant.Name)
 	}
-	return names, nil
+	return names, err
 }

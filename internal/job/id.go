@@ -34,6 +34,9 @@ func NewID(partition int) string {
 	return string(id[:])
 }
 
+// IsID reports whether a text has the form of an ID.
+func IsID(text string) bool { return len(text) >= IDLength && strings.Trim(text, idAlphabet+"-") == "" }
+
 // PartitionDigits returns the part of an ID that names its partition, or "" if it is too short to be one.
 func PartitionDigits(id string) string {
 	if len(id) < IDLength {

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/script"
 )
@@ -21,6 +24,9 @@ type Job struct {
 
 // Worker returns the ID of the worker that runs the job, if one does.
 func (j *Job) Worker() string { return job.WorkerOf(j.Claim) }
+
+// Rows returns the counts of the job and its descendants.
+func (j *Job) Rows() (done, failed int64) { return max(j.Done, j.ChildDone), j.Failed + j.ChildFailed }
 
 type readRequest struct {
 	Whole bool
@@ -96,6 +102,28 @@ func (p *Partition) manyJobs(ctx context.Context, ids []string, whole bool) (all
 		all = append(all, jobs...)
 	}
 	return all, nil
+}
+
+// Payloads reads the large payloads of some jobs, by ID. One that is gone is empty.
+func (s *Store) Payloads(ctx context.Context, ids []string) (map[string]string, error) {
+	cmds, err := script.Pipelined(ctx, s.Redis, ids, func(pipe redis.Pipeliner, id string) *redis.SliceCmd {
+		p, _ := s.PartitionOf(id) // the job was read from it
+		return pipe.HMGet(ctx, p.Key("payloads"), id)
+	})
+	payloads := make(map[string]string, len(cmds))
+	for i, cmd := range cmds {
+		payloads[ids[i]], _ = cmd.Val()[0].(string)
+	}
+	return payloads, err
+}
+
+// WorkerName returns the name of a worker, or "" if the partition has forgotten it.
+func (p *Partition) WorkerName(ctx context.Context, id string) (string, error) {
+	found, err := codec.DecodeEach[WorkerInfo](script.Present(p.Redis.HMGet(ctx, p.Key("workers"), id)))
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0].Name, err
 }
 
 // AllJobs reads every job in the partition. It is for tests.

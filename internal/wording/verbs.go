@@ -16,13 +16,14 @@ type Verb struct {
 	Button    string // on a job's page
 	ButtonAll string // on a list of jobs, which does not offer the action if this is empty
 	Past      string // goes before a number of jobs, as in "paused 3 jobs"
+	Asked     string // in place of Past, for an action that a running job obeys only at its next boundary
 	Warning   string // what is lost for good, if anything is
 }
 
 // Verbs has an entry for each action, which gives it its command and its buttons.
 var Verbs = []Verb{
 	{
-		Action: admin.Pause, Button: "Pause", ButtonAll: "Pause all", Past: "paused",
+		Action: admin.Pause, Button: "Pause", ButtonAll: "Pause all", Past: "paused", Asked: "asked to pause",
 		Help: "Hold jobs; a running one stops at its next boundary",
 	},
 	{
@@ -48,16 +49,19 @@ var Verbs = []Verb{
 		Warning: "Progress and row errors are dropped, and work that was already done is done again.",
 	},
 	{
-		Action: admin.Cancel, Button: "Cancel", ButtonAll: "Cancel all", Past: "cancelled",
+		Action: admin.Cancel, Button: "Cancel", ButtonAll: "Cancel all", Past: "cancelled", Asked: "asked to cancel",
 		Help:    "End jobs for good, and keep their reports",
 		Warning: "Work stops at the next boundary and cannot be resumed. Children are cancelled too. Reports are kept.",
 	},
 	{
-		Action: admin.Delete, Button: "Delete", ButtonAll: "Delete all", Past: "deleted",
+		Action: admin.Delete, Button: "Delete", ButtonAll: "Delete all", Past: "deleted", Asked: "asked to delete",
 		Help:    "Cancel jobs and remove all trace of them and their descendants",
 		Warning: "Arguments, progress and reports are removed for good, with those of every descendant. Work that has not ended is cancelled first.",
 	},
 }
+
+// RunsOn follows such an action.
+const RunsOn = "A running job goes on until its next boundary."
 
 // VerbOf returns an action's entry in [Verbs], or else the zero Verb.
 func VerbOf(action admin.Action) Verb {

@@ -1,0 +1,106 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/baton/baton/internal/saved"
+	"github.com/baton/baton/internal/table/csv/csvwrite"
+	"github.com/baton/baton/progress"
+	"github.com/baton/baton/worker"
+)
+
+// RowErrors returns a page of a step's row errors, as [progress.Errors] does, and with their Detail.
+func (a *Admin) RowErrors(ctx context.Context, id, step string, offset, limit int) ([]progress.RowError, error) {
+	stored, err := saved.ForPage(ctx, a.store, id, offset, limit)
+	if err != nil {
+		return nil, err
+	}
+	records, err := stored.RowErrors(ctx, step, int64(offset), int64(limit))
+	errs := make([]progress.RowError, len(records))
+	for i, record := range records {
+		errs[i] = progress.RowError(record)
+	}
+	return errs, err
+}
+
+// WriteReport writes all of a job's row errors as CSV, as [progress.WriteReport] does, and then those of its
+// descendants that are still kept. Their steps are paths: "payslips/3/employees" is of the fan-out's third item.
+func (a *Admin) WriteReport(ctx context.Context, w io.Writer, id string) error {
+	if err := progress.WriteReport(ctx, w, a.client, id); err != nil {
+		return err
+	}
+	return a.writeDescendants(ctx, w, id, "")
+}
+
+// writeDescendants writes a job's children's row errors, and its own if it is itself at the end of a path.
+func (a *Admin) writeDescendants(ctx context.Context, w io.Writer, id, path string) error {
+	_, stored, err := saved.Read(ctx, a.store, id)
+	if errors.Is(err, worker.ErrNotFound) {
+		return nil // it has just expired
+	}
+	if err != nil {
+		return err
+	}
+	steps, err := stored.Steps(ctx)
+	for _, step := range saved.Counted(steps) {
+		if err == nil && path != "" {
+			err = writeStep(ctx, w, stored, step, path)
+		}
+		if err == nil && step.Sort == saved.SortFanOut {
+			err = a.writeFanOut(ctx, w, stored, step.Name, path)
+		}
+	}
+	return err
+}
+
+func (a *Admin) writeFanOut(ctx context.Context, w io.Writer, stored saved.Progress, step, path string) error {
+	started, err := stored.Started(ctx, step)
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(started, MaxPage) {
+		children, err := a.store.Jobs(ctx, ids)
+		if err != nil {
+			return err
+		}
+		items, err := stored.Items(ctx, step, ids)
+		if err != nil {
+			return err
+		}
+		for i, id := range ids {
+			child, kept := children[id]
+			if !kept || child.Failed+child.ChildFailed == 0 {
+				continue
+			}
+			name := id // the first release did not number its items
+			if items[i].Number > 0 {
+				name = strconv.FormatInt(items[i].Number, 10)
+			}
+			if err := a.writeDescendants(ctx, w, id, path+step+"/"+name+"/"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writeStep(ctx context.Context, w io.Writer, stored saved.Progress, step saved.Step, path string) error {
+	for offset := int64(0); offset < step.Errors; offset += MaxPage {
+		errs, err := stored.RowErrors(ctx, step.Name, offset, MaxPage)
+		if err != nil {
+			return err
+		}
+		var lines []byte
+		for _, e := range errs {
+			lines = csvwrite.Format{}.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, e.Message, path+step.Name)
+		}
+		if _, err := w.Write(lines); err != nil {
+			return err
+		}
+	}
+	return nil
+}
