@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
@@ -29,15 +28,25 @@ func verbOf(action admin.Action) wording.Verb {
 // An outcome is what came of a form: a question to answer first, a form to mend, or else something done.
 type outcome struct {
 	ask  *question
-	mend *signalForm
+	mend *mending
 	bulk *admin.Outcome
 	next string // the page to go to, if this one is gone
+
+	runsOn bool // a job is running, and obeys only at its next boundary
+}
+
+// A mending is a page with a form that comes back as it was typed, and with what is wrong.
+type mending struct {
+	template, title string
+	data            any
 }
 
 func (r *request) field(name string) string { return r.http.PostForm.Get(name) }
 func (r *request) action() admin.Action     { return admin.Action(r.field("action")) }
 
 func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
+	// Back can show a page that answered a form only if the browser has kept it.
+	w.Header().Set("Cache-Control", "private, no-cache")
 	if !r.CanAct {
 		return fault{http.StatusForbidden, "The dashboard is read-only."}
 	}
@@ -62,13 +71,16 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 		return render(w, r, http.StatusOK, "confirm", o.ask)
 	}
 	if o.mend != nil {
-		r.Title = "The signal was not sent"
-		return render(w, r, http.StatusBadRequest, "signal", o.mend)
+		r.Title = o.mend.title
+		return render(w, r, http.StatusBadRequest, o.mend.template, o.mend.data)
 	}
 	d.Logger.Info("dashboard action", "by", actor, "action", r.action(), "page", r.Page, "on", cmp.Or(r.field("name"), r.Param("id"), r.Param("state")))
 	notice := []any{"done", r.action()}
 	if o.bulk != nil {
 		notice = append(notice, "applied", o.bulk.Applied, "refused", o.bulk.Refused, "cursor", "")
+	}
+	if o.runsOn {
+		notice = append(notice, "asked", "yes")
 	}
 	if o.next != "" {
 		redirect(w, link(o.next, notice...))
@@ -76,23 +88,6 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 		redirect(w, r.With(notice...))
 	}
 	return nil
-}
-
-// takeNotice reads what act put in the address. That holds no text, so a link cannot put words in the
-// dashboard's mouth.
-func (r *request) takeNotice() {
-	if done := verbOf(admin.Action(r.Param("done"))).Done(); done != "" {
-		r.Notice = done + "."
-		if applied, err := strconv.Atoi(r.Param("applied")); err == nil {
-			r.Notice = fmt.Sprintf("%s: %s.", done, wording.Plural(applied, "job"))
-		}
-		if refused, _ := strconv.Atoi(r.Param("refused")); refused > 0 {
-			r.Notice += fmt.Sprintf(" It did not apply to %s.", wording.Plural(refused, "other"))
-		}
-	}
-	for _, name := range []string{"done", "applied", "refused"} {
-		r.query.Del(name)
-	}
 }
 
 func (d *dashboard) actOnQueue(r *request) (outcome, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
+	"github.com/baton/baton/worker"
 )
 
 // A question is about a selection, whose ID comes back with the answer.
@@ -31,7 +32,8 @@ func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
 	case r.action() == signal:
 		return d.sendSignal(r)
 	case !verbOf(r.action()).Destroys():
-		return o, d.admin.Act(r.ctx, r.action(), r.Param("id"))
+		err = d.admin.Act(r.ctx, r.action(), r.Param("id"))
+		return outcome{runsOn: d.runsOn(r)}, err
 	case r.confirmed() == "":
 		return d.askAboutJob(r)
 	}
@@ -42,7 +44,14 @@ func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
 	if r.action() == admin.Delete {
 		o.next = "jobs"
 	}
+	o.runsOn = d.runsOn(r)
 	return o, err
+}
+
+// runsOn reports whether the job that was to be stopped is still running.
+func (d *dashboard) runsOn(r *request) bool {
+	status, err := d.admin.Client().Status(r.ctx, r.Param("id"))
+	return err == nil && status.State == worker.Running && verbOf(r.action()).Asked != ""
 }
 
 func (d *dashboard) askAboutJob(r *request) (outcome, error) {
@@ -66,7 +75,7 @@ func (d *dashboard) actOnJobs(r *request) (outcome, error) {
 	if err != nil && done.Applied > 0 {
 		err = fault{http.StatusServiceUnavailable, fmt.Sprintf("It stopped after %s: %v. Reload this page to carry on.", wording.Plural(done.Applied, "job"), err)}
 	}
-	return outcome{bulk: &done}, err
+	return outcome{bulk: &done, runsOn: r.filter().State == worker.Running}, err
 }
 
 func (d *dashboard) askAboutJobs(r *request) (outcome, error) {
@@ -83,7 +92,7 @@ func (d *dashboard) askAboutJobs(r *request) (outcome, error) {
 	}
 	heading := fmt.Sprintf("%s %s?", verbOf(r.action()).Button, wording.Plural(s.Jobs, string(f.State)+" job"))
 	return r.ask(s, heading, [2]string{"Queue", cmp.Or(f.Queue, "all")}, [2]string{"Kind", cmp.Or(f.Kind, "all")},
-		[2]string{"Tenant", f.Tenant}, [2]string{"Tag", f.Tag}, [2]string{"Search", f.Search},
+		[2]string{"Tenant", f.Tenant}, [2]string{"Tag", f.Tag}, [2]string{"Worker", f.Worker}, [2]string{"Search", f.Search},
 		someJobs("Descendants", s.Descendants, "in this list, reached through them"),
 		someJobs("Left alone", s.Refused, "that it does not apply to")), nil
 }

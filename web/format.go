@@ -2,10 +2,12 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html/template"
 	"strings"
+	"time"
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
@@ -18,6 +20,8 @@ var functions = template.FuncMap{
 	"percent": wording.Percent, "percentDone": wording.PercentDone, "timeLeft": wording.TimeLeft,
 	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound,
 	"wait": wording.Wait, "deadline": wording.Deadline, "signalForm": formFor,
+	"arguments": arguments, "clock": clock, "listedError": wording.Error,
+	"childState": wording.ChildState, "childHistory": wording.ChildHistory,
 
 	"count":     func(n any) string { return wording.Count(number(n)) },
 	"plural":    func(n any, noun string) string { return wording.Plural(number(n), noun) },
@@ -42,8 +46,10 @@ func number(n any) float64 {
 
 func sentence(text string) string { return wording.Capital(strings.TrimSuffix(text, ".")) + "." }
 
+const clipAt = 200
+
 // clip keeps a list's page small, whatever its jobs hold.
-func clip(text string) string { return wording.Clip(text, 200) }
+func clip(text string) string { return wording.Clip(text, clipAt) }
 
 // indent leaves large values as they are, since deep nesting makes them grow as a square.
 func indent(value json.RawMessage) string {
@@ -54,6 +60,23 @@ func indent(value json.RawMessage) string {
 	return out.String()
 }
 
+// clock spells a time as it is in a task's zone.
+func clock(t time.Time, zone string) string {
+	location, err := time.LoadLocation(zone)
+	if err != nil {
+		location = time.UTC // the time then says so
+	}
+	return t.In(location).Format("Mon 2 Jan, 15:04 MST")
+}
+
+// arguments returns the line under a job's name in a list.
+func arguments(job admin.Job) string {
+	if job.Args == nil && job.Kind != "" && !job.Damaged {
+		return "Large arguments, shown on its page"
+	}
+	return cmp.Or(gist(job.Args), job.ID)
+}
+
 // gist spells arguments on one line, as in "company: acme · file: staff.csv".
 func gist(args json.RawMessage) string {
 	decoder := json.NewDecoder(bytes.NewReader(args))
@@ -61,7 +84,7 @@ func gist(args json.RawMessage) string {
 		return clip(string(args))
 	}
 	var fields []string
-	for decoder.More() {
+	for decoder.More() && len(fields) < clipAt {
 		var value json.RawMessage
 		name, err := decoder.Token()
 		if err != nil || decoder.Decode(&value) != nil {

@@ -35,6 +35,9 @@ func (d *dashboard) incidents(r *request) (any, error) {
 	all, err := d.admin.Incidents(r.ctx)
 	p := incidentsPage{Statuses: statuses, Counts: map[admin.IncidentStatus]int{}}
 	for _, incident := range all {
+		if kind := r.Param("kind"); kind != "" && kind != incident.Kind {
+			continue
+		}
 		p.Counts[incident.Status]++
 		if incident.Status == chosen || chosen == "" && incident.Status != admin.Closed {
 			p.Incidents = append(p.Incidents, incident)
@@ -42,39 +45,6 @@ func (d *dashboard) incidents(r *request) (any, error) {
 	}
 	p.Incidents, p.Pager = pageOf(r, p.Incidents, offset)
 	return p, err
-}
-
-type incidentPage struct {
-	admin.Incident
-	Statuses  []admin.IncidentStatus
-	Assignees []string // to suggest
-}
-
-func (d *dashboard) incident(r *request) (any, error) {
-	all, err := d.admin.Incidents(r.ctx)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(all, func(incident admin.Incident) bool { return incident.ID == r.Param("id") })
-	if i < 0 {
-		return nil, admin.ErrNoIncident
-	}
-	names := []string{r.User}
-	for _, incident := range all {
-		names = append(names, incident.Assignee)
-	}
-	return incidentPage{all[i], statuses, choices(names)}, nil
-}
-
-// actOnIncident changes one field at a time, so that nobody undoes a colleague's change to the other.
-func (d *dashboard) actOnIncident(r *request) (outcome, error) {
-	switch {
-	case r.action() != save:
-		return outcome{}, badRequest("An incident takes only a status or an assignee.")
-	case r.http.PostForm.Has("assignee"):
-		return outcome{}, d.admin.AssignIncident(r.ctx, r.Param("id"), r.field("assignee"))
-	}
-	return outcome{}, d.admin.SetIncidentStatus(r.ctx, r.Param("id"), admin.IncidentStatus(r.field("status")))
 }
 
 type alertsPage struct {

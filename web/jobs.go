@@ -1,10 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"io"
-	"mime"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,18 +8,16 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
 
 type jobsPage struct {
-	admin.Page
+	listing
 	Filter        admin.Filter
 	Counts        map[worker.State]admin.Count // nil if the filter is one that cannot be counted
 	Tenant        *admin.TenantDetail          // if the filter is a tenant, and at most a state besides
 	Queues, Kinds []string
 	Actions       []admin.Action
-	Pager         pager
 }
 
 // tabs are all the states, with those that people look at most first.
@@ -33,29 +27,29 @@ var tabs = job.Union([]worker.State{
 
 func (r *request) filter() admin.Filter {
 	return admin.Filter{
-		State: worker.State(r.Param("state")), Queue: r.Param("queue"), Kind: r.Param("kind"), Tenant: r.Param("tenant"),
+		State: worker.State(r.Param("state")), Queue: r.Param("queue"), Kind: r.Param("kind"), Tenant: r.Param("tenant"), Worker: r.Param("worker"),
 		Tag: strings.TrimSpace(r.Param("tag")), Search: strings.TrimSpace(r.Param("q")),
 	}
 }
 
 func (d *dashboard) jobs(r *request) (any, error) {
 	f := r.filter()
-	var page admin.Page
+	var found listing
 	var overview *admin.Overview
 	var tenant *admin.TenantDetail
 	var g errgroup.Group
 	if f.Tenant != "" && f == (admin.Filter{Tenant: f.Tenant, State: f.State}) {
 		g.Go(func() (err error) { tenant, err = d.admin.Tenant(r.ctx, f.Tenant); return err })
 	}
-	g.Go(func() (err error) { page, err = d.admin.Jobs(r.ctx, f, r.Param("cursor"), pageSize); return err })
+	g.Go(func() (err error) { found, err = d.find(r, f); return err })
 	g.Go(func() (err error) { overview, err = d.admin.Overview(r.ctx); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	p := jobsPage{Page: page, Filter: f, Tenant: tenant, Pager: r.cursorPager(page.Next), Queues: []string{f.Queue}, Kinds: []string{f.Kind}}
+	p := jobsPage{listing: found, Filter: f, Tenant: tenant, Queues: []string{f.Queue}, Kinds: []string{f.Kind}}
 	if tenant != nil {
 		p.Counts = tenant.Jobs
-	} else if f.Tenant == "" && f.Tag == "" && f.Search == "" {
+	} else if f == (admin.Filter{State: f.State, Queue: f.Queue, Kind: f.Kind}) {
 		p.Counts = countsOf(overview, f)
 	}
 	for _, q := range overview.Queues {
@@ -65,12 +59,18 @@ func (d *dashboard) jobs(r *request) (any, error) {
 		}
 	}
 	p.Queues, p.Kinds = choices(p.Queues), choices(p.Kinds)
-	if f.State != "" && r.CanAct && len(page.Jobs) > 0 {
+	if f.State != "" && r.CanAct && (found.Found > 0 || found.More != "") {
 		p.Actions = admin.ActionsFor(f.State)
 	}
-	r.Live = f.Search == "" // a search reads thousands of jobs
+	r.Live = f.Search == "" && found.More == "" // a search reads thousands of jobs
+	if len(found.Jobs) == 0 {
+		r.GoOn = found.More
+	}
 	return p, nil
 }
+
+// Narrowed reports whether the filter is more than a state.
+func (p jobsPage) Narrowed() bool { return p.Filter != admin.Filter{State: p.Filter.State} }
 
 func choices(names []string) []string {
 	slices.Sort(names)
@@ -90,51 +90,4 @@ func countsOf(o *admin.Overview, f admin.Filter) map[worker.State]admin.Count {
 		}
 	}
 	return counts
-}
-
-const rowErrorsShown = 10
-
-type jobPage struct {
-	*admin.Detail
-	Current    progress.Step
-	Faulty     []progress.Step // those with row errors
-	ErrorsStep string
-	RowErrors  []progress.RowError
-	Pager      pager
-}
-
-func (d *dashboard) job(r *request) (any, error) {
-	offset, err := r.offset()
-	if err != nil {
-		return nil, err
-	}
-	job, err := d.admin.Job(r.ctx, r.Param("id"))
-	if err != nil {
-		return nil, err
-	}
-	slices.Reverse(job.Timeline)
-	r.Title = cmp.Or(job.Kind, r.Title)
-	p := jobPage{Detail: job, Current: job.Progress.Current()}
-	p.Faulty = slices.DeleteFunc(slices.Clone(job.Progress.Steps), func(s progress.Step) bool { return s.Errors == 0 })
-	if len(p.Faulty) > 0 {
-		step := p.Faulty[max(slices.IndexFunc(p.Faulty, func(s progress.Step) bool { return s.Name == r.Param("step") }), 0)]
-		p.ErrorsStep, p.Pager = step.Name, r.offsetPager(offset, rowErrorsShown, int(step.Errors))
-		p.RowErrors, err = d.admin.RowErrors(r.ctx, job.ID, step.Name, offset, rowErrorsShown)
-	}
-	return p, err
-}
-
-func (d *dashboard) report(w http.ResponseWriter, r *request) error {
-	job, err := d.admin.Job(r.ctx, r.Param("id"))
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "errors-" + job.ID + ".csv"}))
-	_, _ = io.WriteString(w, "\ufeff") // without it Excel assumes a legacy encoding
-	if err := d.admin.WriteReport(r.ctx, w, job.ID); err != nil {
-		d.Logger.Error("dashboard report cut short", "job", job.ID, "error", err)
-		panic(http.ErrAbortHandler) // the download must fail, not look complete
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
+	running "github.com/baton/baton/internal/run"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
@@ -37,17 +38,29 @@ var eventNames = map[string]string{
 	queue.EventSignalRefused: "Refused a signal",
 }
 
+// stopNames name an interruption by its reason.
+var stopNames = map[string]string{
+	string(running.Pause):    "Stopped for its pause",
+	string(running.Cancel):   "Stopped for good",
+	string(running.Shutdown): "Stopped as its worker shut down",
+	running.TenantHold:       "Held by its tenant's pause",
+	running.QueueHold:        "Held by its queue's pause",
+}
+
 // happened names an event of a timeline.
 func happened(e admin.Event) string {
 	if e.What == string(job.EndWaiting) {
 		return "Began " + cmp.Or(e.Detail, "to wait")
+	}
+	if e.What == string(job.EndInterrupted) {
+		return cmp.Or(stopNames[e.Detail], "Interrupted")
 	}
 	return cmp.Or(eventNames[e.What], verbOf(admin.Action(e.What)).Done(), wording.Capital(e.What))
 }
 
 // eventDetail leaves out what the event's name has said.
 func eventDetail(e admin.Event) string {
-	if e.What == string(job.EndWaiting) || e.What == string(job.EndDisplaced) {
+	if e.What == string(job.EndWaiting) || e.What == string(job.EndDisplaced) || e.What == string(job.EndInterrupted) && stopNames[e.Detail] != "" {
 		return ""
 	}
 	return e.Detail

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"context"
+	"errors"
 	"html"
 	"net/http"
 	"regexp"
@@ -153,6 +154,26 @@ func TestAnIncidentTakesAStatusAndAnAssignee(t *testing.T) {
 	s.get("incidents").lacks("disk full")
 	s.get("incidents?status=closed").shows("disk full")
 	s.post(page, "action=save&status=lost").is(http.StatusBadRequest, "in-progress")
+	long := strings.Repeat("é", 101)
+	s.post(page, "action=save&assignee="+long).is(http.StatusBadRequest, "disk full", "the limit is 200", `value="`+long)
+}
+
+func TestAFailingKindLeadsToItsOwnIncidents(t *testing.T) {
+	s := newSite(t)
+	other := worker.Define[int]("other")
+	other.Handle(s.Worker, func(context.Context, *worker.Job[int]) error { return errors.New("unrelated") })
+	must.Get(other.Enqueue(t.Context(), s.Client, 1))
+	id := s.dead(note{Text: "disk full"})
+	for _, page := range []string{"queue?name=default&kind=broken", "job?id=" + id} {
+		s.follow(s.get(page), `href="(incidents\?[^"]*)"`).shows("disk full", "Open <span>1</span>").lacks("unrelated")
+	}
+}
+
+func TestATaskShowsItsTimesOnItsOwnClock(t *testing.T) {
+	s := newSite(t)
+	s.Drain()
+	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "30 9 * * *", TimeZone: "Asia/Tokyo"}))
+	s.get("recurring").shows("09:30 JST")
 }
 
 func TestTheOverviewNamesWhatIsWrong(t *testing.T) {

@@ -23,7 +23,8 @@ type request struct {
 	Page, Section, Title string
 	Fleet, User          string
 	CanAct               bool
-	Live                 bool // the browser keeps the page up to date
+	Live                 bool   // the browser keeps the page up to date
+	GoOn                 string // where a browser that runs no scripts goes at once
 	Notice               string
 	Data                 any
 }
@@ -42,9 +43,6 @@ func address(page string, query url.Values, pairs []any) string {
 		query.Set(fmt.Sprint(pairs[i]), fmt.Sprint(pairs[i+1]))
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	if page == "overview" {
-		page = "./"
-	}
 	if len(query) == 0 {
 		return page
 	}
@@ -56,6 +54,7 @@ type pager struct {
 	Label          string
 	First          string // for a list that only goes forwards
 	Previous, Next string
+	Anchor         string // the list's element, if it is not at the top of its page
 }
 
 func (r *request) offset() (int, error) {

@@ -223,7 +223,7 @@ func TestActionsWorkBehindATLSProxyUnderAPrefixOnTwoReplicas(t *testing.T) {
 	if at.Scheme != "https" || at.Path != "/ops/baton/jobs" {
 		t.Errorf("ended at %s", at)
 	}
-	s.get("job?id=" + id).is(http.StatusNotFound)
+	s.get("job?id=" + id).is(http.StatusGone)
 }
 
 func TestAPrefixWithoutItsSlashRedirects(t *testing.T) {
@@ -231,5 +231,20 @@ func TestAPrefixWithoutItsSlashRedirects(t *testing.T) {
 	s.handler = http.StripPrefix("/ops/jobs", s.handler)
 	if to := s.get("ops/jobs").is(http.StatusSeeOther).header.Get("Location"); to != "./jobs/" {
 		t.Errorf("sent to %q", to)
+	}
+}
+
+func TestTheOverviewIsAtTheMountAndASlashAfterAPageIsForgiven(t *testing.T) {
+	s := newSite(t)
+	mux := http.NewServeMux()
+	mux.Handle("/x/jobs/", http.StripPrefix("/x/jobs/", s.handler))
+	mux.Handle("/workers/", s.handler)
+	mux.Handle("/", s.handler)
+	s.handler = mux
+	for address, title := range map[string]string{
+		"x/jobs/": "Overview", "x/jobs/jobs": "Jobs", "x/jobs/queues/": "Queues", "workers/": "Overview",
+		"queues/": "Queues", "queues/overview": "Overview", "behind/a/proxy/jobs/": "Overview",
+	} {
+		s.get(address).shows("<title>" + title)
 	}
 }

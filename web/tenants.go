@@ -6,9 +6,22 @@ import (
 	"github.com/baton/baton/admin"
 )
 
+// tenantRows are some of the tenants that are paused or running jobs.
+type tenantRows struct {
+	Rows []admin.Tenant
+	Most int // slots that any of them has
+}
+
+func rowsOf(shown, all []admin.Tenant) tenantRows {
+	rows := tenantRows{Rows: shown}
+	for _, tenant := range all {
+		rows.Most = max(rows.Most, tenant.Slots)
+	}
+	return rows
+}
+
 type tenantsPage struct {
-	*admin.Overview
-	Rows  []admin.Tenant
+	tenantRows
 	Pager pager
 }
 
@@ -17,13 +30,9 @@ func (d *dashboard) tenants(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	overview, err := d.admin.Overview(r.ctx)
-	if err != nil {
-		return nil, err
-	}
-	p := tenantsPage{Overview: overview}
-	p.Rows, p.Pager = pageOf(r, overview.Tenants, offset)
-	return p, nil
+	all, err := d.admin.Tenants(r.ctx)
+	shown, pager := pageOf(r, all, offset)
+	return tenantsPage{rowsOf(shown, all), pager}, err
 }
 
 const tenantJobsShown = 15
@@ -54,4 +63,6 @@ func (d *dashboard) actOnTenant(r *request) (outcome, error) {
 const tenantsShown = 6
 
 // SomeTenants returns the first few that are paused or running jobs.
-func (v fleetView) SomeTenants() []admin.Tenant { return v.Tenants[:min(len(v.Tenants), tenantsShown)] }
+func (v fleetView) SomeTenants() tenantRows {
+	return rowsOf(v.Tenants[:min(len(v.Tenants), tenantsShown)], v.Tenants)
+}

@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/admin"
@@ -102,12 +103,11 @@ func (d *dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Refused: "+err.Error()+". Act from the dashboard's own pages.", http.StatusForbidden)
 		return
 	}
-	if asked, err := url.ParseRequestURI(r.RequestURI); err == nil && r.URL.Path == "" && path.Base(asked.Path) != "/" {
+	if asked, err := url.ParseRequestURI(r.RequestURI); err == nil && r.URL.Path == "" && !strings.HasSuffix(asked.Path, "/") {
 		redirect(w, "./"+path.Base(asked.EscapedPath())+"/") // relative links need the slash
 		return
 	}
-	_, name := path.Split(r.URL.Path)
-	name = cmp.Or(name, "overview")
+	name := pageName(r)
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	req := &request{
 		http: r, ctx: r.Context(), query: r.URL.Query(),
@@ -117,6 +117,19 @@ func (d *dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := d.route(w, req); err != nil {
 		d.fail(w, req, err)
 	}
+}
+
+// pageName takes a slash after a page's name for a slip, unless that may be where the dashboard is mounted.
+func pageName(r *http.Request) string {
+	dir, name := path.Split(r.URL.Path)
+	if name != "" {
+		return name
+	}
+	name = path.Base(dir)
+	if _, isPage := pages[name]; isPage && name != "jobs" && !strings.HasSuffix(r.Pattern, "/"+name+"/") {
+		return name
+	}
+	return "overview"
 }
 
 func (d *dashboard) route(w http.ResponseWriter, r *request) error {

@@ -40,30 +40,62 @@ function isIndent(node) {
 let pressed = 0;
 addEventListener("pointerdown", () => (pressed = Date.now()));
 
-async function refresh() {
-  const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(15000) });
+async function load(address) {
+  const url = new URL(address, location.origin + location.pathname); // without any password that the page's own has
+  const response = await fetch(url, { signal: AbortSignal.timeout(15000) });
   const main = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("main");
   if (!main) throw new Error(`the answer was ${response.status}, and not a page`);
+  return main;
+}
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+async function refresh() {
+  const main = await load(location.search);
   // A link that moves between press and release loses the click.
   if (Date.now() - pressed > 500) morph(document.getElementById("main"), main);
 }
 
+// stayLive updates the page, and has its button say whenever it does not.
 async function stayLive(button) {
+  let frozen = false;
+  const show = () => {
+    const selected = !getSelection().isCollapsed;
+    button.ariaPressed = !frozen && !selected;
+    button.lastChild.textContent = frozen ? "Frozen" : selected ? "Frozen by selection" : "Live";
+  };
+  document.addEventListener("selectionchange", show);
   button.addEventListener("click", () => {
-    button.ariaPressed = button.ariaPressed !== "true";
-    button.lastChild.textContent = button.ariaPressed === "true" ? "Live" : "Frozen";
+    frozen = button.ariaPressed === "true";
+    getSelection().removeAllRanges();
+    show();
   });
   const interval = document.getElementById("state") ? 1000 : 2500;
   while (document.querySelector("main[data-live]")) {
-    await new Promise((resolve) => setTimeout(resolve, interval));
-    if (document.hidden || button.ariaPressed !== "true" || !getSelection().isCollapsed) continue;
+    await sleep(interval);
+    if (document.hidden || button.ariaPressed !== "true") continue;
     document.getElementById("stale").hidden = await refresh().then(() => true, () => false);
+  }
+  button.hidden = true;
+  searchOn();
+}
+
+// searchOn fills a page that one request could not. After a failure, its link is left for the visitor to follow.
+async function searchOn() {
+  const rows = document.querySelector("#results tbody");
+  for (let more; (more = document.getElementById("more")) && rows.children.length < 50; ) {
+    more.hidden = true;
+    const main = await load(more.getAttribute("href")).catch(() => null);
+    more.hidden = false;
+    if (!main?.querySelector("#rest")) return;
+    rows.append(...main.querySelectorAll("#results tbody tr"));
+    document.getElementById("rest").replaceWith(main.querySelector("#rest"));
   }
 }
 
 addEventListener("DOMContentLoaded", () => {
   const url = new URL(location);
-  for (const name of ["done", "applied", "refused"]) url.searchParams.delete(name);
+  for (const name of ["done", "asked", "applied", "refused"]) url.searchParams.delete(name);
   if (document.getElementById("notice")) history.replaceState(null, "", url);
 
   document.getElementById("theme").addEventListener("click", () => {
@@ -75,6 +107,7 @@ addEventListener("DOMContentLoaded", () => {
   }
   const live = document.getElementById("live");
   if (live) stayLive(live);
+  else searchOn();
 });
 
 // The second half of a double click may land on the page that the first half brought, where Pause has
