@@ -106,33 +106,51 @@ type exporter func(t *trial, bucket checkpoint.Bucket, rows int) (time.Duration,
 func measureExport(rows int, export exporter, figure func(rows int, took time.Duration, size int64) float64) func(*trial) (float64, error) {
 	return func(t *trial) (float64, error) {
 		rows := t.size(rows)
-		want, got := crc32.NewIEEE(), crc32.NewIEEE()
+		payslips() // made before the clock starts
 		dir, err := t.tempDir()
-		if err := errors.Join(err, writePayslips(want, rows)); err != nil {
+		if err != nil {
 			return 0, err
 		}
 		took, err := export(t, checkpoint.Dir(dir), rows)
 		if err != nil {
 			return 0, err
 		}
-		f, err := os.Open(filepath.Join(dir, exportName))
-		if err != nil {
-			return 0, err
-		}
-		defer f.Close()
-		content, err := gzip.NewReader(f)
-		if err != nil {
-			return 0, err
-		}
-		if _, err := io.Copy(got, content); err != nil || got.Sum32() != want.Sum32() {
-			return 0, errors.Join(err, errors.New("the file does not hold the rows"))
-		}
-		size, err := f.Seek(0, io.SeekEnd)
+		size, err := checkExport(t, checkpoint.Dir(dir), rows)
 		return figure(rows, took, size), err
 	}
 }
 
+// checkExport reads the file back, and returns its size.
+func checkExport(t *trial, bucket checkpoint.Bucket, rows int) (int64, error) {
+	want, got := crc32.NewIEEE(), crc32.NewIEEE()
+	obj, err := bucket.Stat(t.ctx, exportName)
+	if err := errors.Join(err, writePayslips(want, rows)); err != nil {
+		return 0, err
+	}
+	stored, err := bucket.Read(t.ctx, obj, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer stored.Close()
+	content, err := gzip.NewReader(stored)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := io.Copy(got, content); err != nil || got.Sum32() != want.Sum32() {
+		return 0, errors.Join(err, errors.New("the file does not hold the rows"))
+	}
+	return obj.Size, nil
+}
+
 func exportPlainly(t *trial, bucket checkpoint.Bucket, rows int) (time.Duration, error) {
+	return gzipThen(t, rows, func(f *os.File) error {
+		_, err := bucket.Write(t.ctx, exportName, f, checkpoint.WriteOptions{})
+		return err
+	})
+}
+
+// gzipThen times writing the rows to a temporary file, and its upload.
+func gzipThen(t *trial, rows int, upload func(*os.File) error) (time.Duration, error) {
 	dir, err := t.tempDir()
 	if err != nil {
 		return 0, err
@@ -151,7 +169,7 @@ func exportPlainly(t *trial, bucket checkpoint.Bucket, rows int) (time.Duration,
 	if _, err := f.Seek(0, io.SeekStart); err != nil {
 		return 0, err
 	}
-	_, err = bucket.Write(t.ctx, exportName, f, checkpoint.WriteOptions{})
+	err = upload(f)
 	return time.Since(start), err
 }
 

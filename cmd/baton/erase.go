@@ -9,6 +9,8 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/checkpoint"
+	_ "github.com/baton/baton/checkpoint/gcs" // lets --store, and this program's workers, reach gs:// URLs
+	_ "github.com/baton/baton/checkpoint/s3"  // and s3:// URLs
 	"github.com/baton/baton/internal/wording"
 )
 
@@ -28,7 +30,7 @@ func eraseCommand() *cobra.Command {
 	flags.StringVar(&e.Tenant, "tenant", "", "the tenant to erase")
 	flags.StringVar(&e.Tag, "tag", "", "the tag to erase")
 	flags.StringArrayVar(&databases, "db", nil, "a database with Baton's tables, as a postgres://, mysql:// or sqlite: `URL`; may be repeated")
-	flags.StringArrayVar(&stores, "store", nil, "a `directory` that jobs export to; may be repeated")
+	flags.StringArrayVar(&stores, "store", nil, "a directory, or a gs:// or s3:// `URL`, that jobs export to; may be repeated")
 	flags.BoolVar(&e.DryRun, "dry-run", false, "count the jobs and list their exports, and change nothing")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask first")
 	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, _ []string) error {
@@ -46,7 +48,7 @@ func eraseCommand() *cobra.Command {
 		for _, url := range stores {
 			store, err := checkpoint.Open(cmd.Context(), url)
 			if err != nil {
-				return usagef("--store takes a directory: leave %q to the workers, which remove its segments", url)
+				return fmt.Errorf("--store: %w", err)
 			}
 			e.Stores = append(e.Stores, store)
 		}

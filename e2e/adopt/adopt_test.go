@@ -121,7 +121,7 @@ func TestNoCloudSDKOrDatabaseReachesAProgramsGoSum(t *testing.T) {
 	if !strings.Contains(sums, "github.com/redis/go-redis") {
 		t.Fatalf("go.sum lacks even the Redis client:\n%s", sums)
 	}
-	for _, heavy := range []string{"cloud.google.com", "google.golang.org", "fake-gcs-server", "sqlite", "prometheus", "opentelemetry"} {
+	for _, heavy := range []string{"cloud.google.com", "github.com/aws", "google.golang.org", "fake-gcs-server", "sqlite", "prometheus", "opentelemetry"} {
 		if name := regexp.MustCompile(`\S*` + regexp.QuoteMeta(heavy) + `\S*`).FindString(sums); name != "" {
 			t.Errorf("go.sum has %s:\n%s", name, user.run("go", "mod", "why", "-m", name))
 		}
@@ -144,7 +144,7 @@ func adopt(t *testing.T, source ...string) {
 	must.OK(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
 	user.run("go", "install", ".")
 	user.run("go", "install", modulePath+"/cmd/baton@"+version)
-	if heavy := regexp.MustCompile(`cloud\.google|miniredis|prometheus|opentelemetry|sqlite`).FindString(user.run("go", "list", "-deps", ".")); heavy != "" {
+	if heavy := regexp.MustCompile(`cloud\.google|aws-sdk|miniredis|prometheus|opentelemetry|sqlite`).FindString(user.run("go", "list", "-deps", ".")); heavy != "" {
 		t.Errorf("a program that imports worker and iteration compiles %s", heavy)
 	}
 

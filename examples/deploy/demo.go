@@ -181,6 +181,10 @@ func (d *demo) tidy(ctx context.Context) {
 	for _, id := range d.jobs {
 		_ = d.client.Delete(ctx, id)
 	}
+	if clearer, ok := d.bucket.(checkpoint.Clearer); ok {
+		_ = clearer.Clear(ctx, d.name+"/") // with old versions
+		return
+	}
 	for obj, err := range d.bucket.List(ctx, d.name+"/") {
 		if err == nil {
 			_ = d.bucket.Delete(ctx, obj.Name)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	_ "github.com/baton/baton/checkpoint/gcs" // lets -store take gs:// URLs
+	_ "github.com/baton/baton/checkpoint/s3"  // and s3:// URLs
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/worker"
 )
@@ -81,7 +82,7 @@ func parse(args []string) (o options, err error) {
 	flags.StringVar(&o.out, "out", "out", "the `directory` for rows.csv.gz and errors.csv")
 	flags.StringVar(&o.encoding, "encoding", "", "the file's encoding, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&o.redis, "redis", "", "a Redis `URL` (default an embedded one)")
-	flags.StringVar(&o.store, "store", "", "a directory or gs://bucket/prefix `URL` (default a temporary directory)")
+	flags.StringVar(&o.store, "store", "", "a directory, or a gs:// or s3:// `URL` (default a temporary directory)")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

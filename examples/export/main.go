@@ -1,4 +1,4 @@
-// Export writes a large table to a directory or to Cloud Storage. Stop it however you like, even with
+// Export writes a large table to a directory, Cloud Storage or S3. Stop it however you like, even with
 // kill -9, and run it again: it carries on where it was.
 //
 //	go run ./examples/export [-redis URL] [-store URL] [-db FILE] [-rows N] [NAME]
@@ -24,6 +24,7 @@ import (
 
 	"github.com/baton/baton/checkpoint"
 	_ "github.com/baton/baton/checkpoint/gcs" // lets -store take gs:// URLs
+	_ "github.com/baton/baton/checkpoint/s3"  // and s3:// URLs
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/sqldb"
@@ -40,7 +41,7 @@ func main() {
 func run(ctx context.Context, args []string, stdout io.Writer) error {
 	flags := flag.NewFlagSet("export [flags] [NAME]", flag.ExitOnError)
 	redisURL := flags.String("redis", "redis://localhost:6379", "a Redis `URL`")
-	storeURL := flags.String("store", "out", "a directory or gs://bucket/prefix `URL`")
+	storeURL := flags.String("store", "out", "a directory, or a gs:// or s3:// `URL`")
 	file := flags.String("db", filepath.Join("out", "orders.db"), "a SQLite `file`, which is made up if it has no orders")
 	rows := flags.Int("rows", 3_000_000, "how many orders to make up")
 	if err := flags.Parse(args); err != nil {

@@ -22,7 +22,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/checkpoint"
-	_ "github.com/baton/baton/checkpoint/gcs"
+	_ "github.com/baton/baton/checkpoint/gcs" // lets -store take gs:// URLs
+	_ "github.com/baton/baton/checkpoint/s3"  // and s3:// URLs
 	"github.com/baton/baton/signals"
 	"github.com/baton/baton/worker"
 )
@@ -35,7 +36,7 @@ func main() {
 	flag.StringVar(&s.addr, "addr", "127.0.0.1:8080", "the `address` to listen on; only this machine is served")
 	flag.StringVar(&s.redis, "redis", "", "the `URL` of a Redis (default: an embedded one)")
 	flag.StringVar(&s.db, "db", "", "the `URL` of a PostgreSQL, or the path of a SQLite file (default: a temporary one)")
-	flag.StringVar(&s.store, "store", "", "a `directory` or gs://bucket/prefix for files (default: a temporary one)")
+	flag.StringVar(&s.store, "store", "", "a `directory`, gs://bucket/prefix or s3://bucket/prefix for files (default: a temporary one)")
 	flag.StringVar(&s.only, "only", "", "run only this `part`, web or worker (default: both)")
 	flag.Parse()
 	if err := run(signals.Watch(context.Background()), s); err != nil {
