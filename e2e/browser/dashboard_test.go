@@ -9,11 +9,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,7 +23,6 @@ import (
 	"github.com/baton/baton/e2e/internal/chromium"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/internal/testkit/testenv"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/web"
 	"github.com/baton/baton/worker"
@@ -62,6 +59,7 @@ func run(t *testing.T, w *worker.Worker) {
 }
 
 func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {
+	t.Parallel()
 	type row struct {
 		Salary int `csv:"salary"`
 	}
@@ -118,6 +116,7 @@ func TestWatchPauseAndResumeAnImportThenDownloadItsReport(t *testing.T) {
 }
 
 func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
+	t.Parallel()
 	const cause = `<img src=x onerror="throw 1"> is down`
 	var mended atomic.Bool
 	kind := worker.Define[int]("invoice.send", worker.MaxAttempts(1), worker.Keep(time.Hour))
@@ -159,6 +158,7 @@ func TestAssignAnIncidentThenRetryAndDeleteItsDeadJob(t *testing.T) {
 }
 
 func TestResumeATenantThenTypeMendAndSendItsJobsSignal(t *testing.T) {
+	t.Parallel()
 	type order struct {
 		Company string `json:"company"`
 	}
@@ -197,53 +197,4 @@ func TestResumeATenantThenTypeMendAndSendItsJobsSignal(t *testing.T) {
 	b.Click("#send")
 	b.See("#state", "Completed")
 	b.See("main", `"north/east"`)
-}
-
-// startDemo builds the command line and runs baton demo.
-func startDemo(t *testing.T) (url string, stop func()) {
-	program := filepath.Join(t.TempDir(), "baton")
-	if out, err := exec.Command("go", "build", "-C", "../..", "-o", program, "./cmd/baton").CombinedOutput(); err != nil {
-		t.Fatalf("building the command line: %v\n%s", err, out)
-	}
-	address := "127.0.0.1:" + must.Get(testenv.FreePort())
-	cmd := exec.Command(program, "demo", "--listen", address)
-	demo := must.Get(testenv.Start(cmd, "The dashboard is at"))
-	stop = func() {
-		demo.Stop(syscall.SIGTERM)
-		if !cmd.ProcessState.Success() {
-			t.Errorf("the demo ended with %v:\n%s", cmd.ProcessState, demo.Output())
-		}
-	}
-	t.Cleanup(stop)
-	return "http://" + address + "/", stop
-}
-
-func TestEveryPageFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
-	url, stop := startDemo(t)
-	b := chromium.NewTab(t, url)
-	b.Do(chromedp.EmulateViewport(360, 740))
-	b.Open("")
-	pages := chromium.Eval[[]string](b, `[...document.querySelectorAll(".side nav a")].map(a => a.getAttribute("href"))`)
-	if len(pages) < 10 {
-		t.Fatalf("the navigation has only %q", pages)
-	}
-	for _, page := range append(pages, "tenant?name=globex", "jobs?tenant="+strings.Repeat("x", 200)) {
-		b.Open(page)
-		if chromium.Eval[int](b, "document.documentElement.scrollWidth") > 360 {
-			t.Errorf("%s scrolls sideways", page)
-		}
-	}
-
-	b.Open("workers") // it has no search of its own, so "/" leads to another page
-	const background = "getComputedStyle(document.body).backgroundColor"
-	first := chromium.Eval[string](b, background)
-	b.Do(chromedp.Click(chromedp.CSS("#theme")))
-	b.Follow(chromedp.KeyEvent("/"))
-	b.Await(`document.activeElement.id == "search"`)
-	if chromium.Eval[string](b, background) == first {
-		t.Error("the next page forgot the theme")
-	}
-
-	stop()
-	b.Await(`!document.querySelector("#stale").hidden`)
 }

@@ -35,6 +35,7 @@ func countSubmits(b *chromium.Tab) {
 }
 
 func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
+	t.Parallel()
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	id := must.Get(mail.Enqueue(t.Context(), client, 1))
 	b := serve(t, client)
@@ -69,6 +70,7 @@ func TestTheSecondHalfOfADoubleClickPressesNothingOnTheNextPage(t *testing.T) {
 }
 
 func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
+	t.Parallel()
 	const jobs = 2200
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	must.Get(mail.EnqueueMany(t.Context(), client, make([]int, jobs)))
@@ -104,19 +106,20 @@ func TestADoubleClickOnASlowAnswerReportsEveryJob(t *testing.T) {
 }
 
 func TestWithoutScriptsAPageIgnoresClicksForAMomentAfterAnAction(t *testing.T) {
+	t.Parallel()
 	client := must.Get(worker.NewClient(redistest.Mini(t)))
 	must.Get(mail.Enqueue(t.Context(), client, 1))
 	b := serve(t, client)
 	must.Get(chromedp.Call(b.Context(), emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	b.Open("queues")
 	b.Follow(press(b, "#pause-default button", 1))
-	// Setting the form's animation to a time makes this independent of how fast the page loads.
+	// Setting the page's animation to a time makes this independent of how fast the page loads.
 	reachable := func(after time.Duration) bool {
 		return chromium.Eval[bool](b, fmt.Sprintf(`(form => {
-			form.style.animationName = "none";
-			form.getAnimations();
-			form.style.animationName = "";
-			form.getAnimations().forEach((a) => { a.pause(); a.currentTime = %d; });
+			main.style.animationName = "none";
+			main.getAnimations();
+			main.style.animationName = "";
+			main.getAnimations().forEach((a) => { a.pause(); a.currentTime = %d; });
 			const r = form.querySelector("button").getBoundingClientRect();
 			return form.contains(document.elementFromPoint(r.x + r.width / 2, r.y + r.height / 2));
 		})(document.getElementById("resume-default"))`, after.Milliseconds()))

@@ -111,9 +111,9 @@ addEventListener("DOMContentLoaded", () => {
 });
 
 // The second half of a double click may land on the page that the first half brought, where Pause has
-// become Resume or a question has appeared.
+// become Resume, a question has appeared, or the list is back.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("form[method=post] :is(a, button)")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest(":is(form[method=post], #notice ~ main) :is(a, button)")) event.preventDefault();
 });
 
 let submitted = 0;

@@ -92,7 +92,10 @@ func handle(w *worker.Worker, uploads checkpoint.Bucket) {
 		return err
 	})
 	payslips.Handle(w, func(ctx context.Context, job *worker.Job[batch]) error {
-		_, err := iteration.Each(ctx, job, "employees", iteration.Range(job.Args.First, job.Args.Last), func(ctx context.Context, _ int64) error {
+		_, err := iteration.Each(ctx, job, "employees", iteration.Range(job.Args.First, job.Args.Last), func(ctx context.Context, employee int64) error {
+			if employee%450 == 10 {
+				return iteration.Reject(progress.RowError{Code: "no_account", Column: "iban", Message: "the employee has no bank account"})
+			}
 			return work(ctx, 80*time.Millisecond)
 		})
 		return err
