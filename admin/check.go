@@ -36,9 +36,13 @@ func (f *findings) add(v Verdict, subject, format string, args ...any) {
 	*f = append(*f, Finding{v, subject, fmt.Sprintf(format, args...)})
 }
 
-// Check looks for what would lose jobs or leave them waiting: Redis's eviction policy, memory,
+// Check looks for what would lose jobs or leave them waiting: Redis's version, scripts, Pub/Sub, eviction policy, memory,
 // persistence and clocks, kinds that no worker handles, paused queues and tenants, and stuck jobs.
 func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
+	var f findings
+	if usable := f.trials(a.store.Probe(ctx)); !usable {
+		return f, nil
+	}
 	overview, err := a.Overview(ctx)
 	if err != nil {
 		return nil, err
@@ -47,7 +51,6 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var f findings
 	for _, server := range a.store.Servers(ctx) {
 		f.server(server)
 	}

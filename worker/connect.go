@@ -11,8 +11,10 @@ import (
 	"github.com/baton/baton/internal/redisurl"
 )
 
-// Connect opens the Redis at a URL, and checks that it answers. The caller closes the client. The scheme
-// gives the topology, and rediss in place of redis turns TLS on:
+// Connect opens the Redis at a URL, and checks that it answers and has what Baton needs: version 7 or later,
+// scripts and Pub/Sub. An error names what is missing, and the setting that mends it. The caller closes the client.
+//
+// The scheme gives the topology, and rediss in place of redis turns TLS on:
 //
 //	redis://user:password@host:6379/0
 //	redis+sentinel://user:password@host1:26379,host2:26379/mymaster/0
@@ -29,20 +31,22 @@ func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Cl
 	if err != nil {
 		return nil, errors.Join(err, rdb.Close())
 	}
-	if err := bridge.Store(c).Open(ctx); err != nil {
+	store := bridge.Store(c)
+	err = store.Open(ctx)
+	if err == nil {
+		err = store.Lacks(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err)), rdb.Close())
 	}
 	c.owned = rdb
 	return c, nil
 }
 
-// wrongScheme explains the errors of a URL that takes a node or a Sentinel for a lone server.
+// wrongScheme explains the error of a URL that takes a node for a lone server.
 func wrongScheme(rdb redis.UniversalClient, err error) error {
 	if _, single := rdb.(*redis.Client); single && redis.HasErrorPrefix(err, "MOVED") {
 		return fmt.Errorf("it is a node of a cluster, so start the URL with redis+cluster:// (%w)", err)
-	}
-	if redis.HasErrorPrefix(err, "unknown command") {
-		return errors.New("it runs no scripts: if it is a Sentinel, start the URL with redis+sentinel://")
 	}
 	return err
 }

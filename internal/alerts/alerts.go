@@ -50,6 +50,9 @@ func (s Store) EndTurn(ctx context.Context, monitor, token string) error {
 // Monitors returns the states of those that have run in the last week, by name.
 func (s Store) Monitors(ctx context.Context) ([]MonitorState, error) {
 	p := s.home
+	if err := p.Open(ctx); err != nil {
+		return nil, err
+	}
 	keys, err := s.home.Redis.ZRange(ctx, p.Key("alerts:monitors"), 0, -1).Result()
 	if err != nil || len(keys) == 0 {
 		return nil, err
@@ -58,7 +61,7 @@ func (s Store) Monitors(ctx context.Context) ([]MonitorState, error) {
 	for i, name := range keys {
 		keys[i] = p.Key("alerts:state:" + name)
 	}
-	return codec.DecodeEach[MonitorState](script.Present(s.home.Redis.MGet(ctx, keys...)))
+	return codec.DecodeEach[MonitorState](script.InParts(keys, func(part []string) ([]string, error) { return script.Present(p.Redis.MGet(ctx, part...)) }))
 }
 
 // History returns the last 200 events, latest first.

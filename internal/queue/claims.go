@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/script"
 )
 
 // Lost is the Action that Requests gives for a claim that no longer stands.
@@ -21,7 +20,7 @@ func (p *Partition) Requests(ctx context.Context, claims []job.Held) ([]job.Acti
 	for i, held := range claims {
 		ids[i] = held.ID
 	}
-	entries, err := script.Texts(p.Redis.HMGet(ctx, p.Key("running"), ids...))
+	entries, err := p.Fields(ctx, "running", ids)
 	requests := make([]job.Action, len(entries))
 	for i, entry := range entries {
 		claim, request := splitClaim(entry)

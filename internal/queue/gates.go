@@ -26,6 +26,9 @@ type Gate struct {
 // Gates returns a page of the gates, by partition and name, and how many there are. A sorted set finds
 // an offset without walking to it.
 func (s *Store) Gates(ctx context.Context, offset, limit int64) (gates []Gate, total int64, err error) {
+	if err := s.Open(ctx); err != nil {
+		return nil, 0, err
+	}
 	sizes, err := script.Pipelined(ctx, s.Redis, s.Partitions, func(pipe redis.Pipeliner, p *Partition) *redis.IntCmd {
 		return pipe.ZCard(ctx, p.Key("gates"))
 	})

@@ -66,7 +66,8 @@ func (s *Store) Page(ctx context.Context, l List, after Position, limit int) (pa
 
 func (p *Partition) sources(ctx context.Context, l List, after Position) (sources []*source, err error) {
 	if l.Tag != "" {
-		return []*source{{partition: p, key: p.Key("tag:" + l.Tag), at: after}}, nil
+		err := p.Open(ctx)
+		return []*source{{partition: p, key: p.Key("tag:" + l.Tag), at: after}}, err
 	}
 	indexes, err := p.indexes(ctx, l.State)
 	for _, x := range indexes {

@@ -61,7 +61,9 @@ func (p *Partition) workers(ctx context.Context) ([]WorkerInfo, error) {
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	return codec.DecodeEach[WorkerInfo](script.Present(p.Redis.HMGet(ctx, p.Key("workers"), ids...)))
+	return codec.DecodeEach[WorkerInfo](script.InParts(ids, func(part []string) ([]string, error) {
+		return script.Present(p.Redis.HMGet(ctx, p.Key("workers"), part...))
+	}))
 }
 
 func (p *Partition) running(ctx context.Context, reports []WorkerInfo) (running []RunningJob, err error) {

@@ -78,7 +78,7 @@ func (j Joined) Ended() int64 { return j.Completed + j.Dead + j.Cancelled }
 
 // Joined counts a step's children by how they ended.
 func (p Progress) Joined(ctx context.Context, step *Step) (Joined, error) {
-	fields, err := read(ctx, p, func() *redis.MapStringStringCmd { return p.redis.HGetAll(ctx, p.base+"joined:"+step.Name) })
+	fields, err := read(ctx, p, func() *redis.MapStringStringCmd { return p.redis.HGetAll(ctx, p.key("joined:"+step.Name)) })
 	if err != nil {
 		return Joined{}, err
 	}
@@ -89,20 +89,20 @@ func (p Progress) Joined(ctx context.Context, step *Step) (Joined, error) {
 	join, err := step.Join()
 	joined := Joined{Started: step.Spawned, Completed: count(job.Completed), Dead: count(job.Dead), Cancelled: count(job.Cancelled), Unstarted: join.Unstarted}
 	if err == nil && join.Leaves {
-		joined.Unfinished, err = read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.base+"unfinished:"+step.Name) })
+		joined.Unfinished, err = read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.key("unfinished:"+step.Name)) })
 	}
 	return joined, err
 }
 
 // Outstanding counts the children that have not ended.
 func (p Progress) Outstanding(ctx context.Context) (int, error) {
-	n, err := read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.base+"children") })
+	n, err := read(ctx, p, func() *redis.IntCmd { return p.redis.HLen(ctx, p.key("children")) })
 	return int(n), err
 }
 
 // SomeChildren returns the IDs of up to n children that have not ended.
 func (p Progress) SomeChildren(ctx context.Context, n int) ([]string, error) {
-	ids, err := read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HRandField(ctx, p.base+"children", n) })
+	ids, err := read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HRandField(ctx, p.key("children"), n) })
 	slices.Sort(ids)
 	return ids, err
 }
@@ -116,7 +116,7 @@ func (p Progress) Unfinished(ctx context.Context, step string) iter.Seq2[[]strin
 			for cursor, more := uint64(0), true; more; more = cursor != 0 {
 				var page *redis.ScanCmd
 				err := p.try(ctx, func() error {
-					page = p.redis.HScan(ctx, p.base+key, cursor, "", script.Slice)
+					page = p.redis.HScan(ctx, p.key(key), cursor, "", script.Slice)
 					return page.Err()
 				})
 				if err != nil {
@@ -156,7 +156,7 @@ type Child struct {
 
 // Children returns a page of a step's children, in the order that they ended.
 func (p Progress) Children(ctx context.Context, step string, offset, limit int64) ([]Child, error) {
-	lines, err := p.redis.LRange(ctx, p.base+"outcomes:"+step, offset, offset+limit-1).Result()
+	lines, err := p.redis.LRange(ctx, p.key("outcomes:"+step), offset, offset+limit-1).Result()
 	results := make([]string, len(lines))
 	for i, line := range lines {
 		lines[i], results[i], _ = strings.Cut(line, "\n")
@@ -181,7 +181,7 @@ func (p Progress) Children(ctx context.Context, step string, offset, limit int64
 
 // Items returns the item of each of a step's children. It is zero for one that the first release started.
 func (p Progress) Items(ctx context.Context, step string, ids []string) ([]job.Item, error) {
-	texts, err := script.Texts(p.redis.HMGet(ctx, p.base+"items:"+step, ids...))
+	texts, err := p.partition.Fields(ctx, p.base+"items:"+step, ids)
 	for i, text := range texts {
 		texts[i] = cmp.Or(text, "{}")
 	}

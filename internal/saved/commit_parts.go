@@ -144,7 +144,7 @@ func decodePart(encoded []byte) (part []write, err error) {
 // FinishCommit gives send what is left of a commit that was decided before a crash, a part at a time.
 func (p Progress) FinishCommit(ctx context.Context, send func(fill func(*Commit)) error) error {
 	field := func(name string) (string, error) {
-		return read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+partsKey, name) })
+		return read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.key(partsKey), name) })
 	}
 	decided, err := field(decidedField)
 	if err != nil || decided == "" {

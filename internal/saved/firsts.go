@@ -1,10 +1,6 @@
 package saved
 
-import (
-	"context"
-
-	"github.com/baton/baton/internal/script"
-)
+import "context"
 
 // A loop that looks for duplicates keeps, by the digest of each key, the row that first had it.
 func firstsKey(step string) string { return "firsts:" + step }
@@ -24,7 +20,7 @@ func (c *Commit) ForgetFirsts(step string) { c.write("UNLINK", "", firstsKey(ste
 // Firsts returns the row of each digest, in digits, or "".
 func (p Progress) Firsts(ctx context.Context, step string, digests []string) (rows []string, err error) {
 	err = p.try(ctx, func() (err error) {
-		rows, err = script.Texts(p.redis.HMGet(ctx, p.base+firstsKey(step), digests...))
+		rows, err = p.partition.Fields(ctx, p.base+firstsKey(step), digests)
 		return err
 	})
 	return rows, err

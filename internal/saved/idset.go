@@ -38,7 +38,7 @@ func (c *Commit) AddStrings(set string, ids []string) {
 // HasStrings reports which of the IDs are in a set.
 func (p Progress) HasStrings(ctx context.Context, set string, ids []string) ([]bool, error) {
 	return read(ctx, p, func() *redis.BoolSliceCmd {
-		return p.redis.SMIsMember(ctx, p.base+idsKey(set), script.Append(nil, ids)...)
+		return p.redis.SMIsMember(ctx, p.key(idsKey(set)), script.Append(nil, ids)...)
 	})
 }
 
@@ -101,10 +101,10 @@ func (p Progress) HasInts(ctx context.Context, set string, ids []int64) (found [
 func (p Progress) hasInts(ctx context.Context, set string, ids []int64) ([]bool, error) {
 	// The plain set is read first, since a member that a commit moves meanwhile goes from it to a block.
 	pipe := p.redis.Pipeline()
-	loose := pipe.SMIsMember(ctx, p.base+idsKey(set), script.Append(nil, ids)...)
+	loose := pipe.SMIsMember(ctx, p.key(idsKey(set)), script.Append(nil, ids)...)
 	packed := make(map[int64]*redis.BoolSliceCmd)
 	for block, members := range byBlock(ids) {
-		packed[block] = pipe.SMIsMember(ctx, p.base+blockKey(set, block), offsets(members)...)
+		packed[block] = pipe.SMIsMember(ctx, p.key(blockKey(set, block)), offsets(members)...)
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err

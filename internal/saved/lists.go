@@ -40,7 +40,7 @@ func (c *Commit) ForgetAllLists(step string) {
 func (p Progress) Fingerprints(ctx context.Context, step string) (all map[string]string, err error) {
 	err = p.try(ctx, func() error {
 		all = make(map[string]string)
-		fields := p.redis.HScan(ctx, p.base+fingerprintsKey(step), 0, "", 1000).Iterator()
+		fields := p.redis.HScan(ctx, p.key(fingerprintsKey(step)), 0, "", 1000).Iterator()
 		for pair := range slices.Chunk(slices.Collect(fields.Vals(ctx)), 2) {
 			all[pair[0]] = pair[1]
 		}
@@ -51,5 +51,5 @@ func (p Progress) Fingerprints(ctx context.Context, step string) (all map[string
 
 // Roster returns a piece of a step's roster, or "".
 func (p Progress) Roster(ctx context.Context, step, name string) (string, error) {
-	return read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+rosterKey(step), name) })
+	return read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.key(rosterKey(step)), name) })
 }

@@ -31,7 +31,7 @@ func (c *Commit) SaveOmissions(step string, omissions Omissions) {
 
 // Omissions returns what SaveOmissions wrote, without the job's secrets.
 func (p Progress) Omissions(ctx context.Context, step string) (omissions Omissions, err error) {
-	stored, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+"omissions", step) })
+	stored, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.key("omissions"), step) })
 	if err != nil || stored == "" {
 		return omissions, err
 	}

@@ -73,8 +73,9 @@ func CountRows(steps []Step) (done, failed int64) {
 
 // Progress reads what one generation of a job has committed.
 type Progress struct {
-	redis redis.UniversalClient
-	base  string
+	partition *queue.Partition
+	redis     redis.UniversalClient
+	base      string
 
 	secrets func(context.Context) (*job.Secrets, error) // set for readers outside the job
 
@@ -103,8 +104,10 @@ func read[T any, C interface{ Result() (T, error) }](ctx context.Context, p Prog
 
 // Of returns the reader for a job of a partition.
 func Of(p *queue.Partition, record *job.Record) Progress {
-	return Progress{redis: p.Redis, base: p.Key("job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":")}
+	return Progress{redis: p.Redis, partition: p, base: "job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":"}
 }
+
+func (p Progress) key(name string) string { return p.partition.Key(p.base + name) }
 
 // Read reads a job, and returns it with the reader for its progress.
 func Read(ctx context.Context, s *queue.Store, id string) (queue.Job, Progress, error) {
@@ -135,14 +138,14 @@ func ForPage(ctx context.Context, s *queue.Store, id string, offset, limit int) 
 
 // Steps returns the steps in the order that they began.
 func (p Progress) Steps(ctx context.Context) ([]Step, error) {
-	steps, err := codec.DecodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.base+"steps") }))
+	steps, err := codec.DecodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.key("steps")) }))
 	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
 	return steps, err
 }
 
 // State returns what SaveState wrote, or nil.
 func (p Progress) State(ctx context.Context, name string) ([]byte, error) {
-	state, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.base+"state", name) })
+	state, err := read(ctx, p, func() *redis.StringCmd { return p.redis.HGet(ctx, p.key("state"), name) })
 	if state == "" {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (c *Commit) ClearRowErrors(step string) { c.write("UNLINK", "", "errors:"+s
 // HasRowError reports whether a step's report has a line.
 func (p Progress) HasRowError(ctx context.Context, step string, line Line) (found bool, err error) {
 	_, err = read(ctx, p, func() *redis.FloatCmd {
-		score := p.redis.ZScore(ctx, p.base+"errors:"+step, string(line.member))
+		score := p.redis.ZScore(ctx, p.key("errors:"+step), string(line.member))
 		found = score.Err() == nil
 		return score
 	})
@@ -77,7 +77,7 @@ func (p Progress) HasRowError(ctx context.Context, step string, line Line) (foun
 
 // RowErrors returns a page of a step's errors, in order, without the job's secrets.
 func (p Progress) RowErrors(ctx context.Context, step string, offset, limit int64) ([]RowError, error) {
-	errs, err := codec.DecodeEach[RowError](p.redis.ZRange(ctx, p.base+"errors:"+step, offset, offset+limit-1).Result())
+	errs, err := codec.DecodeEach[RowError](p.redis.ZRange(ctx, p.key("errors:"+step), offset, offset+limit-1).Result())
 	if err != nil || len(errs) == 0 || p.secrets == nil {
 		return errs, err
 	}

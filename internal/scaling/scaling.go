@@ -45,6 +45,9 @@ func (s Store) TakeTurn(ctx context.Context, pool, token string, length time.Dur
 
 // Pool reads one pool, which need not exist.
 func (s Store) Pool(ctx context.Context, name string) (Pool, error) {
+	if err := s.home.Open(ctx); err != nil {
+		return Pool{Name: name}, err
+	}
 	fields, err := script.Texts(s.home.Redis.HMGet(ctx, s.home.Key("scaling:pool:"+name), "latest", "memory"))
 	if err != nil {
 		return Pool{Name: name}, fmt.Errorf("redis: %w", err)

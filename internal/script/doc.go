@@ -20,6 +20,10 @@
 // that loops over jobs stops once it is overloaded. No key that anything rests on has a TTL: expire has the
 // sweep remove it.
 //
+// A request may have any number of arguments, which the call fits into [MaxArguments]; a plain command with a list
+// goes through [InParts]. A key is written as base .. name, with all of its name in that one expression, or
+// made by [Partition.Key]. Both keep a brace in users' text from moving it to another slot.
+//
 // # Keys
 //
 // A partition's keys all start with its hash tag, such as "{baton:0}:". Each package lists its own. These are here:

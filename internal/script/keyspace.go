@@ -39,6 +39,7 @@ type Keyspace struct {
 	partitions     []*Partition
 	replicas       int
 	replicaTimeout time.Duration
+	keepsBraces    atomic.Bool  // see braces.go
 	skew           atomic.Int64 // milliseconds that tests have moved the clock
 }
 
@@ -47,11 +48,11 @@ type Partition struct {
 	Redis redis.UniversalClient
 	Index int
 
-	keyspace   *Keyspace
-	base       string
-	scriptKeys []string
-	opened     atomic.Bool
-	failedAt   atomic.Int64
+	keyspace *Keyspace
+	base     string
+	declared []string
+	opened   atomic.Bool
+	failedAt atomic.Int64
 }
 
 // NewKeyspace checks the options. It does not talk to Redis.
@@ -88,7 +89,7 @@ func NewKeyspace(rdb redis.UniversalClient, o Options) (*Keyspace, error) {
 		base := "{" + hashTag(o.Prefix, i, o.Partitions) + "}:"
 		// No key is ever named base. While a slot migrates, a cluster refuses a script that declares
 		// both a missing and a present key, which is better than having it fail halfway.
-		k.partitions = append(k.partitions, &Partition{Redis: rdb, Index: i, keyspace: k, base: base, scriptKeys: []string{base, base + "meta"}})
+		k.partitions = append(k.partitions, &Partition{Redis: rdb, Index: i, keyspace: k, base: base, declared: []string{base, base + "meta", base + "braces"}})
 	}
 	return k, nil
 }
@@ -146,6 +147,3 @@ func (p *Partition) NoteFailure() { p.failedAt.Store(time.Now().UnixMilli()) }
 func (p *Partition) FailedLately() bool {
 	return time.Since(time.UnixMilli(p.failedAt.Load())) < 2*time.Second
 }
-
-// Key returns the full name of one of the partition's keys.
-func (p *Partition) Key(name string) string { return p.base + name }

@@ -59,6 +59,7 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	fillInSingles(body, request)
+	escapeKeys(body)
 	if reply.NumField() == 0 {
 		body = append(body, linesOf(name+" (its reply)", "return 0")...)
 	}

@@ -15,7 +15,10 @@ type openRequest struct {
 	Stamp      bool // if the partition is empty
 }
 
-type openReply struct{ Format, Partitions Optional }
+type openReply struct {
+	Format, Partitions Optional
+	EscapesBraces      bool
+}
 
 var openScript = New[openRequest, openReply](Lua, "open.lua")
 
@@ -33,7 +36,7 @@ func (k *Keyspace) Open(ctx context.Context) (err error) {
 			break
 		}
 	}
-	return err
+	return k.explained(ctx, err)
 }
 
 // Open is [Keyspace.Open] for one partition.
@@ -62,6 +65,9 @@ func (p *Partition) Open(ctx context.Context) error {
 		return mismatch{fmt.Errorf("the jobs under %s are stored in format %s, and this release of Baton reads format %d: upgrade it, or use another prefix", p.base, stored.Format, Format)}
 	case string(stored.Partitions) != strconv.Itoa(count):
 		return mismatch{fmt.Errorf("the jobs under %s are spread over %s partitions, not %d: set Partitions to %[2]s", p.base, stored.Partitions, count)}
+	}
+	if p == first || !first.opened.Load() {
+		p.keyspace.keepsBraces.Store(!stored.EscapesBraces)
 	}
 	p.opened.Store(true)
 	return nil

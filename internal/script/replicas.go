@@ -39,7 +39,7 @@ func (p *Partition) sendAndWait(ctx context.Context, script *redis.Script, args 
 		return nil, err
 	}
 	k, pipe := p.keyspace, primary.Pipeline()
-	cmd := script.EvalSha(ctx, pipe, p.scriptKeys, args...)
+	cmd := script.EvalSha(ctx, pipe, p.scriptKeys(), args...)
 	wait := pipe.Do(ctx, "wait", k.replicas, int64(job.MillisIn(k.replicaTimeout)))
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func (s Script[Request, Reply]) call(ctx context.Context, p *Partition, request 
 		return reply, err
 	}
 	args := append(make([]any, 0, 16), p.keyspace.skew.Load())
-	read, err := send(p, ctx, program.redis, appendStruct(args, reflect.ValueOf(request).Elem(), true))
+	read, err := send(p, ctx, program.redis, fit(appendStruct(args, reflect.ValueOf(request).Elem(), true)))
 	if err != nil {
 		return reply, p.failed(ctx, program, err)
 	}
@@ -63,7 +63,7 @@ func (s Script[Request, Reply]) call(ctx context.Context, p *Partition, request 
 }
 
 func (p *Partition) send(ctx context.Context, script *redis.Script, args []any) (any, error) {
-	return script.Run(ctx, p.Redis, p.scriptKeys, args...).Result()
+	return script.Run(ctx, p.Redis, p.scriptKeys(), args...).Result()
 }
 
 // ErrFull means that Redis refused a write because it has reached maxmemory.

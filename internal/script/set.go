@@ -34,7 +34,7 @@ const Slice = 200
 var files embed.FS
 
 // Lua is the Set that every other builds on.
-var Lua = NewSet("script", files, nil, Constants{"Slice": Slice, "Format": Format})
+var Lua = NewSet("script", files, nil, Constants{"Slice": Slice, "Format": Format, "MaxValues": MaxValues, "EscapedBrace": escapedBrace})
 
 // Programs links all the set's scripts, which otherwise happens when each is first called.
 func (s *Set) Programs() (programs []*Program, err error) {

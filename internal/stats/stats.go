@@ -106,18 +106,23 @@ func (s Store) Series(ctx context.Context, of job.LaneName, window, step time.Du
 	if err != nil {
 		return nil, err
 	}
-	stored, err := script.Pipelined(ctx, s.home.Redis, starts, func(pipe redis.Pipeliner, at time.Time) *redis.SliceCmd {
-		return pipe.HMGet(ctx, s.periodKey(step, at), fields...)
-	})
 	series := make([]Period, len(starts))
-	for i, cmd := range stored {
-		series[i].From, series[i].To = starts[i], starts[i].Add(min(step, now.Sub(starts[i])))
-		texts, _ := script.Present(cmd) // the pipeline has not failed
-		for _, text := range texts {
-			series[i].addEncoded(text)
+	for part := range slices.Chunk(fields, script.MaxValues) {
+		stored, err := script.Pipelined(ctx, s.home.Redis, starts, func(pipe redis.Pipeliner, at time.Time) *redis.SliceCmd {
+			return pipe.HMGet(ctx, s.periodKey(step, at), part...)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i, cmd := range stored {
+			series[i].From, series[i].To = starts[i], starts[i].Add(min(step, now.Sub(starts[i])))
+			texts, _ := script.Present(cmd) // the pipeline has not failed
+			for _, text := range texts {
+				series[i].addEncoded(text)
+			}
 		}
 	}
-	return series, err
+	return series, nil
 }
 
 // fieldsOf returns the fields that add up to a name. Only a kind over all queues has no sum stored.

@@ -31,6 +31,9 @@ func (s Set) key(p *queue.Partition) string { return p.Key("tag:" + s.Tag) }
 
 // Size counts the jobs, exactly.
 func (s Set) Size(ctx context.Context) (size int64, _ error) {
+	if err := s.Store.Open(ctx); err != nil {
+		return 0, err
+	}
 	sizes, err := script.Pipelined(ctx, s.Store.Redis, s.Store.Partitions, func(pipe redis.Pipeliner, p *queue.Partition) *redis.IntCmd {
 		return pipe.ZCard(ctx, s.key(p))
 	})

@@ -191,7 +191,7 @@ function CLEAR.rates(_, cursor, since)
   local prefix = base .. 'starts:' .. go.RateGate
   return scan_page('ZSCAN', base .. 'expiries', cursor, function(key)
     if string.sub(key, 1, #prefix) == prefix then
-      ask_to_clear('gate ' .. string.sub(key, #prefix - #go.RateGate + 1), since)
+      ask_to_clear('gate ' .. unescaped(string.sub(key, #prefix - #go.RateGate + 1)), since)
     end
   end)
 end

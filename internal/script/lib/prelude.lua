@@ -1,6 +1,29 @@
 -- Every script starts here. KEYS[1] is the partition's key prefix and ARGV[1] moves the clock.
 local base, call = KEYS[1], redis.call
 
+-- Spreads out the arguments that did not fit in the request: see arguments.go.
+if #ARGV == go.MaxValues then
+  local args, byte, sub = ARGV, string.byte, string.sub
+  local packed, count, at = args[go.MaxValues], go.MaxValues - 1, 0
+  while at < #packed do
+    local a, b, c, d = byte(packed, at + 1, at + 4)
+    local last = at + 4 + ((a * 256 + b) * 256 + c) * 256 + d
+    count = count + 1
+    args[count] = sub(packed, at + 5, last)
+    at = last
+  end
+end
+
+-- The linker puts this in place of base before a name that is not a constant: see braces.go.
+local escaping_base = KEYS[3] and base or setmetatable({}, { __concat = function(_, name)
+  return base .. (string.find(name, '}', 1, true) and string.gsub(name, '}', go.EscapedBrace) or name)
+end })
+
+-- Returns the text that a part of a key was made from.
+local function unescaped(part)
+  return (string.gsub(part, go.EscapedBrace, '}'))
+end
+
 -- Copying payloads is bounded in bytes as well. A script that loops over jobs stops once it is overloaded.
 local copied = 0
 local function weigh(bytes)
@@ -68,6 +91,8 @@ local function expire_keys()
 end
 
 local function stamp(partitions)
-  call('HSETNX', base .. 'meta', 'format', go.Format)
+  if call('HSETNX', base .. 'meta', 'format', go.Format) == 1 and not KEYS[3] then
+    call('HSET', base .. 'meta', 'braces', 'escaped')
+  end
   call('HSETNX', base .. 'meta', 'partitions', partitions)
 end

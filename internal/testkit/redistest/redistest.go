@@ -1,5 +1,6 @@
 // Package redistest gives tests and benchmarks their Redis: embedded, a real server, a group
-// watched by Sentinels, or a cluster. It can also make chosen calls fail.
+// watched by Sentinels, or a cluster. It can also make chosen calls fail. Its clients fail a test
+// that sends a request with more than 3,000 arguments.
 //
 // Real servers run the redis-server on PATH, or the program named in BATON_TEST_REDIS_SERVER.
 // Without one, tests that need it skip, by [testenv.Skip], which database and browser tests use too.
@@ -42,6 +43,7 @@ func Real(t testing.TB, args ...string) *Server {
 func (s *Server) Client(t testing.TB) *redis.Client { return closing(t, s.dial()) }
 
 func closing[C redis.UniversalClient](t testing.TB, rdb C) C {
+	rdb.AddHook(argumentLimit{t})
 	t.Cleanup(func() { _ = rdb.Close() }) // the test may have closed it
 	return rdb
 }
