@@ -49,7 +49,7 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	_, plans := args[min(4, len(args)-1)].([]byte)
 	_, advances := args[3].(bool)
 	switch {
-	case wants && plans && len(args) >= 12:
+	case wants && plans && len(args) >= 13:
 		t.noteExchange(call, args, reply, answered)
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
@@ -71,9 +71,9 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 	call.First = first.(moment)
 
 	var outcomes []job.Outcome
-	_ = json.Unmarshal(args[9].([]byte), &outcomes) // it is empty if there are none
-	plain := args[12:]
-	for line := range bytes.Lines(args[10].([]byte)) {
+	_ = json.Unmarshal(args[10].([]byte), &outcomes) // it is empty if there are none
+	plain := args[13:]
+	for line := range bytes.Lines(args[11].([]byte)) {
 		count, o := 0, job.Outcome{Ending: job.EndCompleted}
 		_, _ = fmt.Sscan(string(line), &count, &o.Claim)
 		for ; count > 0; count-- {

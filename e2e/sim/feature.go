@@ -20,7 +20,7 @@ type feature struct {
 
 func features(r *round) []feature {
 	return []feature{
-		plainJobs(r), loops(r), handWrittenLoops(r), changingLists(r), exports(r), families(r), finalisers(r),
+		plainJobs(r), bursts(r), loops(r), handWrittenLoops(r), changingLists(r), exports(r), families(r), finalisers(r),
 		concurrencyLimits(r), rateLimits(r), uniqueJobs(r), idempotencyKeys(r), versions(r), schedules(r),
 		signalsAndSleeps(r), joinsWithDeadlines(r), debouncedJobs(r),
 		tenants(r),

@@ -19,9 +19,9 @@ var (
 
 // tenants take turns, are paused, and take slots from loops. Some rounds have none, so that jobs also go by arrival.
 func tenants(r *round) feature {
-	weight := 8
-	if newDice(r.seed, "tenants").oneIn(3) {
-		weight = 0
+	weight := 0
+	if hasTenants(r) {
+		weight = 8
 	}
 	moved := map[*job]bool{} // it has left its place in line, or never had one
 	return feature{
@@ -57,6 +57,8 @@ func tenants(r *round) feature {
 	}
 }
 
+func hasTenants(r *round) bool { return !newDice(r.seed, "tenants").oneIn(3) }
+
 func (r *round) produceForTenant(d dice, a args) {
 	ctx := context.Background()
 	switch d.IntN(8) {
@@ -66,12 +68,10 @@ func (r *round) produceForTenant(d dice, a args) {
 		}
 		time.Sleep(d.upTo(pick(d, 10*time.Millisecond, time.Second)))
 		_ = r.operator.client.ResumeTenant(ctx, a.Key) // or else the calm does
-	case 3, 4: // enough to fill a small fleet
-		for range d.between(2, 4) {
-			long := d.newJob()
-			long.Key, long.Units, long.Pace = a.Key, 25, 40*time.Millisecond
-			r.enqueue(tenantLoop, d, long)
-		}
+	case 3, 4:
+		r.enqueueLongLoops(d, a.Key, d.between(2, 4))
+	case 5:
+		r.crowdOut(d)
 	case 1, 2:
 		for range d.between(2, 5) {
 			next := d.newJob()
@@ -82,6 +82,30 @@ func (r *round) produceForTenant(d dice, a args) {
 	default:
 		r.enqueue(pick(d, tenantLoop, tenantLimited), d, a)
 	}
+}
+
+func (r *round) enqueueLongLoops(d dice, tenant string, count int) {
+	for range count {
+		long := d.newJob()
+		long.Key, long.Units, long.Pace = tenant, 25, 40*time.Millisecond
+		r.enqueue(tenantLoop, d, long)
+	}
+}
+
+// crowdOut fills a small fleet with one tenant's loops, which must then give way to another's jobs.
+func (r *round) crowdOut(d dice) {
+	slots := 0
+	r.locked(func() {
+		for _, p := range r.workers() {
+			slots += p.concurrency
+		}
+	})
+	if slots > 16 {
+		return
+	}
+	r.enqueueLongLoops(d, "a", slots+2)
+	time.Sleep(leastRun)
+	r.enqueueLongLoops(d, "b", 4)
 }
 
 // requireTenantNotPaused allows for a pause that is still on its way through the tenant's jobs.

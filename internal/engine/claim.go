@@ -30,6 +30,12 @@ type claim struct {
 	stuck                   atomic.Bool
 }
 
+func (s *session) newClaim(job job.Record, token string, now time.Time) *claim {
+	c := &claim{session: s, handler: s.instance.engine.Handlers[job.Kind], started: now}
+	c.ctx = c.run.Init(&s.host, job, c.handler.Kind, token)
+	return c
+}
+
 // hold makes claims of jobs that an exchange has given this worker.
 func (s *session) hold(jobs []job.Record, token string, now time.Time) []*claim {
 	if len(jobs) == 0 {
@@ -38,9 +44,7 @@ func (s *session) hold(jobs []job.Record, token string, now time.Time) []*claim 
 	in := s.instance
 	claims := make([]*claim, len(jobs))
 	for i, job := range jobs {
-		c := &claim{session: s, handler: in.engine.Handlers[job.Kind], started: now}
-		c.ctx = c.run.Init(&s.host, job, c.handler.Kind, token)
-		claims[i] = c
+		claims[i] = s.newClaim(job, token, now)
 	}
 	in.stats.Started(jobs, now)
 	s.mu.Lock()
@@ -58,8 +62,9 @@ func (s *session) hold(jobs []job.Record, token string, now time.Time) []*claim 
 
 func (c *claim) held() job.Held { return job.Held{ID: c.run.Job.ID, Claim: c.run.Claim} }
 
-// execute runs the job, and queues its outcome however the handler ends.
-func (c *claim) execute() {
+// execute runs the job, and queues its outcome however the handler ends. It returns the job that has taken
+// over the slot, if one has, for the caller to execute.
+func (c *claim) execute() (next *claim) {
 	var err error
 	var refiled *job.Outcome
 	returned := false
@@ -68,10 +73,12 @@ func (c *claim) execute() {
 			err = run.Panicked(recover())
 		}
 		ended := c.run.Close(err)
+		now := c.session.instance.clock.Now()
+		c.ran = now.Sub(c.started)
 		if refiled != nil {
-			c.release(*refiled)
+			next = c.release(*refiled, now, false)
 		} else {
-			c.release(c.outcome(ended))
+			next = c.release(c.outcome(ended), now, returned) // after runtime.Goexit there is no caller
 		}
 	}()
 	refiled = c.refile()
@@ -79,6 +86,7 @@ func (c *claim) execute() {
 		err = c.callHandler()
 	}
 	returned = true
+	return nil
 }
 
 // refile sends back a job that has not passed a limit of its kind: one that was added after the job was
@@ -125,7 +133,6 @@ func (c *claim) callHandler() error {
 // outcome puts the end of a run as Redis is told it.
 func (c *claim) outcome(ended run.Outcome) job.Outcome {
 	in := c.session.instance
-	c.ran = in.since(c.started)
 	o := job.Outcome{
 		Held: c.held(), Ending: ended.Ending, By: in.info.Name, Ran: job.Millis(c.ran.Milliseconds()),
 		Commits: ended.Commits, Result: ended.Result, Delay: job.MillisIn(ended.Delay),
@@ -167,15 +174,16 @@ func (c *claim) backoff(attempt int) (wait time.Duration) {
 	return max(c.handler.Policy.Backoff(attempt), 0)
 }
 
-// release frees the claim's slot, and queues its outcome for the exchange that will fill the slot again.
-func (c *claim) release(o job.Outcome) {
+// release queues the claim's outcome. Its slot goes to a loan, or to the standby that it returns, or else is freed
+// for the next exchange to fill.
+func (c *claim) release(o job.Outcome, now time.Time, mayPassOn bool) (next *claim) {
 	s, record := c.session, &c.run.Job
 	c.count(&o)
 	plain := c.run.Job.EndsPlain(c.handler.Kind, &o)
 	if c.handler.Kind.Finally != nil {
 		o.Copied = len(record.Payload)
 	}
-	loan, freed := c.passSlot(), 1
+	loan, freed := c.passSlot(now), 1
 	if loan != nil {
 		freed = 0
 		defer loan.lend()
@@ -189,9 +197,23 @@ func (c *claim) release(o job.Outcome) {
 		s.outcomes = append(s.outcomes, o)
 	}
 	delete(s.held, c)
-	s.instance.slots.put(freed, c.clearSuspicion())
+	s.streak.add(c.ran, o.Ending == job.EndCompleted && record.MayWait() && c.handler.Kind.MayWait())
+	if mayPassOn && loan == nil && !record.Suspect() {
+		next = s.nextStandby(now)
+	}
+	if next == nil {
+		s.instance.slots.put(freed, c.clearSuspicion())
+	}
+	last := len(s.standbys) == 0
 	s.mu.Unlock()
-	s.wakeExchange.send()
+
+	if next != nil {
+		s.instance.stats.Started([]job.Record{next.run.Job}, now)
+	}
+	if next == nil || last { // so that one exchange reports them all
+		s.wakeExchange.send()
+	}
+	return next
 }
 
 // clearSuspicion reports, once, that the caller must give back the claim's right to run a suspect.

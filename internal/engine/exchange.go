@@ -19,6 +19,8 @@ type exchanger struct {
 	poller  poller
 	planner *planner
 
+	claimsAhead bool
+
 	// A session has two streams, so that Redis works on one half of the slots while this process works on
 	// the other. They take turns, since only a stream's next call shows that Redis lost its last.
 	idle     []*call
@@ -65,12 +67,12 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 		s.pollNow.Store(true)
 	}
 	req := &c.request
-	s.takeReports(req)
+	behind := s.takeReports(req)
 	c.loan = nil
 	hasReports := len(req.Plain)+len(req.Outcomes) > 0
 	if mayClaim {
 		e.poller.shouldClaim = e.poller.shouldClaim || hasReports // they have freed slots, and may have released jobs
-		e.planClaim(c, now)
+		e.planClaim(c, now, behind)
 	} else {
 		s.instance.slots.leave(s)
 		e.poller.pollAt = now.Add(time.Hour)
@@ -91,7 +93,7 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 }
 
 // planClaim makes a call a poll if one is due, and gives it a loan, or takes slots for it if there may be jobs.
-func (e *exchanger) planClaim(c *call, now time.Time) {
+func (e *exchanger) planClaim(c *call, now time.Time, behind bool) {
 	s, p, req := e.session, &e.poller, &c.request
 	announced := s.announced.Swap(false)
 	if announced {
@@ -110,8 +112,18 @@ func (e *exchanger) planClaim(c *call, now time.Time) {
 	if !p.shouldClaim {
 		return
 	}
+	if behind { // or the jobs that have ended and are not reported could grow without bound
+		s.instance.slots.leave(s)
+		return
+	}
 	req.Want, req.Suspect = s.instance.slots.take(s, p.batchSize())
 	req.Plan = e.planner.plan(req.Want)
+	if e.claimsAhead && req.Want > 0 && p.plenty {
+		req.Ahead = s.ahead(req.Want)
+	}
+	if req.Ahead > 0 {
+		req.AheadPlan = e.planner.plan(req.Want + req.Ahead)
+	}
 	if req.Want > 0 && !p.backlog {
 		p.shouldClaim = false
 	}
@@ -140,6 +152,11 @@ func (e *exchanger) receive(c *call) []*claim {
 		s.report(stray)
 	}
 	claims := s.hold(e.admit(c, now), answer.Claim, now)
+	if len(claims) == len(answer.Jobs) {
+		s.standBy(answer.Ahead, answer.Claim, now)
+	} else {
+		s.handBack(answer.Ahead, answer.Claim)
+	}
 	if c.loan != nil && len(claims) == 1 {
 		c.loan.next.Score = cmp.Or(answer.ChosenScore, c.loan.next.Score)
 		claims[0].loan = c.loan
@@ -180,14 +197,18 @@ func (e *exchanger) admit(c *call, now time.Time) []job.Record {
 	if in.stopping.Load() || now.Sub(c.sent) >= in.config.Lease/2 {
 		admitted = 0
 	}
-	for _, job := range jobs[admitted:] {
-		s.report(unstarted(job.ID, c.answer.Claim))
-	}
+	s.handBack(jobs[admitted:], c.answer.Claim)
 	suspectUnused := mayRunSuspect && (suspect < 0 || suspect >= admitted)
 	if room > admitted || suspectUnused {
 		in.slots.put(room-admitted, suspectUnused)
 	}
 	return jobs[:admitted]
+}
+
+func (s *session) handBack(jobs []job.Record, claim string) {
+	for _, job := range jobs {
+		s.report(unstarted(job.ID, claim))
+	}
 }
 
 // unstarted is the outcome that puts a job back where it was.

@@ -28,6 +28,7 @@ func (s *session) exchangeLoop(ctx context.Context) {
 	}
 
 	e := s.newExchanger(streamsPerSession)
+	e.claimsAhead = true
 	answered := make(chan *call, streamsPerSession)
 	var senders sync.WaitGroup
 	defer senders.Wait()
@@ -106,7 +107,7 @@ func (s *session) retry(ctx context.Context, policy *script.Retry, call func(con
 	})
 }
 
-// launch executes each claim on a goroutine of its own.
+// launch executes each claim on a goroutine of its own, with those that take over its slot.
 func launch(claims []*claim) {
 	if len(claims) == 0 {
 		return
@@ -117,7 +118,9 @@ func launch(claims []*claim) {
 		go func() {
 			growStack()
 			begun.Done()
-			c.execute()
+			for c != nil {
+				c = c.execute()
+			}
 		}()
 	}
 	begun.Wait() // so that short jobs share the next exchange

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,7 @@ type instance struct {
 
 	sessions []*session
 	slots    slots
+	cores    int
 	stats    *stats.Recorder
 	stopping atomic.Bool
 	promises atomic.Int64 // of slots, so far
@@ -37,7 +39,7 @@ type instance struct {
 func newInstance(ctx context.Context, e *Engine, config Config, clock clock.Clock, probe run.Probe) *instance {
 	in := &instance{
 		engine: e, config: config, clock: clock, queues: e.queues(), jobCtx: signals.Detach(ctx),
-		slots: slots{free: config.Concurrency}, stats: stats.In(e.Store.Keyspace).NewRecorder(),
+		slots: slots{free: config.Concurrency}, cores: runtime.GOMAXPROCS(0), stats: stats.In(e.Store.Keyspace).NewRecorder(),
 	}
 	in.info = queue.WorkerInfo{
 		ID: script.NewToken(), Name: config.Name, Version: config.Version,

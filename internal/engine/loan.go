@@ -23,17 +23,13 @@ type loan struct {
 func (l *loan) overdue() bool { return l.session.instance.since(l.asked) > promisePatience }
 
 // passSlot returns the loan that the claim's slot goes on to, if it does.
-func (c *claim) passSlot() *loan {
+func (c *claim) passSlot(now time.Time) *loan {
 	promised := c.promised.Load()
-	if promised == nil && c.loan == nil {
-		return nil
-	}
-	now := c.session.instance.clock.Now()
 	if promised != nil {
 		promised.until = now.Add(promised.lasts)
 		return promised
 	}
-	if now.Before(c.loan.until) {
+	if c.loan != nil && now.Before(c.loan.until) {
 		return c.loan
 	}
 	return nil

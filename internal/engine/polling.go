@@ -15,7 +15,7 @@ const (
 	maxRaceBackoff   = 400 * time.Millisecond
 )
 
-// minToSplit is the concurrency below which two half exchanges cost Redis more than overlapping them saves.
+// minToSplit is the number of jobs below which two half exchanges cost Redis more than overlapping them saves.
 const minToSplit = 16
 
 // A poller decides when a session asks for jobs, and for how many.
@@ -23,7 +23,8 @@ type poller struct {
 	concurrency int
 
 	shouldClaim bool      // there may be jobs that no exchange has looked for
-	backlog     bool      // the last claim got all that it asked for, and there are slots enough to split
+	plenty      bool      // the last claim got all that it asked for
+	backlog     bool      // it did, and claims are large enough to split
 	pollAt      time.Time // when to exchange even with nothing to report or claim
 
 	racing     bool          // the next claim answers an announcement
@@ -66,7 +67,8 @@ func (p *poller) batchSize() int {
 
 // claimed takes note of the answer to an exchange that asked for jobs.
 func (p *poller) claimed(answer *queue.Answer, workers int64) {
-	p.backlog = answer.More && p.concurrency >= minToSplit
+	p.plenty = answer.More
+	p.backlog = answer.More && p.concurrency > 1 && p.concurrency+len(answer.Ahead) >= minToSplit
 	p.shouldClaim = p.shouldClaim || answer.More
 	if len(answer.Jobs) > 0 {
 		p.backoff = 0

@@ -20,6 +20,7 @@ func (s *session) reconcile(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.handBackStandbys()
 	known := map[job.Held]bool{}
 	for c := range s.held {
 		known[c.held()] = true

@@ -32,6 +32,8 @@ type session struct {
 
 	mu       sync.Mutex
 	held     map[*claim]struct{}
+	standbys []standby
+	streak   streak
 	plain    []queue.Done // finished, and not yet in a request
 	outcomes []job.Outcome
 	loans    []*loan     // that wait for an exchange
@@ -70,11 +72,11 @@ func (s *session) claims() []*claim {
 	return slices.Collect(maps.Keys(s.held))
 }
 
-// idle reports whether no job is running, and no outcome is waiting for an exchange.
+// idle reports whether no job is claimed, and no outcome is waiting for an exchange.
 func (s *session) idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.held)+len(s.plain)+len(s.outcomes) == 0
+	return len(s.held)+len(s.standbys)+len(s.plain)+len(s.outcomes) == 0
 }
 
 // report queues an outcome for the next exchange.
@@ -85,12 +87,13 @@ func (s *session) report(outcome job.Outcome) {
 	s.wakeExchange.send()
 }
 
-// takeReports moves as many queued outcomes into a request as it may carry.
-func (s *session) takeReports(req *queue.Request) {
+// takeReports moves as many queued outcomes into a request as it may carry, and reports whether any are left.
+func (s *session) takeReports(req *queue.Request) (behind bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	req.Plain, s.plain = cut(s.plain, queue.MaxPlain)
 	req.Outcomes, s.outcomes = cut(s.outcomes, queue.OutcomesThatFit(s.outcomes))
+	return len(s.plain)+len(s.outcomes) > 0
 }
 
 func cut[T any](list []T, limit int) (head, rest []T) {
@@ -134,6 +137,11 @@ func (s *session) Due() {
 
 // Stop implements queue.Listener.
 func (s *session) Stop(id string, request job.Action) {
+	s.mu.Lock()
+	if slices.ContainsFunc(s.standbys, func(waiting standby) bool { return waiting.job.ID == id }) {
+		s.handBackStandbys()
+	}
+	s.mu.Unlock()
 	for _, c := range s.claims() {
 		if c.run.Job.ID == id {
 			c.run.Stop.Obey(request)

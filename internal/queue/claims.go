@@ -32,7 +32,7 @@ func (p *Partition) Requests(ctx context.Context, claims []job.Held) ([]job.Acti
 	return requests, err
 }
 
-// Claims returns every claim in the partition. There are no more than the fleet has slots.
+// Claims returns every claim in the partition. They grow with the fleet, not with the backlog.
 func (p *Partition) Claims(ctx context.Context) ([]job.Held, error) {
 	entries := map[string]string{} // a scan may give a field twice
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {

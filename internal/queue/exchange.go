@@ -47,6 +47,10 @@ type Request struct {
 	Chosen   *Contender // claims one job in place of Want and Plan
 	Suspect  bool       // whether the worker would take one
 	Quick    bool       // it neither renews the lease nor promotes what is due
+
+	// If every job that the worker could claim may wait, it claims so many more, by this plan for them all.
+	Ahead     int
+	AheadPlan []Turn
 }
 
 // Done reports a plain job that completed.
@@ -59,6 +63,7 @@ type Done struct {
 type Answer struct {
 	Claim     string
 	Jobs      []job.Record
+	Ahead     []job.Record  // those past Want, without their large arguments
 	Strays    []job.Outcome // for the claims that must not start
 	Gap       bool          // Redis may have lost earlier exchanges
 	More      bool          // there may be more to claim
@@ -74,6 +79,7 @@ type Stream struct {
 	sequence     script.Sequence
 	lease        job.Millis
 	kinds, rated string
+	prompt       string
 	known        map[string]bool      // stored kinds
 	lanes        map[string]*job.Meta // the few distinct Metas of plain jobs, parsed once
 }
@@ -84,7 +90,8 @@ func (p *Partition) NewStream(worker string, lease time.Duration, kinds []*job.K
 	s := &Stream{
 		partition: p, sequence: script.Sequence{Stream: worker, Seq: 1}, lease: job.MillisIn(lease),
 		kinds: listKinds(kinds), rated: listKinds(slices.DeleteFunc(slices.Clone(kinds), func(k *job.Kind) bool { return k.Rate == 0 })),
-		known: map[string]bool{}, lanes: map[string]*job.Meta{},
+		prompt: listKinds(slices.DeleteFunc(slices.Clone(kinds), (*job.Kind).MayWait)),
+		known:  map[string]bool{}, lanes: map[string]*job.Meta{},
 	}
 	for _, k := range kinds {
 		s.known[job.StoredKind(k.Kind, k.Version)] = true
@@ -110,12 +117,19 @@ type exchangeRequest struct {
 	Kinds, Rated string // that the worker knows, and those of them with a rate; each between tabs
 	TakesSuspect bool
 	Chosen       []byte // as JSON, or empty
+	Ahead        []byte // as JSON, or empty
 	Outcomes     []byte // as JSON, or empty
 
 	// These are of the plain jobs that completed.
 	PlainClaims []byte // a line "count claim" for each run of them that shares a claim
 	PlainKeys   []byte // as JSON, their limit keys and their tags; empty if they have none
 	PlainIDs    script.Span
+}
+
+type aheadRequest struct {
+	Want   int    `json:"want"`
+	Plan   string `json:"plan"`
+	Prompt string `json:"prompt"` // the kinds that may not wait, between tabs
 }
 
 type exchangeReply struct {
@@ -139,6 +153,10 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 		Gap:   reply.Gap, More: reply.More, FollowUps: reply.FollowUps, NextDue: reply.NextDue.Duration(), ChosenScore: reply.ChosenScore,
 	}
 	s.decode(&answer, strings.Fields(reply.IDs), reply.Records)
+	if req.Ahead > 0 {
+		starting := min(req.Want, len(answer.Jobs))
+		answer.Jobs, answer.Ahead = answer.Jobs[:starting:starting], answer.Jobs[starting:]
+	}
 	if err := s.readPayloads(ctx, answer.Jobs); err != nil {
 		return Answer{}, err
 	}
@@ -148,15 +166,14 @@ func (s *Stream) Exchange(ctx context.Context, req *Request) (Answer, error) {
 
 func (s *Stream) pack(req *Request) exchangeRequest {
 	packed := exchangeRequest{
-		Sequence: s.sequence, Want: req.Want, Kinds: s.kinds, Rated: s.rated, TakesSuspect: req.Suspect,
+		Sequence: s.sequence, Want: req.Want, Plan: planLines(req.Plan), Kinds: s.kinds, Rated: s.rated, TakesSuspect: req.Suspect,
 		PlainClaims: claimRuns(req.Plain), PlainKeys: keysOf(req.Plain), PlainIDs: make(script.Span, len(req.Plain)),
 	}
 	if !req.Quick {
 		packed.Lease = s.lease
 	}
-	for _, turn := range req.Plan {
-		packed.Plan = append(strconv.AppendInt(packed.Plan, int64(turn.Quota), 10), ' ')
-		packed.Plan = append(append(packed.Plan, turn.Queue...), '\n')
+	if req.Ahead > 0 {
+		packed.Ahead = codec.EncodeOwn(aheadRequest{req.Want + req.Ahead, string(planLines(req.AheadPlan)), s.prompt})
 	}
 	if req.Chosen != nil {
 		packed.Chosen = codec.EncodeOwn(req.Chosen)
@@ -168,6 +185,14 @@ func (s *Stream) pack(req *Request) exchangeRequest {
 		packed.PlainIDs[i] = &req.Plain[i].ID
 	}
 	return packed
+}
+
+func planLines(plan []Turn) (lines []byte) {
+	for _, turn := range plan {
+		lines = append(strconv.AppendInt(lines, int64(turn.Quota), 10), ' ')
+		lines = append(append(lines, turn.Queue...), '\n')
+	}
+	return lines
 }
 
 func claimRuns(jobs []Done) (runs []byte) {

@@ -100,7 +100,10 @@ local function exchange(may_claim)
     end
   end
   local claimed, more
-  if req.chosen == '' or not may_claim then
+  local ahead = may_claim and req.ahead ~= '' and cjson.decode(req.ahead)
+  if ahead and all_may_wait(ahead.plan, ahead.prompt) then
+    claimed, more = claim_jobs(ahead.plan, ahead.want, worker)
+  elseif req.chosen == '' or not may_claim then
     claimed, more = claim_jobs(req.plan, may_claim and req.want or 0, worker)
   else
     claimed, chosen_score = need_rich().claim_chosen(cjson.decode(req.chosen), worker.claim)

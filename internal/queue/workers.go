@@ -41,7 +41,7 @@ func (s *Store) Workers(ctx context.Context) ([]WorkerInfo, []RunningJob, error)
 	slices.SortFunc(jobs, func(a, b RunningJob) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.SortedFunc(maps.Values(byID), func(a, b WorkerInfo) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
-	}), jobs, nil
+	}), withoutStandbys(jobs, byID), nil
 }
 
 // unlapsed returns the members of a sorted set whose scores are times that have not passed.

@@ -107,6 +107,19 @@ local function claim_from(queue, want, worker)
   return rated and need_rich().within_rates(ids, worker.claim) or ids, #ids == want
 end
 
+-- Reports whether a plan's queues are free of tenants, and of the prompt kinds. Claims ahead of the worker's slots
+-- would overtake those, or count as their starts.
+local function all_may_wait(plan, prompt)
+  local watcher, seen = { kinds = prompt, rated = '', takes_suspect = true }, {}
+  for queue in string.gmatch(plan, '%d+ ([^\n]+)') do
+    if not seen[queue] and (call('ZSCORE', base .. 'fair', queue) or prompt ~= '\t' and open_lanes(queue, 1, watcher)[1]) then
+      return false
+    end
+    seen[queue] = true
+  end
+  return true
+end
+
 -- The plan has a line 'quota queue' for each turn, and a queue may have two turns.
 local function claim_jobs(plan, want, worker)
   local claimed, dry, more = {}, {}, false
