@@ -82,6 +82,17 @@ local function next_due()
   return math.min(tonumber(job) or math.huge, tonumber(gate) or math.huge, tonumber(deadline) or math.huge)
 end
 
+-- Redis keeps a hash of up to 512 short values as a list, which it searches for each job. So a large batch begins with
+-- a long value, which its first claim replaces.
+local function note_claims(claimed, claim)
+  local entries = { unpack(ARGV, -2 * #claimed - 2, -1) } -- nils, so that it need not grow
+  for i = 1, #claimed do
+    entries[2 * i + 1], entries[2 * i + 2] = claimed[i], claim
+  end
+  entries[1], entries[2] = claimed[1], go.LongValue
+  variadic('HSET', base .. 'running', entries, #claimed > 16 and 1 or 3, 2 * #claimed + 2)
+end
+
 local function exchange(may_claim)
   if #ARGV >= first_plain then
     complete_plain()
@@ -111,11 +122,7 @@ local function exchange(may_claim)
   if rich then
     rich.flush()
   end
-  local entries, claim = { unpack(ARGV, -2 * #claimed, -1) }, worker.claim -- nils, so that it need not grow
-  for i = 1, #claimed do
-    entries[2 * i - 1], entries[2 * i] = claimed[i], claim
-  end
-  variadic('HSET', base .. 'running', entries)
+  note_claims(claimed, worker.claim)
   return claimed, more
 end
 

@@ -2,7 +2,8 @@ package queue
 
 import (
 	"context"
-	"fmt"
+	"slices"
+	"strconv"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/script"
@@ -23,10 +24,17 @@ func (p *Partition) push(ctx context.Context, sequence script.Sequence, specs []
 		request.Jobs = append(request.Jobs, &spec.ID, &spec.Record)
 		count++
 		if lane := spec.Plain; i+1 == len(specs) || *specs[i+1].Plain != *lane {
-			request.Runs = fmt.Appendf(request.Runs, "%d %d %s\t%s\t%s\n", count, lane.Priority, job.Ready, lane.Queue, lane.Kind)
+			request.Runs = appendRun(request.Runs, count, lane)
 			count = 0
 		}
 	}
 	_, err := pushScript.RunDurably(ctx, p.Partition, request)
 	return err
+}
+
+func appendRun(runs []byte, count int, lane *job.Lane) []byte {
+	runs = slices.Grow(runs, 20+len(lane.Queue)+len(lane.Kind))
+	runs = append(strconv.AppendInt(runs, int64(count), 10), ' ')
+	runs = append(strconv.AppendInt(runs, int64(lane.Priority), 10), " "+job.Ready+"\t"...)
+	return append(append(append(append(runs, lane.Queue...), '\t'), lane.Kind...), '\n')
 }

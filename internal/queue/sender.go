@@ -31,20 +31,26 @@ type share struct {
 	chosen  []int // the indexes of specs that go to this partition
 	weight  int
 
-	wake       chan struct{} // closed when it has been sent, or must send
-	leads      bool
+	wake       chan struct{}    // closed when it has been sent, or must send
+	stream     *script.Sequence // on which it must send, if it leads
 	duplicates map[string]string
 	err        error
 }
 
+// A second call goes beside the first, so that Redis works while replies travel, once it has enough callers
+// to be worth its fixed cost.
+const (
+	maxCallsInFlight = 2
+	secondCallShares = 16
+)
+
 // A sender lets concurrent enqueues share a call. It has no goroutine: a lone caller sends its own
 // share at once, and on its way out makes the first of those who arrived meanwhile send for them all.
 type sender struct {
-	mu      sync.Mutex
-	busy    bool
-	waiting []*share
-
-	sequence script.Sequence // belongs to whoever leads
+	mu       sync.Mutex
+	inFlight int
+	idle     []*script.Sequence
+	waiting  []*share
 }
 
 func (p *Partition) submit(ctx context.Context, r *share) error {
@@ -54,7 +60,7 @@ func (p *Partition) submit(ctx context.Context, r *share) error {
 	if err := p.sender.awaitTurn(ctx, r); err != nil {
 		return err
 	}
-	if r.leads {
+	if r.stream != nil {
 		p.lead(ctx, r)
 	}
 	if r.err != nil {
@@ -72,13 +78,14 @@ func (p *Partition) submit(ctx context.Context, r *share) error {
 
 func (s *sender) awaitTurn(ctx context.Context, r *share) error {
 	s.mu.Lock()
-	if !s.busy {
-		s.busy, r.leads = true, true
+	if s.inFlight == 0 {
+		r.stream = s.takeStream()
 		s.mu.Unlock()
 		return nil
 	}
 	r.wake = make(chan struct{})
 	s.waiting = append(s.waiting, r)
+	s.appointLeader()
 	s.mu.Unlock()
 
 	select {
@@ -88,27 +95,45 @@ func (s *sender) awaitTurn(ctx context.Context, r *share) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.leads {
-		s.handOver()
+	if r.stream != nil {
+		s.handOver(r.stream)
 	}
 	s.waiting = slices.DeleteFunc(s.waiting, func(other *share) bool { return other == r })
 	return ctx.Err()
 }
 
-// handOver needs the lock.
-func (s *sender) handOver() {
-	s.busy = len(s.waiting) > 0
-	if s.busy {
-		next := s.waiting[0]
-		s.waiting, next.leads = s.waiting[1:], true
-		close(next.wake)
+// appointLeader makes the first of those who wait send for them all, if a call may go. It needs the lock.
+func (s *sender) appointLeader() {
+	if len(s.waiting) == 0 || s.inFlight == maxCallsInFlight || s.inFlight > 0 && len(s.waiting) < secondCallShares {
+		return
 	}
+	next := s.waiting[0]
+	s.waiting, next.stream = s.waiting[1:], s.takeStream()
+	close(next.wake)
+}
+
+// takeStream needs the lock.
+func (s *sender) takeStream() *script.Sequence {
+	s.inFlight++
+	if len(s.idle) == 0 {
+		return new(script.NewSequence())
+	}
+	stream := s.idle[len(s.idle)-1]
+	s.idle = s.idle[:len(s.idle)-1]
+	return stream
+}
+
+// handOver ends a leader's turn. It needs the lock.
+func (s *sender) handOver(stream *script.Sequence) {
+	s.inFlight--
+	s.idle = append(s.idle, stream)
+	s.appointLeader()
 }
 
 func (p *Partition) lead(ctx context.Context, own *share) {
 	s := &p.sender
-	batch, weight := []*share{own}, own.weight
 	s.mu.Lock()
+	batch, weight := append(make([]*share, 0, min(1+len(s.waiting), maxCallWeight)), own), own.weight
 	for len(s.waiting) > 0 && weight+s.waiting[0].weight <= maxCallWeight {
 		batch, weight = append(batch, s.waiting[0]), weight+s.waiting[0].weight
 		s.waiting = s.waiting[1:]
@@ -118,22 +143,19 @@ func (p *Partition) lead(ctx context.Context, own *share) {
 		ctx = context.WithoutCancel(ctx) // the others have not given up
 	}
 
-	own.duplicates, own.err = p.sendBatch(ctx, batch, weight)
+	own.duplicates, own.err = p.sendBatch(ctx, own.stream.Take(), batch, weight)
 
 	for _, r := range batch[1:] {
 		r.duplicates, r.err = own.duplicates, own.err
 		close(r.wake)
 	}
 	s.mu.Lock()
-	s.handOver()
+	s.handOver(own.stream)
 	s.mu.Unlock()
 }
 
 // sendBatch returns, by ID, what stood in the way of the jobs that were not created.
-func (p *Partition) sendBatch(ctx context.Context, batch []*share, weight int) (map[string]string, error) {
-	if p.sender.sequence.Stream == "" {
-		p.sender.sequence = script.NewSequence()
-	}
+func (p *Partition) sendBatch(ctx context.Context, sequence script.Sequence, batch []*share, weight int) (map[string]string, error) {
 	specs, allPlain := make([]*job.Spec, 0, weight), true
 	for _, r := range batch {
 		for _, i := range r.chosen {
@@ -142,7 +164,7 @@ func (p *Partition) sendBatch(ctx context.Context, batch []*share, weight int) (
 		}
 	}
 	if allPlain {
-		return nil, p.push(ctx, p.sender.sequence.Take(), specs)
+		return nil, p.push(ctx, sequence, specs)
 	}
-	return p.create(ctx, p.sender.sequence.Take(), specs)
+	return p.create(ctx, sequence, specs)
 }
