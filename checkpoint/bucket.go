@@ -22,7 +22,8 @@ import (
 // missing object, [io/fs.ErrPermission] for refused access,
 // [io/fs.ErrInvalid] for a bad name and [ErrRefused] where no retry can help.
 //
-// A store may also be a [Grouper] or a [Clearer]. Package buckettest checks one.
+// A store may also be a [Grouper], a [Copier] or a [Clearer]. Package
+// buckettest checks one.
 type Bucket interface {
 	// URL returns what [Open] needs to reach this bucket from another process.
 	URL() string
@@ -61,6 +62,13 @@ type Grouper interface {
 	// two or more, and asks again with the results until one run is left. So
 	// unless there is one source, there must be fewer runs than sources.
 	Group(sources []Object) [][]Object
+}
+
+// A Copier is a Bucket whose Compose has to download sources that are small. An
+// export then sends its small segments again as one, once they add up to enough.
+type Copier interface {
+	// MinCopySize returns the least size of a source that is joined in the store.
+	MinCopySize() int64
 }
 
 // A Clearer is a Bucket that can hold more than List shows, such as old

@@ -102,6 +102,9 @@ func (b FaultyBucket) Group(sources []checkpoint.Object) [][]checkpoint.Object {
 	return segment.Group(b.Bucket, sources)
 }
 
+// MinCopySize implements [checkpoint.Copier]. It is 0 unless the store is one.
+func (b FaultyBucket) MinCopySize() int64 { return segment.MinCopySize(b.Bucket) }
+
 // Clear implements [checkpoint.Clearer]. The hooks see one Delete of the prefix
 // if the store is a Clearer, and otherwise a List and a Delete of each object.
 func (b FaultyBucket) Clear(ctx context.Context, prefix string) error {

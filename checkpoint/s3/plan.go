@@ -20,6 +20,9 @@ const (
 
 func isSmall(obj checkpoint.Object) bool { return obj.Size < minPart }
 
+// MinCopySize implements [checkpoint.Copier].
+func (b *Bucket) MinCopySize() int64 { return minPart }
+
 // Group implements [checkpoint.Grouper]. S3 copies a source of under 5 MiB only as the last part, so each
 // run of small sources is first joined to the large one before it. Then no large one is downloaded to
 // fill up a part, except after a small one at the very start.

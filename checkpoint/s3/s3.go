@@ -80,6 +80,7 @@ type Bucket struct {
 var _ interface {
 	checkpoint.Bucket
 	checkpoint.Grouper
+	checkpoint.Copier
 	checkpoint.Clearer
 } = (*Bucket)(nil)
 

@@ -19,6 +19,7 @@ import (
 	"github.com/baton/baton/internal/testkit/s3test"
 	"github.com/baton/baton/internal/testkit/s3test/s3cases"
 	"github.com/baton/baton/internal/testkit/testenv"
+	"github.com/baton/baton/iteration"
 )
 
 var full = flag.Bool("full", false, "also export a gigabyte, and thousands of segments")
@@ -72,5 +73,6 @@ func TestAtFullSize(t *testing.T) {
 		t.Skip("add -full")
 	}
 	t.Run("GigabyteStoppedTenTimes", func(t *testing.T) { s3cases.StopTenTimes(t, start(t), "f.gz", 4096) })
-	t.Run("ThousandsOfSegments", func(t *testing.T) { s3cases.ExportSlowly(t, start(t), 5000, 30_000) })
+	t.Run("SlowGigabyteStoppedTenTimes", func(t *testing.T) { s3cases.StopTenTimes(t, start(t), "f.gz", 4096, iteration.CommitEveryUnit()) })
+	t.Run("ThousandsOfSegments", func(t *testing.T) { s3cases.ExportSlowly(t, start(t), 5000, 1000) })
 }

@@ -41,7 +41,6 @@ var rawPieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
 type Writer struct {
 	file  File
 	codec codec
-	token string
 
 	raw         []byte   // not yet in a piece
 	filling     *segment // not yet cut
@@ -51,7 +50,10 @@ type Writer struct {
 	segmented   bool // some segment has been cut, by this Writer or an earlier one
 	ending      bool // the next Cut is the last
 
-	state State // belongs to the Uploads while any is outstanding
+	// These belong to the Uploads while any is outstanding.
+	state State
+	token string
+	small smallRun
 }
 
 // An Upload stores one segment and returns the State that includes it. Uploads
@@ -75,7 +77,7 @@ type piece struct {
 // Resume returns a Writer that carries on from state. The caller closes it.
 func (f File) Resume(state State) *Writer {
 	return &Writer{
-		file: f, codec: f.codec(), token: rand.Text()[:12],
+		file: f, codec: f.codec(), token: newToken(),
 		filling: new(segment), compressing: make(chan struct{}, maxCompressing),
 		state: state, rawSize: state.RawSize, rawCRC: state.RawCRC, segmented: state.Segments > 0,
 	}
@@ -163,7 +165,14 @@ func (w *Writer) Close() {
 
 func (w *Writer) store(ctx context.Context, seg *segment) (State, error) {
 	body, next := w.assemble(seg)
-	name := w.file.Prefix + segmentKey(w.state.Segments, w.token) + after + w.state.Last
+	before := w.state
+	run, ended := w.small.add(before, next, body, MinCopySize(w.file.Bucket))
+	if ended {
+		// This segment takes the place of the small ones, which are then off the chain.
+		before, body, w.token = run.before, run.body, newToken()
+		next.Segments, next.Last = before.Segments+1, w.token
+	}
+	name := w.file.Prefix + segmentKey(before.Segments, w.token) + after + before.Last
 	err := retry(ctx, func() error {
 		err := w.file.write(ctx, name, body, checkpoint.WriteOptions{IfVersion: checkpoint.Absent})
 		if errors.Is(err, checkpoint.ErrChanged) {
@@ -214,6 +223,8 @@ func (f File) write(ctx context.Context, name string, body [][]byte, opts checkp
 	_, err := f.Bucket.Write(ctx, name, &r, opts)
 	return err
 }
+
+func newToken() string { return rand.Text()[:12] }
 
 // after joins the two halves of a segment's name: its own key, and the token of the segment before it.
 const after = "-after-"

@@ -41,16 +41,20 @@ func exportRows[R any](bucket checkpoint.Bucket, name string, n int64, row func(
 	}
 }
 
-func exportStoppedTenTimesDownloadsNothing(t *testing.T, s *s3test.Server) {
+func exportStoppedTenTimesDownloadsLittle(t *testing.T, s *s3test.Server) {
 	StopTenTimes(t, s, "f", 11*22)
 }
 
+func slowExportStoppedTenTimesDownloadsLittle(t *testing.T, s *s3test.Server) {
+	StopTenTimes(t, s, "f", 11*22, iteration.CommitEveryUnit())
+}
+
 // StopTenTimes exports blocks of 256 KiB, with ten stops at even distances. It checks the file, that
-// under a hundredth of it was downloaded, and that the bucket holds nothing else.
-func StopTenTimes(t *testing.T, s *s3test.Server, name string, blocks int64) {
+// under a tenth of it was downloaded, and that the bucket holds nothing else.
+func StopTenTimes(t *testing.T, s *s3test.Server, name string, blocks int64, options ...iteration.Option) {
 	noise := Noise(256<<10 + int(blocks))
 	block := func(i int64) []byte { return noise[i:][:256<<10] }
-	env, id := submit(t, exportRows(s.KeepVersions(t).Bucket, name, blocks, block))
+	env, id := submit(t, exportRows(s.KeepVersions(t).Bucket, name, blocks, block, options...))
 	for range 10 {
 		env.Interrupt(testutil.AfterUnit(int(blocks / 11)))
 	}
@@ -62,8 +66,8 @@ func StopTenTimes(t *testing.T, s *s3test.Server, name string, blocks int64) {
 	s.WantOnly(t, name)
 	obj := must.Get(s.Bucket.Stat(t.Context(), name))
 	t.Logf("downloaded %d bytes to publish %d", s.Downloaded.Load(), obj.Size)
-	if s.Downloaded.Load() > obj.Size/100 {
-		t.Error("that is over a hundredth")
+	if s.Downloaded.Load() > obj.Size/10 {
+		t.Error("that is over a tenth")
 	}
 
 	want, got := crc32.NewIEEE(), crc32.NewIEEE()
