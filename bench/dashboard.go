@@ -42,7 +42,8 @@ func slowestPage(t *trial) (float64, error) {
 	return timePages(t, f.client, []page{
 		{"", "queue-9"}, {"?last=24h", "queue-9"}, {"?last=30d", "queue-9"}, {"queues", "queue-9"}, {"queue?name=queue-7", "kind-97"},
 		{"jobs", "company-"}, {"jobs?state=dead", "reset by peer"}, {"jobs?kind=kind-7", "company-"}, {"jobs?tag=acme", "reset by peer"},
-		{"jobs?state=ready&cursor=" + url.QueryEscape(cursor), "company-"}, {"jobs?state=dead&q=nowhere", "No match"},
+		{"jobs?state=ready&cursor=" + url.QueryEscape(cursor), "company-"}, {"jobs?state=dead&q=nowhere", "0 found in"},
+		{"jobs?state=ready&q=" + url.QueryEscape("company: nowhere 503"), "0 found in"},
 		{"job?id=" + dead.Jobs[0].ID, "reset by peer"}, {"workers", "company-"}, {"incidents", "reset by peer"},
 		{"alerts", "No monitor"}, {"recurring", "No recurring"}, {"limits", "No limit"}, {"scaling", "No autoscaler"},
 	})

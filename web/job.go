@@ -11,7 +11,7 @@ import (
 	"github.com/baton/baton/progress"
 )
 
-const rowErrorsShown = 25
+const rowErrorsShown = 15
 
 type jobPage struct {
 	*admin.Detail

@@ -128,5 +128,5 @@ func TestRowErrorsArePagedInPlace(t *testing.T) {
 	})
 	id := must.Get(fussy.Enqueue(t.Context(), s.Client, 1))
 	s.Drain()
-	s.follow(s.get("job?id="+id), `href="([^"]*)#row-errors" rel="next"`).shows("26–30 of 30", `#row-errors" rel="prev"`)
+	s.follow(s.get("job?id="+id), `href="([^"]*)#row-errors" rel="next"`).shows("16–30 of 30", `#row-errors" rel="prev"`)
 }

@@ -24,7 +24,7 @@ func TestASearchGoesOnByItselfAndNeverDeniesWhatItFound(t *testing.T) {
 	for ; strings.Contains(page.body, `id="more"`); page = s.follow(page, `id="more" class="button" href="([^"]*)"`) {
 		all += page.body
 		if !strings.Contains(page.body, id) {
-			page.shows("Searching: ", `<noscript><meta http-equiv="refresh" content="0; url=jobs?cursor=`)
+			page.shows(" so far", `<noscript><meta http-equiv="refresh" content="0; url=jobs?cursor=`)
 		}
 	}
 	page.shows("That is all: 1 job found")
