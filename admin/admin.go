@@ -10,7 +10,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -49,11 +48,12 @@ type Load struct {
 	// Jobs leaves out the states that have none. Completed counts only the jobs that were kept.
 	Jobs    map[worker.State]int64 `json:"jobs"`
 	Oldest  time.Duration          `json:"oldest"`  // the longest that a ready job has waited
+	Held    time.Duration          `json:"held"`    // the longest that a job has waited for a limit or a rate
 	Workers int                    `json:"workers"` // those that take all such jobs, whatever their version, and are not stopping
 }
 
 func (l *Load) add(count queue.LaneCount) {
-	l.Oldest = max(l.Oldest, count.Oldest)
+	l.Oldest, l.Held = max(l.Oldest, count.Oldest), max(l.Held, count.Held)
 	for state, n := range count.Jobs {
 		l.Jobs[worker.State(state)] += n
 	}
@@ -66,6 +66,13 @@ type Overview struct {
 	// Tenants are those that are paused, by name, then those that are running jobs, with the most slots first.
 	// There is no list of the others: see [Admin.Tenant].
 	Tenants []Tenant `json:"tenants"`
+
+	workers []queue.WorkerInfo
+}
+
+// WorkersOf counts the workers that take a kind in a queue, and are not stopping. It need have no jobs.
+func (o *Overview) WorkersOf(lane Lane) int {
+	return queue.Census{Workers: o.workers}.Serving(queue.LaneCount{LaneName: job.LaneName(lane)})
 }
 
 // A Queue is one queue's part of an [Overview].
@@ -92,6 +99,10 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	if err != nil {
 		return nil, err
 	}
+	return overviewOf(census, pausedTenants), nil
+}
+
+func overviewOf(census queue.Census, pausedTenants []string) *Overview {
 	newLoad := func() Load { return Load{Jobs: map[worker.State]int64{}} }
 	queues := map[string]*Queue{}
 	named := func(name string) *Queue {
@@ -101,7 +112,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 		return queues[name]
 	}
 	serving := slices.DeleteFunc(slices.Clone(census.Workers), func(w queue.WorkerInfo) bool { return w.Stopping })
-	o := &Overview{Load: newLoad(), Queues: []Queue{}, Tenants: activeTenants(census.Running, pausedTenants)}
+	o := &Overview{Load: newLoad(), Queues: []Queue{}, Tenants: activeTenants(census.Running, pausedTenants), workers: serving}
 	o.Workers = len(serving)
 	for _, w := range serving {
 		for _, name := range w.Queues {
@@ -122,57 +133,7 @@ func (a *Admin) Overview(ctx context.Context) (*Overview, error) {
 	for _, name := range slices.Sorted(maps.Keys(queues)) {
 		o.Queues = append(o.Queues, *queues[name])
 	}
-	return o, nil
-}
-
-// A Worker is a running worker, as of its last heartbeat.
-type Worker struct {
-	ID          string    `json:"id"`
-	Name        string    `json:"name"`
-	Version     string    `json:"version"`
-	Started     time.Time `json:"started"`
-	Concurrency int       `json:"concurrency"`
-	Queues      []string  `json:"queues"`
-	Kinds       []string  `json:"kinds"`
-	Stopping    bool      `json:"stopping"`
-	Jobs        []Run     `json:"jobs"` // the longest-running first
-}
-
-// A Run is a job on a worker.
-type Run struct {
-	Job
-	Began time.Time `json:"began,omitzero"` // zero until the worker's next heartbeat
-	Stuck bool      `json:"stuck,omitzero"` // its context has ended, and its handler has not returned
-}
-
-// Workers returns the workers that hold a lease, by name.
-func (a *Admin) Workers(ctx context.Context) ([]Worker, error) {
-	infos, running, err := a.store.Workers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	v, err := a.newViewer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	now := time.Now()
-	slices.SortStableFunc(running, func(a, b queue.RunningJob) int { return cmp.Or(a.Began, now).Compare(cmp.Or(b.Began, now)) })
-	held := map[string][]queue.RunningJob{}
-	for _, job := range running {
-		held[job.Worker()] = append(held[job.Worker()], job)
-	}
-	workers := make([]Worker, len(infos))
-	for i, w := range infos {
-		workers[i] = Worker{w.ID, w.Name, w.Version, w.Started.Time(), w.Concurrency, w.Queues, w.Kinds, w.Stopping, []Run{}}
-		for _, stored := range held[w.ID] {
-			job, err := v.summary(ctx, stored.Job, false)
-			if err != nil {
-				return nil, err
-			}
-			workers[i].Jobs = append(workers[i].Jobs, Run{job, stored.Began, slices.Contains(w.Stuck, job.ID)})
-		}
-	}
-	return workers, nil
+	return o
 }
 
 // A Kind is a kind as a worker has published it.

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/internal/alerts"
@@ -10,31 +11,70 @@ import (
 
 // Alerts is what the monitors have found.
 type Alerts struct {
-	// Checked is when a monitor last looked. If that is zero or long ago, none is running, and Firing is
-	// as old.
-	Checked time.Time       `json:"checked,omitzero"`
-	Firing  []monitor.Alert `json:"firing"`
-	History []monitor.Alert `json:"history"` // the last 200 firings and recoveries, latest first
+	Checked  time.Time       `json:"checked,omitzero"` // when a monitor last looked
+	Monitors []Monitor       `json:"monitors"`         // those that have run in the last week, by name
+	Firing   []monitor.Alert `json:"firing"`           // of those that are running
+	History  []monitor.Alert `json:"history"`          // the last 200 firings and recoveries, latest first
+}
+
+// A Monitor is the processes that run a monitor.Monitor of one name.
+type Monitor struct {
+	Name    string          `json:"name"`
+	Checked time.Time       `json:"checked"`
+	Stopped bool            `json:"stopped,omitzero"`
+	Firing  []monitor.Alert `json:"firing"` // as of its last check
 }
 
 // Alerts returns what the monitors of package monitor have found.
 func (a *Admin) Alerts(ctx context.Context) (*Alerts, error) {
-	monitors, err := alerts.In(a.store.Keyspace).Monitors(ctx)
+	states, now, err := a.monitors(ctx)
 	if err != nil {
 		return nil, err
 	}
-	list := &Alerts{Firing: []monitor.Alert{}, History: []monitor.Alert{}}
-	for _, m := range monitors {
-		if checked := m.Checked.Time(); checked.After(list.Checked) {
-			list.Checked = checked
+	list := &Alerts{Monitors: []Monitor{}, Firing: []monitor.Alert{}}
+	for _, state := range states {
+		m := Monitor{state.Name, state.Checked.Time(), state.Stopped(now), publicAlerts(state.Firing)}
+		list.Monitors = append(list.Monitors, m)
+		if m.Checked.After(list.Checked) {
+			list.Checked = m.Checked
 		}
-		for _, alert := range m.Firing {
-			list.Firing = append(list.Firing, monitor.Alert(alert))
+		if !m.Stopped {
+			list.Firing = append(list.Firing, m.Firing...)
 		}
 	}
 	history, err := alerts.In(a.store.Keyspace).History(ctx)
-	for _, alert := range history {
-		list.History = append(list.History, monitor.Alert(alert))
-	}
+	list.History = publicAlerts(history)
 	return list, err
+}
+
+// DismissMonitor forgets a monitor that has been retired, and drops its alerts. It refuses one that is running.
+func (a *Admin) DismissMonitor(ctx context.Context, name string) error {
+	states, now, err := a.monitors(ctx)
+	i := slices.IndexFunc(states, func(state alerts.MonitorState) bool { return state.Name == name })
+	switch {
+	case err != nil:
+		return err
+	case i < 0:
+		return invalid("there is no monitor %q", name)
+	case !states[i].Stopped(now):
+		return invalid("monitor %q is running: stop it first", name)
+	}
+	return alerts.In(a.store.Keyspace).Forget(ctx, states[i], now)
+}
+
+func (a *Admin) monitors(ctx context.Context) (_ []alerts.MonitorState, now time.Time, err error) {
+	store := alerts.In(a.store.Keyspace)
+	if now, err = store.Now(ctx); err != nil {
+		return nil, now, err
+	}
+	states, err := store.Monitors(ctx)
+	return states, now, err
+}
+
+func publicAlerts(stored []alerts.Alert) []monitor.Alert {
+	list := make([]monitor.Alert, len(stored))
+	for i, alert := range stored {
+		list[i] = monitor.Alert(alert)
+	}
+	return list
 }

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,8 +10,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/baton/baton/internal/health"
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
-	"github.com/baton/baton/worker"
 )
 
 // A Verdict says how much a [Finding] matters.
@@ -19,7 +22,8 @@ type Verdict string
 // The verdicts.
 const (
 	OK      Verdict = "ok"
-	Warning Verdict = "warning"
+	Notice  Verdict = "notice"  // deliberate, or likely to pass by itself
+	Warning Verdict = "warning" // someone should look
 	Problem Verdict = "problem" // jobs can be lost, or will not run
 )
 
@@ -36,22 +40,21 @@ func (f *findings) add(v Verdict, subject, format string, args ...any) {
 	*f = append(*f, Finding{v, subject, fmt.Sprintf(format, args...)})
 }
 
-// Check looks for what would lose jobs or leave them waiting: Redis's version, scripts, Pub/Sub, eviction policy, memory,
-// persistence and clocks, kinds that no worker handles, paused queues and tenants, and stuck jobs.
+// Check looks for what would lose jobs or leave them waiting: the fleet's conditions, each with its name for a
+// subject, and Redis's version, scripts, Pub/Sub, eviction policy, persistence and clocks.
 func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	var f findings
 	if usable := f.trials(a.store.Probe(ctx)); !usable {
 		return f, nil
 	}
-	overview, err := a.Overview(ctx)
+	fleet, err := health.Look(ctx, a.client)
 	if err != nil {
 		return nil, err
 	}
-	workers, err := a.Workers(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, server := range a.store.Servers(ctx) {
+	f.conditions(fleet.Conditions())
+	f.workers(fleet.Workers)
+	f.monitors(fleet)
+	for _, server := range fleet.Servers {
 		f.server(server)
 	}
 	spread, err := a.store.ClockSpread(ctx)
@@ -60,11 +63,6 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	}
 	if spread > time.Second {
 		f.add(Warning, "clocks", "the servers' clocks are %v apart: set them from one source", spread.Round(time.Millisecond))
-	}
-	f.workers(workers)
-	f.queues(overview)
-	for _, name := range overview.PausedTenants() {
-		f.add(Warning, "tenants", "%s is paused, and its jobs are held", name)
 	}
 	return f, nil
 }
@@ -84,9 +82,7 @@ func (f *findings) server(s script.Server) {
 	switch {
 	case s.MaxMemory == 0:
 		f.add(OK, "memory", "%s uses %s, with no limit", s.Addr, used)
-	case s.UsedMemory > s.MaxMemory/10*9:
-		f.add(Warning, "memory", "%s uses %s of %s, and enqueues fail once it is full: raise maxmemory", s.Addr, used, limit)
-	default:
+	case !slices.ContainsFunc(*f, func(found Finding) bool { return found.Subject == health.Full }):
 		f.add(OK, "memory", "%s uses %s of %s", s.Addr, used, limit)
 	}
 	switch {
@@ -99,53 +95,47 @@ func (f *findings) server(s script.Server) {
 	}
 }
 
-func (f *findings) workers(workers []Worker) {
+// conditionsNamed is how many conditions of one name and level a check lists.
+const conditionsNamed = 20
+
+func (f *findings) conditions(conditions []health.Condition) {
+	if len(conditions) == 0 {
+		f.add(OK, "jobs", "none is stranded, stalled, held, late or failing")
+	}
+	for len(conditions) > 0 {
+		first, alike := conditions[0], 0
+		for alike < len(conditions) && conditions[alike].Name == first.Name && conditions[alike].Level == first.Level {
+			alike++
+		}
+		for _, c := range conditions[:min(alike, conditionsNamed)] {
+			f.add(Verdict(c.Level), c.Name, "%s", c)
+		}
+		if alike > conditionsNamed {
+			f.add(Verdict(first.Level), first.Name, "and %d more", alike-conditionsNamed)
+		}
+		conditions = conditions[alike:]
+	}
+}
+
+func (f *findings) workers(workers []queue.WorkerInfo) {
 	if len(workers) == 0 {
-		f.add(Warning, "workers", "none is running under this prefix")
+		f.add(Notice, "workers", "none is running under this prefix")
 		return
 	}
 	var versions []string
 	for _, w := range workers {
-		if w.Version != "" && !slices.Contains(versions, w.Version) {
-			versions = append(versions, w.Version)
-		}
-		for _, job := range w.Jobs {
-			if job.Stuck {
-				f.add(Warning, "stuck job", "%s (%s) ignores its context and holds a slot: restart %s", job.ID, job.Kind, w.Name)
-			}
-		}
-	}
-	if len(versions) == 0 {
-		versions = []string{"unknown"}
+		versions = job.Union(versions, []string{cmp.Or(w.Version, "unknown")})
 	}
 	f.add(OK, "workers", "%d running, with %s %s", len(workers), english.PluralWord(len(versions), "version", ""), english.WordSeries(versions, "and"))
 }
 
-func (f *findings) queues(o *Overview) {
-	served := true
-	for _, q := range o.Queues {
-		if q.Paused {
-			f.add(Warning, "queues", "%s is paused, with %s ready", q.Name, english.Plural(int(q.Jobs[worker.Ready]), "job", ""))
-		}
-		for _, k := range q.Kinds {
-			var live int
-			for state, n := range k.Jobs {
-				if !state.Ended() {
-					live += int(n)
-				}
-			}
-			if k.Workers > 0 || live == 0 {
-				continue
-			}
-			verdict := Warning
-			served = false
-			if k.Jobs[worker.Ready] > 0 && !q.Paused {
-				verdict = Problem
-			}
-			f.add(verdict, "kinds", "no worker handles %s in queue %s, which has %s, or none knows their latest version: start one that does", k.Name, q.Name, english.Plural(live, "job", ""))
-		}
+func (f *findings) monitors(fleet *health.Fleet) {
+	if len(fleet.Monitors) == 0 {
+		f.add(Notice, "alerts", "no monitor has run, so nobody is told of trouble: start one with baton alerts watch")
 	}
-	if served {
-		f.add(OK, "kinds", "every kind with jobs has a worker")
+	for _, m := range fleet.Monitors {
+		if !m.Stopped(fleet.Now) {
+			f.add(OK, "alerts", "monitor %s is running", m.Name)
+		}
 	}
 }

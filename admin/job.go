@@ -122,6 +122,7 @@ type Detail struct {
 	WorkerName     string `json:"worker_name,omitzero"`
 	ChildrenFailed int64  `json:"children_failed,omitzero"` // how many of the Failed rows are its descendants'
 
+	Why      *Why             `json:"why,omitzero"` // nil if it is moving, or has ended
 	Progress *progress.Report `json:"progress"`
 	Timeline []Event          `json:"timeline"` // the last hundred events, oldest first
 	Children []Child          `json:"children"` // up to 50 that have not ended, then the first 50 of each step that have
@@ -159,6 +160,9 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 	}
 	for i := range d.Children {
 		d.Children[i].Error = secrets.Text(d.Children[i].Error)
+	}
+	if d.Why, err = a.why(ctx, v.catalog, stored, d); err != nil {
+		return nil, err
 	}
 	p, _ := a.store.PartitionOf(id) // the job was found
 	if d.WorkerName, err = p.WorkerName(ctx, d.Worker); err != nil {

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"slices"
 
 	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/internal/scaling"
@@ -10,6 +11,7 @@ import (
 // A Pool is a group of workers that an autoscaler sizes.
 type Pool struct {
 	Name    string    `json:"name"`
+	Stopped bool      `json:"stopped,omitzero"` // its next decision is overdue
 	Latest  Scaling   `json:"latest"`
 	History []Scaling `json:"history"` // about a day's, oldest first: every change, and else one a minute
 }
@@ -26,18 +28,38 @@ func (a *Admin) Pools(ctx context.Context) ([]Pool, error) {
 	if err != nil {
 		return nil, err
 	}
+	now, err := scaling.In(a.store.Keyspace).Now(ctx)
+	if err != nil {
+		return nil, err
+	}
 	pools := make([]Pool, len(stored))
 	for i, pool := range stored {
 		history, err := scaling.In(a.store.Keyspace).History(ctx, pool.Name)
 		if err != nil {
 			return nil, err
 		}
-		pools[i] = Pool{Name: pool.Name, Latest: scalingOf(pool.Latest)}
+		pools[i] = Pool{Name: pool.Name, Stopped: pool.Stopped(now), Latest: scalingOf(pool.Latest)}
 		for _, decision := range history {
 			pools[i].History = append(pools[i].History, scalingOf(decision))
 		}
 	}
 	return pools, nil
+}
+
+// DismissPool forgets a pool whose autoscaler has been retired, with its history. It refuses one that is running.
+func (a *Admin) DismissPool(ctx context.Context, name string) error {
+	pools, err := a.Pools(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(pools, func(pool Pool) bool { return pool.Name == name })
+	if i < 0 {
+		return invalid("there is no pool %q", name)
+	}
+	if !pools[i].Stopped {
+		return invalid("the autoscaler of pool %q is running: stop it first", name)
+	}
+	return scaling.In(a.store.Keyspace).Forget(ctx, name)
 }
 
 func scalingOf(d scaling.Decision) Scaling {

@@ -41,6 +41,8 @@ type Controller struct {
 	token    string // of a turn that may still be ours, because it could not be ended
 	decided  bool   // whether this controller has completed a decision
 	dryState *state // the memory of a dry run
+
+	interval time.Duration // until the next decision; zero if that is up to the caller
 }
 
 // New returns a controller. With a nil target it only records its decisions,
@@ -67,7 +69,7 @@ func (c *Controller) Run(ctx context.Context) error {
 		log = log.With("dry_run", true)
 	}
 	for steady := false; ; {
-		d, err := c.Once(ctx)
+		d, err := c.once(ctx, c.config.Interval)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -91,9 +93,12 @@ func (c *Controller) Run(ctx context.Context) error {
 
 // Once makes one decision and acts on it, as from cron. If it cannot read the
 // demand, it does not call the target.
-func (c *Controller) Once(ctx context.Context) (d Decision, err error) {
+func (c *Controller) Once(ctx context.Context) (Decision, error) { return c.once(ctx, 0) }
+
+func (c *Controller) once(ctx context.Context, interval time.Duration) (d Decision, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.interval = interval
 	ctx, cancel := context.WithTimeout(ctx, decisionTimeout)
 	defer cancel()
 	if c.config.DryRun {
@@ -158,6 +163,7 @@ func (c *Controller) act(ctx context.Context, outcome *scaling.Pool) (d Decision
 		return d, false, err
 	}
 	outcome.Latest, outcome.Memory = d.record(), pool.Memory
+	outcome.Latest.NextBy, outcome.Latest.ColdStart = c.nextBy(pool.Latest.At.Time(), d.At), c.config.coldStart()
 	if c.mustApply(d, next) {
 		// A process that was frozen may have slept through its turn.
 		err = ctx.Err()
@@ -174,6 +180,34 @@ func (c *Controller) act(ctx context.Context, outcome *scaling.Pool) (d Decision
 	memory, err := json.Marshal(next)
 	outcome.Memory = string(memory)
 	return d, d.Replicas != d.From || pool.Latest.Error != "", err
+}
+
+// nextBy is when the pool counts as unwatched if nobody has decided again.
+func (c *Controller) nextBy(previous, now time.Time) job.Millis {
+	const spare = 10 * time.Second
+	switch {
+	case c.interval > 0:
+		return job.MillisAt(now.Add(2*c.interval + spare))
+	case previous.IsZero():
+		return 0
+	}
+	return job.MillisAt(now.Add(max(2*now.Sub(previous)+spare, scaling.LongestSilence)))
+}
+
+// coldStart is for a pool that scales to zero: see [scaling.Decision].
+func (c Config) coldStart() map[string]job.Millis {
+	if c.Min > 0 {
+		return nil
+	}
+	targets := c.Queues
+	if len(targets) == 0 {
+		targets = map[string]time.Duration{"": c.Within}
+	}
+	waits := map[string]job.Millis{}
+	for queue, within := range targets {
+		waits[queue] = job.MillisIn(min(within, forever) + c.Boot)
+	}
+	return waits
 }
 
 // checkName refuses a name under which controllers are deciding for wholly other queues, since each pool

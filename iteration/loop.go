@@ -236,6 +236,7 @@ func (l *loop[T, C, R]) complete(ctx context.Context) (err error) {
 		l.exhausted, l.restored = true, false
 		l.run.Commits().Touch()
 	}
+	l.run.ExpectLull(4 * time.Minute) // what follows is no unit, and may be slow
 	if l.journal != nil {
 		if err := l.journal.finish(ctx); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 	if l.limiter != nil {
 		if wait := l.limiter.Reserve().Delay(); wait > 0 {
+			l.run.ExpectLull(wait)
 			select {
 			case <-time.After(wait):
 			case <-l.run.Stop.Done():

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/baton/baton/internal/alerts"
@@ -17,31 +17,8 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-const (
-	// maxSubjects bounds the alerts that one rule has firing. One more counts the rest.
-	maxSubjects = 20
-	// spareTurn is how much longer than its interval a process keeps the turn, for checking and notifying.
-	spareTurn = 30 * time.Second
-)
-
-// An Alert is something that broke a rule. A notifier gets it when it fires, and again with Resolved set.
-type Alert struct {
-	ID       string    `json:"id"` // the same on recovery, and if a notification is sent again
-	Rule     string    `json:"rule"`
-	Subject  string    `json:"subject"` // such as "queue imports"
-	Message  string    `json:"message"`
-	Job      string    `json:"job,omitzero"` // if it is about one
-	Fired    time.Time `json:"fired"`
-	Resolved time.Time `json:"resolved,omitzero"`
-}
-
-// String is the alert in a line.
-func (a Alert) String() string {
-	if a.Resolved.IsZero() {
-		return fmt.Sprintf("%s: %s", a.Rule, a.Message)
-	}
-	return fmt.Sprintf("%s: %s has recovered, after %v", a.Rule, a.Subject, brief(a.Resolved.Sub(a.Fired)))
-}
+// roundTimeout bounds one check with its notifications.
+const roundTimeout = 30 * time.Second
 
 // A Monitor checks rules and tells notifiers. Add it to a worker, or call [Monitor.Watch]. Of all the
 // processes that run a monitor of one name, one acts at a time.
@@ -52,7 +29,7 @@ type Monitor struct {
 	Rules []Rule
 	// Notifiers default to the log. Each that fails is tried again at every check, in order, for a day.
 	Notifiers []Notifier
-	// Every is the time between checks. The default is 15 s.
+	// Every is the time between checks. The default is 5 s.
 	Every time.Duration
 	// Logger defaults to the worker's, or slog.Default.
 	Logger *slog.Logger
@@ -61,20 +38,21 @@ type Monitor struct {
 // Run implements worker.Service.
 func (m Monitor) Run(ctx context.Context, w *worker.Worker) error {
 	m.Logger = cmp.Or(m.Logger, w.Logger())
-	return m.Watch(ctx, w.Client())
+	return m.watch(ctx, w.Client(), false)
 }
 
 // Watch checks the fleet until ctx ends. It needs no worker, and returns an error only for an invalid Monitor.
 func (m Monitor) Watch(ctx context.Context, client *worker.Client) error {
+	return m.watch(ctx, client, true)
+}
+
+func (m Monitor) watch(ctx context.Context, client *worker.Client, apart bool) error {
 	w, err := m.newWatcher(client)
 	if err != nil {
 		return fmt.Errorf("monitor: %w", err)
 	}
-	defer func() {
-		leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
-		defer cancel()
-		_ = alerts.In(bridge.Store(client).Keyspace).EndTurn(leaving, w.Name, w.token) // or else it lapses
-	}()
+	w.apart = apart
+	defer w.signOff(ctx)
 	for tick := time.Tick(w.Every); ctx.Err() == nil; {
 		if err := w.round(ctx); err != nil && ctx.Err() == nil {
 			w.Logger.Error("could not check the alert rules", "monitor", w.Name, "error", err)
@@ -90,12 +68,15 @@ func (m Monitor) Watch(ctx context.Context, client *worker.Client) error {
 type watcher struct {
 	Monitor
 	client *worker.Client
+	store  alerts.Store
 	token  string
+	apart  bool // from any worker
 	outage outage
+	rounds int
 }
 
 func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
-	m.Name, m.Every, m.Logger = cmp.Or(m.Name, "default"), cmp.Or(m.Every, 15*time.Second), cmp.Or(m.Logger, slog.Default())
+	m.Name, m.Every, m.Logger = cmp.Or(m.Name, "default"), cmp.Or(m.Every, 5*time.Second), cmp.Or(m.Logger, slog.Default())
 	if len(m.Notifiers) == 0 {
 		m.Notifiers = []Notifier{Log(m.Logger)}
 	}
@@ -114,103 +95,72 @@ func (m Monitor) newWatcher(client *worker.Client) (*watcher, error) {
 		}
 		m.Rules[i], errs = rule, append(errs, err)
 	}
-	return &watcher{Monitor: m, client: client, token: script.NewToken()}, errors.Join(errs...)
+	return &watcher{Monitor: m, client: client, store: alerts.In(bridge.Store(client).Keyspace), token: script.NewToken()}, errors.Join(errs...)
 }
 
 // round stores what has changed before it tells anyone, so that a change is found once, and is still told
 // if this process dies.
 func (w *watcher) round(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, spareTurn)
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	fleet := bridge.Store(w.client)
-	ours, err := alerts.In(fleet.Keyspace).TakeTurn(ctx, w.Name, w.token, w.Every+spareTurn)
-	var state alerts.MonitorState
-	if ours {
-		state, ours, err = w.check(ctx)
+	w.rounds++
+	ours, err := w.takeTurn(ctx)
+	// Just after an outage every worker looks dead, so they get one round to be heard from.
+	if !ours || w.outage.unreachable {
+		w.watchRedis(ctx, ours, err)
+		w.outage.unreachable = err != nil
+		return err
 	}
+	defer w.keepTurn(ctx)()
+	state, ours, err := w.check(ctx)
 	w.watchRedis(ctx, ours, err)
 	if ours && w.notify(ctx, state.Unsent, state.Checked.Time()) {
 		// Save even if ctx has ended, or the next process would send the same notifications again.
 		saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		_, err = alerts.In(fleet.Keyspace).Save(saving, state, w.token, nil)
+		_, err = w.store.Save(saving, state, w.token, nil)
 	}
 	return err
 }
 
-func (w *watcher) check(ctx context.Context) (state alerts.MonitorState, saved bool, err error) {
-	fleet := bridge.Store(w.client)
-	states, err := alerts.In(fleet.Keyspace).Monitors(ctx)
-	if err != nil {
-		return state, false, err
-	}
-	if i := slices.IndexFunc(states, func(s alerts.MonitorState) bool { return s.Name == w.Name }); i >= 0 {
-		state = states[i]
-	}
-	s, err := newSurvey(ctx, w.client, state.Firing)
-	if err != nil {
-		return state, false, err
-	}
-	var firing []alerts.Alert
-	for _, rule := range w.Rules {
-		breaches, err := conditions[rule.When].check(s, rule)
-		if err != nil {
-			return state, false, err
-		}
-		firing = append(firing, alertsFor(rule, breaches, state.Firing, s.now)...)
-	}
-	events := changes(state.Firing, firing, s.now)
-	unsent := make([][]alerts.Alert, len(w.Notifiers))
-	copy(unsent, state.Unsent)
-	for i := range unsent {
-		unsent[i] = append(unsent[i], events...)
-	}
-	state = alerts.MonitorState{Name: w.Name, Checked: job.MillisAt(s.now), Firing: firing, Unsent: unsent}
-	saved, err = alerts.In(fleet.Keyspace).Save(ctx, state, w.token, events)
-	return state, saved, err
+func (w *watcher) takeTurn(ctx context.Context) (ours bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, alerts.SpareTurn)
+	defer cancel()
+	return w.store.TakeTurn(ctx, w.Name, w.token, w.Every+alerts.SpareTurn)
 }
 
-// alertsFor turns a rule's breaches into alerts. One that was already firing keeps its alert, and
-// comes first, so that new ones cannot push it past maxSubjects.
-func alertsFor(rule Rule, breaches []breach, before []alerts.Alert, now time.Time) (list []alerts.Alert) {
-	known := map[string]alerts.Alert{}
-	for _, alert := range before {
-		if alert.Rule == rule.Name {
-			known[alert.Subject] = alert
+// keepTurn renews the turn until stop is called. Turns are short, so that the death of this process hides little.
+func (w *watcher) keepTurn(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for tick := time.Tick(alerts.SpareTurn / 3); ; {
+			select {
+			case <-tick:
+				_, _ = w.takeTurn(ctx) // Save refuses one that has lost it
+			case <-ctx.Done():
+				return
+			}
 		}
-	}
-	slices.SortFunc(breaches, func(a, b breach) int {
-		return cmp.Or(strings.Compare(known[b.subject].ID, known[a.subject].ID), strings.Compare(a.subject, b.subject))
 	})
-	breaches = slices.CompactFunc(breaches, func(a, b breach) bool { return a.subject == b.subject })
-	if rest := len(breaches) - maxSubjects; rest > 0 {
-		breaches = append(breaches[:maxSubjects], breach{subject: "the rest", message: fmt.Sprintf("and %d more", rest)})
-	}
-	for _, b := range breaches {
-		alert, ok := known[b.subject]
-		if !ok {
-			alert = alerts.Alert{ID: script.NewToken(), Rule: rule.Name, Subject: b.subject, Job: b.job, Fired: now}
-		}
-		alert.Message = b.message
-		list = append(list, alert)
-	}
-	return list
+	return func() { cancel(); renewing.Wait() }
 }
 
-func changes(before, after []alerts.Alert, now time.Time) (events []alerts.Alert) {
-	among := func(list []alerts.Alert, a alerts.Alert) bool {
-		return slices.ContainsFunc(list, func(b alerts.Alert) bool { return a.ID == b.ID })
+// signOff does its best. Otherwise the turn lapses, and the monitor counts as having died.
+func (w *watcher) signOff(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
+	defer cancel()
+	monitors, _ := w.store.Monitors(ctx)
+	if state := w.stateIn(monitors); state.Name != "" {
+		state.SignedOff = true
+		_, _ = w.store.Save(ctx, state, w.token, nil)
 	}
-	for _, alert := range before {
-		if !among(after, alert) {
-			alert.Resolved = now
-			events = append(events, alert)
-		}
+	_ = w.store.EndTurn(ctx, w.Name, w.token)
+}
+
+func (w *watcher) stateIn(monitors []alerts.MonitorState) alerts.MonitorState {
+	if i := slices.IndexFunc(monitors, func(m alerts.MonitorState) bool { return m.Name == w.Name }); i >= 0 {
+		return monitors[i]
 	}
-	for _, alert := range after {
-		if !among(before, alert) {
-			events = append(events, alert)
-		}
-	}
-	return events
+	return alerts.MonitorState{}
 }

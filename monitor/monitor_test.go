@@ -17,6 +17,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/health"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
@@ -97,23 +99,29 @@ func TestFailuresAndDeathsFireOnceAndRecoverOnce(t *testing.T) {
 	})
 }
 
-func TestDeadFleetRaisesAlertsUnlessItsQueueIsPaused(t *testing.T) {
+func TestAPauseIsNoRecovery(t *testing.T) {
 	onFleet(t, nil, func(t *testing.T, f *fleet) {
 		f.add("mail", 2, succeed)
 		must.OK(t, recurring.Put(t.Context(), f.Client, recurring.Task{Key: "tidy", Kind: "mail", Schedule: "every 1 minutes"}))
 		f.Advance(3 * time.Minute)
-		f.expect("missed_task: recurring task tidy was due", "no_worker: mail in queue default has no worker, with 2 ready")
+		f.expect("missed_task: recurring task tidy was due", "missed_task: the scheduler is not running", "no_worker: mail in queue default has no worker, with 2 ready")
 		f.Advance(3 * time.Minute)
 		f.expect("queue_wait: queue default has a job that has waited 6m")
 		must.OK(t, f.Client.PauseQueue(t.Context(), worker.DefaultQueue))
 		must.OK(t, recurring.Pause(t.Context(), f.Client, "tidy"))
+		f.expect("the scheduler has recovered")
+		must.OK(t, f.Client.ResumeQueue(t.Context(), worker.DefaultQueue))
+		f.expect()
+		f.Drain()
+		must.OK(t, recurring.Remove(t.Context(), f.Client, "tidy"))
 		f.expect("queue default has recovered", "tidy has recovered", "mail in queue default has recovered")
 	})
 }
 
 func TestStalledAndRestartingJobs(t *testing.T) {
-	rules := []Rule{{When: NoProgress}, {When: Interruptions}, {When: RunTime, LongerThan: 20 * time.Minute}, {Name: "elsewhere", When: NoProgress, Queue: "other"}}
+	rules := []Rule{{When: NoProgress}, {When: Interruptions}, {When: RunTime, LongerThan: 20 * time.Minute}, {Name: "elsewhere", When: NoProgress, Kind: "other"}}
 	onFleet(t, rules, func(t *testing.T, f *fleet) {
+		f.add("other", 0, succeed)
 		inUnit, release := make(chan struct{}), make(chan struct{})
 		id := f.add("slow", 1, func(ctx context.Context, job *worker.Job[int]) error {
 			return iteration.Do(ctx, job, "wait", func(context.Context) error { close(inUnit); <-release; return nil })
@@ -126,9 +134,7 @@ func TestStalledAndRestartingJobs(t *testing.T) {
 		go func() { done <- f.Worker.Run(ctx) }()
 		<-inUnit
 		for began := false; !began; time.Sleep(10 * time.Millisecond) { // until a heartbeat says since when
-			s, err := newSurvey(ctx, f.Client, nil)
-			must.OK(t, err)
-			began = !s.census.Running[0].Began.IsZero()
+			began = !must.Get(health.Look(ctx, f.Client)).Running[0].Began.IsZero()
 		}
 		f.expect("job " + id + " (slow) was interrupted 3 times")
 		f.Advance(16 * time.Minute)
@@ -163,7 +169,7 @@ func TestOneRuleCannotFlood(t *testing.T) {
 			f.add(fmt.Sprint("kind", i), 1, nil)
 		}
 		f.Advance(2 * time.Minute)
-		f.expect(append(slices.Repeat([]string{"has no worker"}, 20), "and 5 more")...)
+		f.expect(append(slices.Repeat([]string{"has no worker"}, 20), "the rest are 5 more")...)
 		f.add("a first in the alphabet", 1, nil)
 		f.Advance(2 * time.Minute)
 		f.expect()
@@ -181,7 +187,105 @@ func TestLossOfRedisIsToldOnce(t *testing.T) {
 		}
 		fault.Clear()
 		f.expect("Redis does not answer", "Redis has recovered")
+		if history := must.Get(f.watchers[0].store.History(t.Context())); len(history) != 2 || history[0].Rule != "redis" {
+			t.Errorf("the history is %v", history)
+		}
 	})
+}
+
+func TestAMonitorApartFromTheWorkersTellsOfRedisIfTheOneWhoseTurnItWasIsLost(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		f.expect()
+		f.watchers = f.watchers[1:]
+		f.watchers[0].apart = true
+		fault := redistest.Fail(f.rdb, redistest.Always, redistest.Any)
+		for _, w := range slices.Repeat(f.watchers, lastResortChecks) {
+			_ = w.round(t.Context())
+		}
+		fault.Clear()
+		f.expect("Redis does not answer", "Redis has recovered")
+	})
+}
+
+func TestARuleThatNamesNothingSaysSo(t *testing.T) {
+	rules := []Rule{{Name: "typo", When: QueueWait, Queue: "mial"}, {Name: "idle", When: DeadJobs, Queue: "mail", Kind: "send"}, {Name: "gone", When: DeadJobs, Kind: "sned"}}
+	onFleet(t, rules, func(t *testing.T, f *fleet) {
+		f.add("send", 0, succeed, worker.Queue("mail"))
+		f.Drain()
+		f.expect(`rule typo names the queue "mial"`, `rule gone names the kind "sned"`)
+		f.add("other", 1, nil, worker.Queue("mial"))
+		f.expect("rule typo has recovered")
+	})
+}
+
+func TestQueueWaitCountsJobsBehindALimitOrARate(t *testing.T) {
+	onFleet(t, []Rule{{When: QueueWait, LongerThan: time.Minute}}, func(t *testing.T, f *fleet) {
+		f.add("rated", 4, succeed, worker.RatePer(1, time.Hour))
+		f.Drain()
+		f.expect()
+		f.Advance(2 * time.Minute)
+		f.expect("rated in queue default has 3 jobs behind its rate, the first for 2m")
+	})
+}
+
+func TestAnAlertIsToldAgainOnlyWhenItGrowsWorse(t *testing.T) {
+	onFleet(t, []Rule{{When: FailureRate}}, func(t *testing.T, f *fleet) {
+		kind := worker.Define[bool]("flaky", worker.MaxAttempts(1))
+		kind.Handle(f.Worker, func(_ context.Context, job *worker.Job[bool]) error { return map[bool]error{true: io.EOF}[job.Args] })
+		run := func(n int, fails bool) {
+			must.Get(kind.EnqueueMany(t.Context(), f.Client, slices.Repeat([]bool{fails}, n)))
+			f.Drain()
+		}
+		run(5, true)
+		f.expect("failed in 5 of 5")
+		run(5, true)
+		f.expect("failed in 10 of 10")
+		run(20, false)
+		f.expect()
+	})
+}
+
+func TestTheAlertOfARuleThatIsRemovedDoesNotRecover(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		f.add("broken", 1, fail, worker.MaxAttempts(1))
+		f.Drain()
+		f.expect("has 1 dead")
+		f.watchers[0].Rules = []Rule{{Name: "memory", When: Memory}}
+		f.expect("broken in queue default is no longer watched")
+	})
+}
+
+func TestAMonitorThatDiesIsToldOfAndOneThatIsShutDownIsNot(t *testing.T) {
+	onFleet(t, nil, func(t *testing.T, f *fleet) {
+		for _, name := range []string{"killed", "retired"} {
+			w := must.Get(Monitor{Name: name}.newWatcher(f.Client))
+			must.OK(t, w.round(t.Context()))
+			if name == "retired" {
+				w.signOff(t.Context())
+			}
+		}
+		f.Advance(15 * time.Second)
+		f.expect()
+		f.Advance(10 * time.Second)
+		f.expect("unwatched: monitor killed has checked nothing for 2")
+		must.OK(t, f.watchers[0].store.Forget(t.Context(), alerts.MonitorState{Name: "killed"}, time.Now()))
+		f.expect("monitor killed has recovered")
+	})
+}
+
+func TestTheFleetsProbeFailsOnAProblemAndAWorkersDoNot(t *testing.T) {
+	env := testutil.New(t)
+	answer := func(h http.Handler) string {
+		response := httptest.NewRecorder()
+		h.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
+		return fmt.Sprint(response.Code, " ", response.Body)
+	}
+	must.Get(worker.Define[int]("unhandled").Enqueue(t.Context(), env.Client, 1))
+	before := answer(Fleet(env.Client))
+	env.Advance(time.Minute)
+	if got := before + answer(Fleet(env.Client)) + answer(Liveness(env.Worker)); got != "200 ok\n503 stranded\n200 ok\n" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestWebhooks(t *testing.T) {

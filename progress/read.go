@@ -32,8 +32,8 @@ type Step struct {
 	Total    int64 `json:"total"`
 
 	Elapsed  time.Duration `json:"elapsed"`           // over all runs
-	Rate     float64       `json:"rate"`              // rows a second
-	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known, or the job has ended
+	Rate     float64       `json:"rate"`              // rows a second; 0 if the step is unfinished and not moving
+	TimeLeft time.Duration `json:"time_left"`         // 0 if it is not known, or the step is not moving
 	Updated  time.Time     `json:"updated"`           // the last commit
 	Children *Joined       `json:"children,omitzero"` // for a fan-out
 
@@ -75,6 +75,10 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 	if err != nil {
 		return nil, err
 	}
+	pace, err := paceOf(ctx, bridge.Store(client), job)
+	if err != nil {
+		return nil, err
+	}
 	done, failed := saved.CountRows(steps)
 	report := &Report{State: worker.State(job.State), Done: max(done, job.ChildDone), Failed: failed + job.ChildFailed, Steps: []Step{}}
 	for _, s := range steps {
@@ -92,7 +96,7 @@ func Read(ctx context.Context, client *worker.Client, id string) (*Report, error
 				return nil, err
 			}
 		}
-		step.estimate(report.State)
+		step.estimate(pace.isMoving(s, step))
 		report.Steps = append(report.Steps, step)
 	}
 	return report, nil
@@ -113,11 +117,11 @@ func (s *Step) countChildren(ctx context.Context, stored saved.Progress, record 
 	return err
 }
 
-func (s *Step) estimate(state worker.State) {
-	if s.Elapsed > 0 {
+func (s *Step) estimate(moving bool) {
+	if s.Elapsed > 0 && (moving || s.Finished) {
 		s.Rate = float64(s.Done+s.Failed) / s.Elapsed.Seconds()
 	}
-	if f := s.Fraction(); f > 0 && !state.Ended() {
+	if f := s.Fraction(); f > 0 && moving {
 		s.TimeLeft = time.Duration(min(float64(s.Elapsed)*(1-f)/f, 1<<62)).Round(time.Millisecond)
 	}
 }

@@ -70,6 +70,8 @@ type Status struct {
 	LastJob    string        `json:"last_job,omitempty"` // that job's ID
 	Skipped    int64         `json:"skipped,omitempty"`  // times that met NoOverlap or a duplicate of the job
 	Error      string        `json:"error,omitempty"`    // why the task cannot make its job
+
+	SkippedInARow int64 `json:"skipped_in_a_row,omitempty"` // since it last made a job
 }
 
 // Get returns one task.
@@ -109,10 +111,26 @@ func List(ctx context.Context, c *worker.Client, after string, limit int) (Page,
 	return page, nil
 }
 
+// Behind returns the tasks that are overdue, cannot make their jobs or are being skipped. It reads no others, and
+// gives up to 500 that are overdue and 500 of the rest, those that have been so longest.
+func Behind(ctx context.Context, c *worker.Client) ([]Status, error) {
+	page, err := tasks.In(bridge.Store(c).Keyspace).Behind(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing recurring tasks: %w", err)
+	}
+	var behind []Status
+	for _, task := range page.Tasks {
+		if status := statusOf(task, page.Now); status.Overdue > 0 || status.SkippedInARow > 0 {
+			behind = append(behind, status)
+		}
+	}
+	return behind, nil
+}
+
 func statusOf(stored tasks.Task, now time.Time) Status {
 	status := Status{
 		DeclaredBy: stored.Owner, Paused: stored.Paused,
-		LastJob: stored.LastJob, Skipped: stored.Skipped, Error: stored.Error,
+		LastJob: stored.LastJob, Skipped: stored.Skipped, SkippedInARow: stored.SkippedInARow(), Error: stored.Error,
 	}
 	task, schedule, err := decode(stored)
 	status.Task = task

@@ -19,6 +19,8 @@ func verbOf(action admin.Action) wording.Verb {
 	switch action {
 	case save:
 		return wording.Verb{Action: save, Past: "saved"}
+	case dismiss:
+		return wording.Verb{Action: dismiss, Past: "dismissed"}
 	case signal:
 		return wording.Verb{Action: signal, Past: "sent the signal"}
 	}

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/health"
+	"github.com/baton/baton/internal/scaling"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/recurring"
 )
@@ -65,7 +67,7 @@ func (d *dashboard) recurring(r *request) (any, error) {
 	p := recurringPage{Pager: r.cursorPager(page.After)}
 	for _, task := range page.Tasks {
 		args, _ := task.Args.(json.RawMessage)
-		p.Tasks = append(p.Tasks, taskRow{task, gist(args), task.Overdue > time.Minute})
+		p.Tasks = append(p.Tasks, taskRow{task, gist(args), health.IsMissed(task, health.Rule{})})
 	}
 	return p, err
 }
@@ -88,7 +90,6 @@ const changesShown = 15
 
 type poolView struct {
 	admin.Pool
-	Stale   bool
 	Charts  []chart
 	Changes []admin.Scaling // the latest first
 }
@@ -97,7 +98,7 @@ func (d *dashboard) scaling(r *request) (any, error) {
 	pools, err := d.admin.Pools(r.ctx)
 	views := make([]poolView, len(pools))
 	for i, pool := range pools {
-		v := poolView{Pool: pool, Stale: time.Since(pool.Latest.At) > recent, Charts: poolCharts(pool, r.Window(), time.Now())}
+		v := poolView{Pool: pool, Charts: poolCharts(pool, r.Window(), time.Now())}
 		for _, s := range slices.Backward(pool.History) {
 			if (s.From != s.Replicas || s.Error != "") && len(v.Changes) < changesShown {
 				v.Changes = append(v.Changes, s)
@@ -119,7 +120,7 @@ func poolCharts(pool admin.Pool, w window, now time.Time) []chart {
 	peaks := func(name, colour string, value func(admin.Scaling) int) series {
 		s := series{name, colour, wording.Count(value(pool.Latest)), slices.Repeat([]float64{math.NaN()}, steps)}
 		for j, decision := range history {
-			until := decision.At.Add(recent) // a decision stands until the next, unless the controller stopped
+			until := decision.At.Add(scaling.LongestSilence) // a decision stands until the next, unless the controller stopped
 			if j+1 < len(history) && history[j+1].At.Before(until) {
 				until = history[j+1].At
 			}

@@ -23,7 +23,7 @@ func TestTemplatesNameStatesByTheirConstants(t *testing.T) {
 }
 
 func TestEveryClassWithAToneStillNamesSomething(t *testing.T) {
-	known := []string{"ok", "warning", "problem", "accent", "teal"}
+	known := []string{"ok", "notice", "warning", "problem", "accent", "teal"}
 	for _, state := range job.States() {
 		known = append(known, string(state))
 	}

@@ -2,11 +2,14 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/health"
+	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -26,25 +29,25 @@ type runProgress struct {
 }
 
 func (d *dashboard) overview(r *request) (any, error) {
-	var (
-		p       overviewPage
-		workers []admin.Worker
-		lately  admin.Totals
-		alerts  *admin.Alerts
-		g       errgroup.Group
-	)
+	var p overviewPage
+	var lately admin.Totals
+	var g errgroup.Group
 	g.Go(func() (err error) { p.fleetView, err = d.viewFleet(r, admin.Lane{}); return err })
-	g.Go(func() (err error) { workers, err = d.admin.Workers(r.ctx); return err })
-	g.Go(func() (err error) { lately, err = d.admin.Totals(r.ctx, recent); return err })
-	g.Go(func() (err error) { alerts, err = d.admin.Alerts(r.ctx); return err })
+	g.Go(func() (err error) { lately, err = d.admin.Totals(r.ctx, health.Window); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	runs := runsOf(time.Now(), workers...)
-	p.Health, p.Deploy = health(p.Overview, lately, alerts, runs), deploy(runs, workers)
-	for _, w := range workers {
+	all := lately.Of(admin.Lane{})
+	p.Health = verdictOn(p.health.Conditions)
+	p.Health.shorten(maxReasons, "alerts")
+	p.Health.Summary = fmt.Sprintf("%s completed in the last %s, and %s of runs failed.", wording.Plural(all.Completed, "job"), wording.Span(health.Window), wording.Percent(all.FailureRate()))
+
+	runs := runsOf(time.Now(), p.health.Workers...)
+	p.Deploy = deploy(runs, p.health.Workers)
+	for _, w := range p.health.Workers {
 		p.Slots += w.Concurrency
 	}
+	runs = append(orphanRuns(p.health.Orphans), runs...)
 	for _, run := range runs[:min(len(runs), overviewRuns)] {
 		shown := runProgress{run: run}
 		if report, err := progress.Read(r.ctx, d.admin.Client(), run.ID); err == nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/monitor"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -174,25 +173,6 @@ func TestATaskShowsItsTimesOnItsOwnClock(t *testing.T) {
 	s.Drain()
 	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "broken", Args: note{}, Schedule: "30 9 * * *", TimeZone: "Asia/Tokyo"}))
 	s.get("recurring").shows("09:30 JST")
-}
-
-func TestTheOverviewNamesWhatIsWrong(t *testing.T) {
-	s := newSite(t)
-	s.dead(note{})
-	s.add(note{}, worker.Queue("orphans"))
-	s.get("").shows("Jobs need attention now", "<b>orphans</b> has 1 ready job that no worker handles", "<b>broken</b> gave up on 1 job")
-}
-
-func TestAFiringAlertShowsOnItsPageAndTheOverview(t *testing.T) {
-	s := newSite(t)
-	s.dead(note{})
-	ctx, stop := context.WithCancel(t.Context())
-	must.Do(monitor.Monitor{
-		Rules: []monitor.Rule{{Name: "graveyard", When: monitor.DeadJobs}}, Every: time.Second, Logger: silent,
-		Notifiers: []monitor.Notifier{monitor.NotifierFunc(func(context.Context, monitor.Alert) error { stop(); return nil })},
-	}.Watch(ctx, s.Client))
-	s.get("alerts").shows("1 alert firing", "graveyard")
-	s.get("").shows("Jobs need attention now", "firing: graveyard")
 }
 
 func TestScalingExplainsEachDecision(t *testing.T) {

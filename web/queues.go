@@ -9,11 +9,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/job"
 )
 
 // A fleetView is the counts of a fleet, and what one lane of it did in the chosen window.
 type fleetView struct {
 	*admin.Overview
+	health *admin.Health
 	totals admin.Totals
 	Stats  admin.Stats
 	Charts []chart
@@ -31,13 +33,13 @@ func (d *dashboard) viewFleet(r *request, lane admin.Lane) (v fleetView, err err
 	var periods []admin.Stats
 	var g errgroup.Group
 	w := r.Window()
-	g.Go(func() (err error) { v.Overview, err = d.admin.Overview(r.ctx); return err })
+	g.Go(func() (err error) { v.health, err = d.admin.Health(r.ctx); return err })
 	g.Go(func() (err error) { v.totals, err = d.admin.Totals(r.ctx, w.length); return err })
 	g.Go(func() (err error) { periods, err = d.admin.Series(r.ctx, lane, w.length, w.step); return err })
 	if err := g.Wait(); err != nil {
 		return v, err
 	}
-	v.Stats = v.totals.Of(lane)
+	v.Overview, v.Stats = v.health.Overview, v.totals.Of(lane)
 	v.Charts = activity(periods, v.Stats, w)
 	return v, nil
 }
@@ -58,7 +60,7 @@ func (v fleetView) kindRows(queue string) []laneRow {
 	rows := map[string]laneRow{}
 	for _, lane := range v.totals.Lanes() {
 		if lane.Queue == queue {
-			rows[lane.Kind] = laneRow{Lane: lane}
+			rows[lane.Kind] = v.idleRow(lane)
 		}
 	}
 	if i := slices.IndexFunc(v.Queues, func(q admin.Queue) bool { return q.Name == queue }); i >= 0 {
@@ -67,6 +69,20 @@ func (v fleetView) kindRows(queue string) []laneRow {
 		}
 	}
 	return v.withStats(rows)
+}
+
+func (v fleetView) idleRow(lane admin.Lane) laneRow {
+	return laneRow{Lane: lane, Load: admin.Load{Workers: v.WorkersOf(lane)}}
+}
+
+// Trouble words the conditions of queues: of all, or of those and the kind that the page is about.
+func (v fleetView) Trouble(r *request) verdict {
+	queue, kind := r.Param("name"), r.Param("kind")
+	trouble := verdictOn(slices.DeleteFunc(slices.Clone(v.health.Conditions), func(c admin.Condition) bool {
+		return c.Queue == "" || queue != "" && c.Queue != queue || kind != "" && c.Kind != "" && c.Kind != kind
+	}))
+	trouble.shorten(maxReasons, "alerts")
+	return trouble
 }
 
 func (v fleetView) withStats(byName map[string]laneRow) (rows []laneRow) {
@@ -88,19 +104,22 @@ type queuePage struct {
 
 func (d *dashboard) queue(r *request) (any, error) {
 	lane := admin.Lane{Queue: r.Param("name"), Kind: r.Param("kind")}
+	if job.CheckName("queue", lane.Queue) != nil {
+		return nil, fault{http.StatusNotFound, fmt.Sprintf("There is no queue %.200q.", lane.Queue)}
+	}
 	v, err := d.viewFleet(r, lane)
 	if err != nil {
 		return nil, err
 	}
-	rows := v.QueueRows()
-	i := slices.IndexFunc(rows, func(row laneRow) bool { return row.Queue == lane.Queue })
-	if i < 0 {
-		return nil, fault{http.StatusNotFound, fmt.Sprintf("The queue %.200q has no jobs or workers, and had no runs in %s.", lane.Queue, r.Window().Phrase)}
+	p := queuePage{v, laneRow{Lane: lane}, v.kindRows(lane.Queue)}
+	for _, row := range v.QueueRows() {
+		if row.Queue == lane.Queue {
+			p.Row = row
+		}
 	}
-	p := queuePage{v, rows[i], v.kindRows(lane.Queue)}
 	r.Title = lane.Queue
 	if lane.Kind != "" {
-		r.Title, p.Row.Lane, p.Row.Load = lane.Kind, lane, admin.Load{}
+		r.Title, p.Row.Lane, p.Row.Load = lane.Kind, lane, v.idleRow(lane).Load
 		p.Kinds = slices.DeleteFunc(p.Kinds, func(row laneRow) bool { return row.Kind != lane.Kind })
 		if len(p.Kinds) > 0 {
 			p.Row.Load = p.Kinds[0].Load

@@ -118,10 +118,10 @@ func TestASleepingJobSaysSoAndCanBeWoken(t *testing.T) {
 	id := s.started(func(ctx context.Context, job *worker.Job[note]) error {
 		return iteration.Sleep(ctx, job, "nap", time.Hour)
 	})
-	s.get("job?id="+id).shows("Sleeps in the step “<bdi>nap", "Began sleeping")
+	s.get("job?id="+id).shows("Sleeps in the step “nap", "Began sleeping")
 	s.submit("job?id="+id, "action=run-now")
 	s.Drain()
-	s.get("job?id=" + id).shows("Completed").lacks(`id="awaits"`)
+	s.get("job?id=" + id).shows("Completed").lacks(`id="why"`)
 }
 
 func TestAJoinShowsItsDeadlineAndEachChildsItem(t *testing.T) {
@@ -140,7 +140,7 @@ func TestAJoinShowsItsDeadlineAndEachChildsItem(t *testing.T) {
 	s.get("job?id="+id).shows("Waits for its children", "<dt>Deadline").shows(items...).lacks("swordfish")
 	s.Advance(2 * time.Hour)
 	s.Drain()
-	s.get("job?id=" + id).shows("1 left unfinished").shows(items...).lacks(`id="awaits"`)
+	s.get("job?id=" + id).shows("1 left unfinished").shows(items...).lacks(`id="why"`)
 }
 
 func TestADebouncedJobSaysWhatItWaitsFor(t *testing.T) {

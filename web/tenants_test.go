@@ -46,7 +46,7 @@ func TestATenantOfAnyNameIsReachedFromItsJobPausedAndResumed(t *testing.T) {
 		for _, page := range []string{"", "queues", "tenants"} {
 			s.follow(s.get(page), `id="tenant-[^>]*>\s*<td><a class="name" href="([^"]*)"`).shows(id)
 		}
-		s.get("").shows("is a paused tenant").lacks("<x-evil")
+		s.get("").shows("is paused, and its jobs are held").lacks("<x-evil")
 		s.get("workers").shows("is paused, and its jobs are held").lacks("<x-evil")
 
 		s.submit("tenants", "action=resume"+form).shows("Resumed.", "No tenant is paused")

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/worker"
 )
 
 func TestADeployIsJudgedByTheWorkItWouldRepeat(t *testing.T) {
@@ -40,24 +39,14 @@ func TestADeployIsJudgedByTheWorkItWouldRepeat(t *testing.T) {
 	}
 }
 
-func TestHealthIsTheWorstOfItsReasons(t *testing.T) {
-	ready := map[worker.State]int64{worker.Ready: 3}
-	served := admin.Queue{Kinds: []admin.QueueKind{{Load: admin.Load{Jobs: ready, Workers: 1}}}}
-	unserved := admin.Queue{Kinds: []admin.QueueKind{{Load: admin.Load{Jobs: ready}}}}
-	slow, paused := admin.Queue{Load: admin.Load{Oldest: time.Hour}}, admin.Queue{Paused: true}
-	for _, c := range []struct {
-		queues []admin.Queue
-		level  admin.Verdict
-		more   int
-	}{
-		{[]admin.Queue{served}, admin.OK, 0},
-		{[]admin.Queue{served, slow}, admin.Warning, 0},
-		{[]admin.Queue{paused, slow, slow, slow, unserved}, admin.Problem, 1},
-	} {
-		o := &admin.Overview{Load: admin.Load{Workers: 1}, Queues: c.queues}
-		if v := health(o, admin.Totals{}, &admin.Alerts{}, nil); v.Level != c.level || v.More != c.more {
-			t.Errorf("got %+v, want %s", v, c.level)
-		}
+func TestHealthIsTheWorstOfItsConditionsAndTheRestAreALink(t *testing.T) {
+	if v := verdictOn(nil); v.Level != admin.OK {
+		t.Errorf("got %+v", v)
+	}
+	v := verdictOn(append(slices.Repeat([]admin.Condition{{Level: admin.Notice}}, 5), admin.Condition{Level: admin.Problem}))
+	v.shorten(maxReasons, "alerts")
+	if v.Level != admin.Problem || v.Reasons[0].Level != admin.Problem || v.More != 1 || v.MoreLink != "alerts" {
+		t.Errorf("got %+v", v)
 	}
 }
 

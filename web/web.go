@@ -73,9 +73,9 @@ var pages = map[string]page{
 	"recurring": {"Recurring tasks", "recurring", (*dashboard).recurring, (*dashboard).actOnTask},
 	"incidents": {"Incidents", "incidents", (*dashboard).incidents, nil},
 	"incident":  {"Incident", "incidents", (*dashboard).incident, (*dashboard).actOnIncident},
-	"alerts":    {"Alerts", "alerts", (*dashboard).alerts, nil},
+	"alerts":    {"Alerts", "alerts", (*dashboard).alerts, (*dashboard).dismissMonitor},
 	"limits":    {"Limits", "limits", (*dashboard).limits, nil},
-	"scaling":   {"Scaling", "scaling", (*dashboard).scaling, nil},
+	"scaling":   {"Scaling", "scaling", (*dashboard).scaling, (*dashboard).dismissPool},
 }
 
 const (

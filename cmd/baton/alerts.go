@@ -25,15 +25,10 @@ func alertsCommand() *cobra.Command {
 				t.row("No monitor has run: start one with 'baton alerts watch'.")
 				return
 			}
-			t.row("RULE", "FIRED", "MESSAGE")
-			for _, alert := range alerts.Firing {
-				t.row(alert.Rule, alert.Fired, alert.Message)
-			}
-			t.row()
-			t.row("Last checked " + spell(alerts.Checked) + ".")
+			alertRows(t, alerts.Monitors)
 		})
 	})
-	cmd.AddCommand(alertsWatchCommand(), &cobra.Command{
+	cmd.AddCommand(alertsWatchCommand(), alertsDismissCommand(), &cobra.Command{
 		Use: "check FILE", Short: "Check a file of rules", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rules, err := monitor.LoadRules(args[0])
@@ -46,6 +41,45 @@ func alertsCommand() *cobra.Command {
 	return cmd
 }
 
+func alertRows(t *table, monitors []admin.Monitor) {
+	t.row("MONITOR", "RULE", "LEVEL", "FIRED", "MESSAGE")
+	for _, m := range monitors {
+		for _, alert := range m.Firing {
+			level := alert.Level
+			if m.Stopped {
+				level = "stale"
+			} else if alert.Paused {
+				level = "paused"
+			}
+			t.row(m.Name, alert.Rule, level, alert.Fired, alert.Message)
+		}
+	}
+	t.row()
+	for _, m := range monitors {
+		note := ""
+		if m.Stopped {
+			note = " It has stopped: start it, or run baton alerts dismiss " + shellWord(m.Name)
+		}
+		t.row("Monitor " + m.Name + " last checked " + spell(m.Checked) + "." + note)
+	}
+}
+
+func alertsDismissCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "dismiss NAME", Short: "Forget a monitor or an autoscaler that is retired", Args: cobra.ExactArgs(1)}
+	pool := cmd.Flags().Bool("pool", false, "the name is that of an autoscaler's pool")
+	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, args []string) error {
+		dismiss := a.DismissMonitor
+		if *pool {
+			dismiss = a.DismissPool
+		}
+		if err := dismiss(cmd.Context(), args[0]); err != nil {
+			return err
+		}
+		return show(cmd, map[string]string{"dismissed": args[0]}, func(t *table) { t.row("dismissed " + args[0]) })
+	})
+	return cmd
+}
+
 func alertsWatchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "watch", Short: "Check rules until stopped, apart from the workers", Args: cobra.NoArgs,
@@ -54,7 +88,7 @@ func alertsWatchCommand() *cobra.Command {
 	var m monitor.Monitor
 	file := cmd.Flags().String("rules", "", "a YAML `file` of rules (default one for each condition but run_time)")
 	cmd.Flags().StringVar(&m.Name, "name", "default", "the monitor's name; of the processes that share one, one acts at a time")
-	cmd.Flags().DurationVar(&m.Every, "every", 0, "the time between checks (default 15s)")
+	cmd.Flags().DurationVar(&m.Every, "every", 0, "the time between checks (default 5s)")
 	cmd.RunE = connected(func(cmd *cobra.Command, client *worker.Client, _ []string) (err error) {
 		if *file != "" {
 			if m.Rules, err = monitor.LoadRules(*file); err != nil {
@@ -75,6 +109,7 @@ func alertsWatchCommand() *cobra.Command {
 				m.Notifiers = append(m.Notifiers, hook.notifier(address))
 			}
 		}
+		m.Logger.Info("watching", "monitor", m.Name, "webhooks", len(m.Notifiers)-1)
 		return m.Watch(cmd.Context(), client)
 	})
 	return cmd

@@ -194,8 +194,8 @@ func limitsCommand() *cobra.Command {
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check Redis's settings, and look for jobs that no worker will run",
-		Long:  "Check Redis's settings, and look for jobs that no worker will run.\n\nA problem makes the exit code 1. A warning does not.",
+		Short: "Say what is the matter with the fleet, and check Redis's settings",
+		Long:  "Say what is the matter with the fleet, and check Redis's settings.\n\nA problem makes the exit code 1. A warning or a notice does not.",
 		Args:  cobra.NoArgs,
 		RunE: withAdmin(func(cmd *cobra.Command, a *admin.Admin, _ []string) error {
 			findings, err := a.Check(cmd.Context())

@@ -135,7 +135,7 @@ func factRows(t *table, detail *admin.Detail) {
 	fact("Priority", job.Priority)
 	fact("State", job.State)
 	fact("Stopping", requested(job))
-	waitFacts(fact, job)
+	whyFacts(fact, detail)
 	fact("Worker", detail.WorkerName)
 	fact("Worker ID", job.Worker)
 	fact("Tags", job.Tags)
@@ -156,19 +156,6 @@ func factRows(t *table, detail *admin.Detail) {
 	fact("Result", string(job.Result))
 	fact("Failed unit", job.FailedUnit)
 	fact(wording.ErrorHeading(job), job.Error)
-}
-
-// waitFacts say what holds a job back, and give the command that releases it.
-func waitFacts(fact func(name string, value any), job admin.Job) {
-	fact("Why", wording.Wait(job))
-	fact("Twin", job.Follows)
-	if job.Held {
-		fact("To release it", "baton tenants resume "+shellWord(job.Tenant))
-	}
-	if awaited := job.Awaits; awaited != nil {
-		fact("Last refused", awaited.Refused)
-		fact("To send it", fmt.Sprintf("baton jobs signal %s %s %s", job.ID, shellWord(awaited.Signal), shellWord(string(awaited.Example))))
-	}
 }
 
 func itemOf(child admin.Child) string {

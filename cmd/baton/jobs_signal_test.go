@@ -61,5 +61,5 @@ func TestChildrenAreListedWithTheirItems(t *testing.T) {
 	id := says(t, "enqueue whole", 0, "")
 	env.Drain()
 	says(t, "jobs show "+id, 0, `ready 2 {"text":"south","token":"[secret]"}`)
-	says(t, "jobs show "+id, 0, "waits for its children")
+	says(t, "jobs show "+id, 0, "Waits for its children: 2 have not ended")
 }

@@ -70,7 +70,7 @@ func TestJobsAreEnqueuedFollowedAndActedOn(t *testing.T) {
 	later := says(t, "enqueue note --after 1h", 0, "")
 	says(t, "queues", 0, "default no worker 0 2")
 	says(t, "limits", 0, "note text=hello 5 1 0 "+good)
-	says(t, "doctor", exitFailure, "no worker handles note")
+	says(t, "doctor", 0, "no worker handles note")
 	env.Drain()
 
 	says(t, "jobs watch "+good, 0, "100% 0 done 3 failed")

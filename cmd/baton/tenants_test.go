@@ -27,7 +27,7 @@ func TestTenantsAreCountedPausedAndResumed(t *testing.T) {
 	says(t, "tenants show o'neil/eu", 0, "Status paused Jobs 1 paused 1")
 	says(t, "tenants show globex --json", 0, `"total":1,"jobs":{"ready":{"n":1}}`)
 	says(t, "queues", 0, "1 tenant is paused")
-	says(t, "doctor", exitFailure, "o'neil/eu is paused")
+	says(t, "doctor", 0, "o'neil/eu is paused")
 	says(t, "jobs show "+id, 0, `baton tenants resume 'o'\''neil/eu'`)
 	says(t, "jobs resume "+id, exitFailure, "its tenant is paused")
 	says(t, "jobs resume --all", exitFailure, "baton tenants resume")

@@ -88,7 +88,7 @@ func TestDemoFillsEveryPage(t *testing.T) {
 	deadline := time.Now().Add(time.Minute)
 	for page, text := range map[string]string{
 		"": "Checkpointing", "jobs?state=dead": "transfers.csv", "jobs?state=waiting": "payroll.run", "queues": "mail", "workers": "worker-2",
-		"recurring": "morning-digest", "limits": "company=acme", "incidents": "Bad Gateway", "alerts": "Checked", "scaling": "Latest changes",
+		"recurring": "morning-digest", "limits": "company=acme", "incidents": "Bad Gateway", "alerts": "Last checked", "scaling": "Latest changes",
 		"tenants": "globex", "tenant?name=initech": "Awaits the signal",
 	} {
 		for {

@@ -180,11 +180,11 @@ func TestResumeATenantThenTypeMendAndSendItsJobsSignal(t *testing.T) {
 	b.Click(".head button")
 	id := must.Get(kind.Enqueue(t.Context(), client, order{tenant}))
 	b.Open("job?id=" + id)
-	b.Click("#held a")
+	b.Click("#why a")
 	b.Click(".head button")
 
 	b.Open("job?id=" + id)
-	b.See("#awaits", "route")
+	b.See("#why", "route")
 	chromium.Eval[string](b, `document.getElementById("value").value = ""`)
 	b.Do(chromedp.SendKeys(chromedp.CSS("#value"), `{"path": "north/east"`)) // here a slash must not go to the search
 	must.Do(client.Pause(t.Context(), id))

@@ -11,7 +11,7 @@ import (
 )
 
 // lasting are the keys that a fleet keeps with no jobs. None grows with the number of jobs.
-var lasting = []string{"meta", "kinds", "kinds:first", "versions", "inbox", "stats:incidents", "stats:incidents:order"}
+var lasting = []string{"meta", "kinds", "kinds:first", "versions", "inbox", "workers:left", "stats:incidents", "stats:incidents:order"}
 
 // checkLeftovers requires that Redis and the store are empty once every retention has passed.
 func checkLeftovers(r *round) check {

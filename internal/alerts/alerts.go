@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,6 +20,12 @@ type Alert struct {
 	Job      string    `json:"job,omitzero"`
 	Fired    time.Time `json:"fired"`
 	Resolved time.Time `json:"resolved,omitzero"`
+
+	Condition string `json:"condition,omitzero"`
+	Level     string `json:"level,omitzero"`
+	Queue     string `json:"queue,omitzero"`
+	Paused    bool   `json:"paused,omitzero"`
+	Dropped   bool   `json:"dropped,omitzero"`
 }
 
 // A MonitorState is what the processes of one monitor share.
@@ -28,6 +35,18 @@ type MonitorState struct {
 	Firing  []Alert    `json:"firing"`
 	// Unsent holds, for each of the monitor's notifiers, the events that it has yet to take.
 	Unsent [][]Alert `json:"unsent"`
+
+	Every     job.Millis `json:"every,omitzero"`
+	SignedOff bool       `json:"signed_off,omitzero"` // its last process was shut down
+}
+
+// SpareTurn is how much longer than the time between checks a turn lasts.
+const SpareTurn = 5 * time.Second
+
+// Stopped reports whether the monitor has been silent for longer than another of its processes needs to take over.
+func (m MonitorState) Stopped(now time.Time) bool {
+	every := cmp.Or(m.Every.Duration(), 30*time.Second) // the first release does not say, and has longer turns
+	return (now.Sub(m.Checked.Time())-2*SpareTurn)/2 > every
 }
 
 // Now reads the clock that alerts are dated by.

@@ -15,7 +15,7 @@ import (
 	"github.com/baton/baton/internal/script"
 )
 
-//go:embed *.lua
+//go:embed *.lua lib
 var files embed.FS
 
 // Lua is the package's scripts.

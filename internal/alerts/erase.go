@@ -16,6 +16,11 @@ import (
 // TaskSubject is the subject of an alert about a recurring task. No other subject has a name that a tenant may own.
 func TaskSubject(key string) string { return "recurring task " + key }
 
+// TaskOf undoes [TaskSubject].
+func TaskOf(subject string) (key string, isTask bool) {
+	return strings.CutPrefix(subject, TaskSubject(""))
+}
+
 const erasedSubject = "an erased recurring task"
 
 type replacement struct{ Monitor, Before, After string }

@@ -26,10 +26,14 @@ var saveScript = script.New[saveRequest, saveReply](Lua, "save.lua")
 
 // Save stores a state and adds events to the history, if token still has the turn.
 func (s Store) Save(ctx context.Context, state MonitorState, token string, events []Alert) (saved bool, err error) {
-	request := saveRequest{Turn: turnOf(state.Name, token), Name: state.Name, State: codec.EncodeOwn(state), Retention: job.MillisIn(retention)}
-	for _, event := range events {
-		request.Events = append(request.Events, codec.EncodeOwn(event))
-	}
+	request := saveRequest{turnOf(state.Name, token), state.Name, codec.EncodeOwn(state), job.MillisIn(retention), encode(events)}
 	reply, err := saveScript.Run(ctx, s.home, request)
 	return reply.Saved, err
+}
+
+func encode(events []Alert) (encoded [][]byte) {
+	for _, event := range events {
+		encoded = append(encoded, codec.EncodeOwn(event))
+	}
+	return encoded
 }

@@ -1,6 +1,6 @@
---use lapsing
+--use lapsing history
 -- Stores a monitor's state and its events, if the token still has its turn.
-local state, monitors, history = base .. 'alerts:state:' .. req.name, base .. 'alerts:monitors', base .. 'alerts:history'
+local state, monitors = base .. 'alerts:state:' .. req.name, base .. 'alerts:monitors'
 run_even_if_full()
 if get_lapsing(req.key) ~= req.token then
   return reply{ saved = false }
@@ -9,12 +9,7 @@ end
 call('SET', state, req.state)
 call('ZADD', monitors, int(now()), req.name)
 call('ZREMRANGEBYSCORE', monitors, '-inf', int(now() - req.retention))
-for _, event in ipairs(req.events) do
-  call('LREM', history, 0, event) -- this script may arrive twice
-  call('LPUSH', history, event)
-end
-call('LTRIM', history, 0, 199)
-for _, key in ipairs({ state, monitors, history }) do
-  expire(key, req.retention)
-end
+add_events(req.events, req.retention)
+expire(state, req.retention)
+expire(monitors, req.retention)
 return reply{ saved = true }

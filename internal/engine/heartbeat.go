@@ -34,6 +34,7 @@ func (s *session) heartbeat(ctx context.Context) error {
 	info.Stopping = in.stopping.Load()
 	info.Stuck = s.checkOverdue(claims)
 	info.Began = startTimes(claims)
+	info.Lulls = lulls(claims, in.clock.Now())
 	if s == in.sessions[0] {
 		in.countHoldings(&info)
 	}
@@ -143,6 +144,17 @@ func (s *session) checkOverdue(claims []*claim) (stuck []string) {
 		}
 	}
 	return stuck
+}
+
+// lulls returns those of the loops that have passed no boundary since the last heartbeat.
+func lulls(claims []*claim, now time.Time) map[string]queue.Lull {
+	found := map[string]queue.Lull{}
+	for _, c := range claims {
+		if lull := c.run.TakePulse(now); lull.For > 0 {
+			found[c.run.Job.ID] = lull
+		}
+	}
+	return found
 }
 
 // clearSuspects lets another suspect start once the running one has made progress.

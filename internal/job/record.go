@@ -92,6 +92,7 @@ type Meta struct {
 	LastClaim   string `json:"claim,omitzero"`   // that has committed
 	Commits     int64  `json:"commits,omitzero"` // under that claim
 	Told        Millis `json:"told,omitzero"`    // when its parent last heard its counts
+	Heard       Millis `json:"heard,omitzero"`   // when it last heard those of a child
 	Stored      bool   `json:"stored,omitzero"`
 	Torn        bool   `json:"torn,omitzero"` // a commit failed halfway, and was not sent again
 	Progressed  bool   `json:"progressed,omitzero"`

@@ -21,6 +21,17 @@ type LaneCount struct {
 	Jobs    map[job.State]int64
 	Due     int64         // scheduled and retrying jobs that come due within the horizon
 	Oldest  time.Duration // the longest that a ready job has waited
+	Held    time.Duration // the longest that one has waited for a limit or a rate
+
+	Backlogs []Backlog
+}
+
+// A Backlog is some of a lane's jobs whose time has come: those of one state and version in one partition.
+type Backlog struct {
+	State   job.State
+	Version int
+	Jobs    int64 // if they are scheduled or retrying, those that are due within the horizon
+	Oldest  time.Duration
 }
 
 // A Census counts a fleet's jobs.
@@ -34,8 +45,7 @@ type Census struct {
 // Serving counts the workers that take all of a lane's jobs, and are not stopping.
 func (c Census) Serving(lane LaneCount) (workers int) {
 	for _, w := range c.Workers {
-		_, handles := slices.BinarySearch(w.Kinds, lane.Kind)
-		if handles && max(w.Versions[lane.Kind], 1) >= lane.Version && !w.Stopping && slices.Contains(w.Queues, lane.Queue) {
+		if w.Takes(lane.LaneName, lane.Version) && !w.Stopping {
 			workers++
 		}
 	}
@@ -63,14 +73,28 @@ func (s *Store) Census(ctx context.Context, horizon time.Duration) (c Census, er
 		if len(c.Lanes) == 0 || c.Lanes[len(c.Lanes)-1].LaneName != count.LaneName {
 			c.Lanes = append(c.Lanes, LaneCount{LaneName: count.LaneName, Jobs: map[job.State]int64{}})
 		}
-		lane := &c.Lanes[len(c.Lanes)-1]
-		lane.Due, lane.Oldest = lane.Due+count.Due, max(lane.Oldest, count.Oldest)
-		lane.Version = max(lane.Version, count.Version)
-		for state, n := range count.Jobs {
-			lane.Jobs[state] += n
-		}
+		c.Lanes[len(c.Lanes)-1].Add(count)
 	}
 	return c, nil
+}
+
+// Add counts more jobs in.
+func (l *LaneCount) Add(more LaneCount) {
+	l.Version = max(l.Version, more.Version)
+	for state, n := range more.Jobs {
+		l.Jobs[state] += n
+	}
+	for _, backlog := range more.Backlogs {
+		switch backlog.State {
+		case job.Ready:
+			l.Oldest = max(l.Oldest, backlog.Oldest)
+		case job.Blocked, job.Throttled:
+			l.Held = max(l.Held, backlog.Oldest)
+		default:
+			l.Due += backlog.Jobs
+		}
+	}
+	l.Backlogs = append(l.Backlogs, more.Backlogs...)
 }
 
 // Totals counts the jobs in each state. Unlike a census, it reads no job.
@@ -109,7 +133,7 @@ func (p *Partition) sizes(ctx context.Context, indexes []index) ([]*redis.IntCmd
 	return script.Pipelined(ctx, p.Redis, indexes, func(pipe redis.Pipeliner, x index) *redis.IntCmd { return pipe.ZCard(ctx, x.key) })
 }
 
-// count returns a LaneCount for each index, and more for each fact about it.
+// count returns a LaneCount for each index.
 func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCount, error) {
 	now, err := p.Now(ctx)
 	if err != nil {
@@ -123,57 +147,66 @@ func (p *Partition) count(ctx context.Context, horizon time.Duration) ([]LaneCou
 	if err != nil {
 		return nil, err
 	}
-	var counts []LaneCount
-	var ready, due []index
+	counts := make([]LaneCount, len(indexes))
+	var inLine []index
+	var due []int
 	limit := now.Add(horizon).UnixMilli()
 	for i, x := range indexes {
-		counts = append(counts, LaneCount{LaneName: x.LaneName, Jobs: map[job.State]int64{x.state: sizes[i].Val()}})
+		counts[i] = LaneCount{LaneName: x.LaneName, Jobs: map[job.State]int64{x.state: sizes[i].Val()}}
 		if !x.state.Ended() {
 			counts[i].Version = x.version
 		}
-		if x.state == job.Ready {
-			ready = append(ready, x)
+		if x.state == job.Ready || x.state == job.Blocked || x.state == job.Throttled {
+			inLine = append(inLine, x)
 		} else if x.state.Rule().Exit == job.WhenDue && x.head <= float64(limit) {
-			due = append(due, x)
+			due = append(due, i)
 		}
 	}
-	sizes, err = script.Pipelined(ctx, p.Redis, due, func(pipe redis.Pipeliner, x index) *redis.IntCmd {
-		return pipe.ZCount(ctx, x.key, "-inf", strconv.FormatInt(limit, 10))
+	dueSizes, err := script.Pipelined(ctx, p.Redis, due, func(pipe redis.Pipeliner, i int) *redis.IntCmd {
+		return pipe.ZCount(ctx, indexes[i].key, "-inf", strconv.FormatInt(limit, 10))
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, x := range due {
-		counts = append(counts, LaneCount{LaneName: x.LaneName, Due: sizes[i].Val()})
+	for n, i := range due {
+		x := indexes[i]
+		counts[i].Backlogs = []Backlog{{x.state, x.version, dueSizes[n].Val(), now.Sub(time.UnixMilli(int64(x.head)))}}
 	}
-	waits, err := p.waits(ctx, ready, now)
-	return append(counts, waits...), err
+	waits, err := p.waits(ctx, inLine, now)
+	for i, x := range indexes {
+		if wait, found := waits[x.key]; found {
+			counts[i].Backlogs = []Backlog{{x.state, x.version, sizes[i].Val(), wait}}
+		}
+	}
+	return counts, err
 }
 
-// waits looks at the first job of each band, since a low priority can hide the oldest job far back.
-func (p *Partition) waits(ctx context.Context, ready []index, now time.Time) (waits []LaneCount, err error) {
-	for len(ready) > 0 {
-		arrivals, err := p.firstArrivals(ctx, ready)
+// waits returns the longest wait in each index, by key. It looks at the first job of each band, since a low
+// priority can hide the oldest job far back.
+func (p *Partition) waits(ctx context.Context, lines []index, now time.Time) (map[string]time.Duration, error) {
+	waits := map[string]time.Duration{}
+	for len(lines) > 0 {
+		arrivals, err := p.firstArrivals(ctx, lines)
 		if err != nil {
 			return nil, err
 		}
-		for i, x := range ready {
-			waits = append(waits, LaneCount{LaneName: x.LaneName, Oldest: now.Sub(arrivals[i].Time())})
+		for i, x := range lines {
+			waits[x.key] = max(waits[x.key], now.Sub(arrivals[i].Time()))
 		}
-		nexts, err := script.Pipelined(ctx, p.Redis, ready, func(pipe redis.Pipeliner, x index) *redis.ZSliceCmd {
+		nexts, err := script.Pipelined(ctx, p.Redis, lines, func(pipe redis.Pipeliner, x index) *redis.ZSliceCmd {
 			return pipe.ZRangeByScoreWithScores(ctx, x.key, &redis.ZRangeBy{Min: strconv.FormatInt(int64(x.band()+rankBand), 10), Max: "+inf", Count: 1})
 		})
 		if err != nil {
 			return nil, err
 		}
 		var deeper []index
-		for i, x := range ready {
+		for i, x := range lines {
 			for _, z := range nexts[i].Val() {
 				x.head = z.Score
 				deeper = append(deeper, x)
 			}
 		}
-		ready = deeper
+		lines = deeper
 	}
 	return waits, nil
 }

@@ -62,6 +62,7 @@ function RECEIVE.child(message, result)
   local done, failed, step = string.match(known, '^(%S+) (%S+) (.*)$')
   job.childDone = (job.childDone or 0) + message.done - done
   job.childFailed = (job.childFailed or 0) + message.failed - failed
+  job.heard = now()
   touch(job)
   if not message.state then
     call('HSET', children, message.child, int(message.done) .. ' ' .. int(message.failed) .. ' ' .. step)

@@ -13,6 +13,7 @@
 //	heads:EXIT            zset    index → its first score; for each [job.Exit], and for ready jobs by queue
 //	running               hash    ID → claim, then any request to stop
 //	leases, workers       zset, hash  worker → when its lease lapses, and what it says of itself
+//	workers:left          zset    what workers that stopped in good order served → when one last did
 //	queues, queues:paused  set    queues with ready jobs lately, and paused ones
 //	gates, gates:due      zset    limit and rate keys in use, and when to look at one again
 //	holders:G, waiters:G, starts:G  a gate's slots, its line, and its recent starts

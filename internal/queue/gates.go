@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -51,6 +52,88 @@ func (p *Partition) gates(ctx context.Context, offset, limit int64) ([]Gate, err
 	if err != nil {
 		return nil, err
 	}
+	return p.gatesNamed(ctx, names)
+}
+
+// GateOf returns the gate at which a blocked or throttled job waits.
+func (s *Store) GateOf(ctx context.Context, j Job) (Gate, error) {
+	p, err := s.PartitionOf(j.ID)
+	if err != nil {
+		return Gate{}, err
+	}
+	name := j.Gate
+	if j.State == job.Throttled {
+		name = j.Rate
+	}
+	gates, err := p.gatesNamed(ctx, []string{name})
+	if err != nil {
+		return Gate{}, err
+	}
+	return gates[0], nil
+}
+
+// A Line is the jobs that wait for one key of a concurrency limit.
+type Line struct {
+	job.LaneName // of its first job
+	Since        time.Time
+	Holders      []Job // a few
+}
+
+// maxLines is how many lines each partition gives.
+const maxLines = 20
+
+// FirstLines returns the line in which the first blocked job of each lane stands. Others come to the front as
+// that one moves.
+func (s *Store) FirstLines(ctx context.Context) ([]Line, error) {
+	return gather(ctx, s, func(p *Partition) ([]Line, error) { return p.firstLines(ctx) })
+}
+
+func (p *Partition) firstLines(ctx context.Context) ([]Line, error) {
+	firsts, err := p.firstBlocked(ctx)
+	if err != nil || len(firsts) == 0 {
+		return nil, err
+	}
+	names := make([]string, len(firsts))
+	for i, first := range firsts {
+		names[i] = first.Gate
+	}
+	gates, err := p.gatesNamed(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, gate := range gates {
+		ids = append(ids, gate.Holders...)
+	}
+	holders, err := p.manyJobs(ctx, ids, false)
+	lines := make([]Line, len(firsts))
+	for i, first := range firsts {
+		lines[i] = Line{LaneName: first.Name(), Since: readySince(first.ID, first.ReadySince).Time()}
+		lines[i].Holders = slices.DeleteFunc(slices.Clone(holders), func(holder Job) bool { return holder.Gate != first.Gate })
+	}
+	return lines, err
+}
+
+func (p *Partition) firstBlocked(ctx context.Context) ([]Job, error) {
+	indexes, err := p.indexes(ctx, job.Blocked)
+	if err != nil {
+		return nil, err
+	}
+	heads, err := script.Pipelined(ctx, p.Redis, indexes[:min(len(indexes), maxLines)], func(pipe redis.Pipeliner, x index) *redis.StringSliceCmd {
+		return pipe.ZRange(ctx, x.key, 0, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, head := range heads {
+		ids = append(ids, head.Val()...)
+	}
+	jobs, err := p.manyJobs(ctx, ids, false)
+	return slices.DeleteFunc(jobs, func(j Job) bool { return j.State != job.Blocked }), err
+}
+
+func (p *Partition) gatesNamed(ctx context.Context, names []string) ([]Gate, error) {
 	pipe := p.Redis.Pipeline()
 	reads := make([]func() Gate, len(names))
 	for i, name := range names {

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/internal/codec"
@@ -23,10 +24,23 @@ type WorkerInfo struct {
 	Stuck       []string       `json:"stuck,omitempty"` // jobs of this partition that ignore their context
 
 	Began map[string]job.Millis `json:"began,omitempty"` // when each job of this partition began its run
+	Lulls map[string]Lull       `json:"lulls,omitempty"` // by job of this partition
 
 	// These are of all partitions, and only the first is told.
 	Holdings Holdings `json:"holdings,omitempty"`
 	Promises int      `json:"promises,omitzero"` // how many it has made, all of which Holdings includes
+}
+
+// Takes reports whether the worker claims the jobs of a lane that are of a version.
+func (w *WorkerInfo) Takes(lane job.LaneName, version int) bool {
+	_, handles := slices.BinarySearch(w.Kinds, lane.Kind)
+	return handles && max(w.Versions[lane.Kind], 1) >= version && slices.Contains(w.Queues, lane.Queue)
+}
+
+// A Lull is a time in which a loop passes no boundary.
+type Lull struct {
+	For   job.Millis `json:"for"`
+	Usual job.Millis `json:"usual,omitzero"` // the longest before it in this run; zero until a unit has finished
 }
 
 type heartbeatRequest struct {

@@ -3,6 +3,8 @@ package queue
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,29 +21,144 @@ import (
 type RunningJob struct {
 	Job
 	Began time.Time // of this run, by its worker's clock; zero until that worker's next heartbeat
+	Lull  Lull      // zero unless it is in a loop, and has passed no boundary for a heartbeat
+	Stuck bool      // its context has ended, and its handler has not returned
+
+	WorkerName string
+	Orphaned   bool          // its worker's lease has lapsed, and no other has recovered it yet
+	Lapsed     time.Duration // how long ago that was, if it is known
 }
 
 // Workers returns the workers that hold a lease, by name, and every claimed job, by ID. A job whose
 // worker has died is among them until another worker recovers it.
 func (s *Store) Workers(ctx context.Context) ([]WorkerInfo, []RunningJob, error) {
+	jobs := make([][]RunningJob, len(s.Partitions))
+	reports, err := gather(ctx, s, func(p *Partition) ([]WorkerInfo, error) {
+		claimed, err := p.claimed(ctx)
+		if err != nil {
+			return nil, err
+		}
+		leases, err := p.leases(ctx)
+		for _, j := range claimed {
+			jobs[p.Index] = append(jobs[p.Index], leases[j.Worker()].running(j))
+		}
+		return unlapsedWorkers(leases), err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	running := slices.Concat(jobs...)
+	slices.SortFunc(running, func(a, b RunningJob) int { return cmp.Compare(a.ID, b.ID) })
+	byID := mergeReports(reports)
+	return byName(byID), withoutStandbys(running, byID), nil
+}
+
+// LiveWorkers is [Store.Workers] without the jobs.
+func (s *Store) LiveWorkers(ctx context.Context) ([]WorkerInfo, error) {
 	reports, err := gather(ctx, s, func(p *Partition) ([]WorkerInfo, error) { return p.workers(ctx) })
-	if err != nil {
-		return nil, nil, err
-	}
-	jobs, err := gather(ctx, s, func(p *Partition) ([]RunningJob, error) { return p.running(ctx, reports) })
-	if err != nil {
-		return nil, nil, err
-	}
+	return byName(mergeReports(reports)), err
+}
+
+// mergeReports makes one of all that each worker has told the partitions.
+func mergeReports(reports []WorkerInfo) map[string]WorkerInfo {
 	byID := map[string]WorkerInfo{}
 	for _, report := range reports {
-		report.Stuck, report.Began, report.Holdings = append(report.Stuck, byID[report.ID].Stuck...), nil, nil
+		report.Began, report.Lulls, report.Holdings = nil, nil, nil
+		report.Stuck = append(report.Stuck, byID[report.ID].Stuck...)
 		report.Stopping = report.Stopping || byID[report.ID].Stopping
 		byID[report.ID] = report
 	}
-	slices.SortFunc(jobs, func(a, b RunningJob) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.SortedFunc(maps.Values(byID), func(a, b WorkerInfo) int {
+	return byID
+}
+
+func byName(workers map[string]WorkerInfo) []WorkerInfo {
+	return slices.SortedFunc(maps.Values(workers), func(a, b WorkerInfo) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
-	}), withoutStandbys(jobs, byID), nil
+	})
+}
+
+// Running adds to a running job what its worker says of it.
+func (s *Store) Running(ctx context.Context, j Job) (RunningJob, error) {
+	p, err := s.PartitionOf(j.ID)
+	if err != nil {
+		return RunningJob{}, err
+	}
+	end, err := p.Redis.ZScore(ctx, p.Key("leases"), j.Worker()).Result()
+	if errors.Is(err, redis.Nil) {
+		return lease{}.running(j), nil
+	} else if err != nil {
+		return RunningJob{}, err
+	}
+	leases, err := p.leasesEnding(ctx, []redis.Z{{Member: j.Worker(), Score: end}})
+	return leases[j.Worker()].running(j), err
+}
+
+// A lease is what a partition knows of a worker. The zero lease has been revoked.
+type lease struct {
+	info WorkerInfo    // zero before its first heartbeat, and once it has signed off
+	left time.Duration // negative once it has lapsed
+}
+
+func (l lease) running(j Job) RunningJob {
+	return RunningJob{
+		Job: j, Began: l.info.Began[j.ID].Time(), Lull: l.info.Lulls[j.ID], Stuck: slices.Contains(l.info.Stuck, j.ID),
+		WorkerName: l.info.Name, Orphaned: l.left <= 0, Lapsed: max(-l.left, 0),
+	}
+}
+
+// leases includes the lapsed, because when the last worker dies nobody is left to strike it off.
+func (p *Partition) leases(ctx context.Context) (map[string]lease, error) {
+	ends, err := p.Redis.ZRangeWithScores(ctx, p.Key("leases"), 0, -1).Result()
+	if err != nil || len(ends) == 0 {
+		return nil, err
+	}
+	return p.leasesEnding(ctx, ends)
+}
+
+func (p *Partition) leasesEnding(ctx context.Context, ends []redis.Z) (map[string]lease, error) {
+	now, err := p.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	leases := map[string]lease{}
+	for _, end := range ends {
+		id, _ := end.Member.(string)
+		leases[id] = lease{left: time.UnixMilli(int64(end.Score)).Sub(now)}
+	}
+	infos, err := codec.DecodeEach[WorkerInfo](script.InParts(slices.Collect(maps.Keys(leases)), func(ids []string) ([]string, error) {
+		return script.Present(p.Redis.HMGet(ctx, p.Key("workers"), ids...))
+	}))
+	for _, info := range infos {
+		leases[info.ID] = lease{info, leases[info.ID].left}
+	}
+	return leases, err
+}
+
+func unlapsedWorkers(leases map[string]lease) (workers []WorkerInfo) {
+	for _, l := range leases {
+		if l.left > 0 && l.info.ID != "" {
+			workers = append(workers, l.info)
+		}
+	}
+	return workers
+}
+
+// A Departure is what some workers served, and when the last of them stopped in good order.
+type Departure struct {
+	WorkerInfo // only its Queues, Kinds and Versions
+	At         time.Time
+}
+
+// Departures returns those of the last hour, and perhaps some older.
+func (s *Store) Departures(ctx context.Context) ([]Departure, error) {
+	left, err := s.Redis.ZRangeWithScores(ctx, s.First().Key("workers:left"), 0, -1).Result()
+	departures := make([]Departure, len(left))
+	for i := 0; i < len(left) && err == nil; i++ {
+		served, _ := left[i].Member.(string)
+		departures[i].At = time.UnixMilli(int64(left[i].Score))
+		err = json.Unmarshal([]byte(served), &departures[i].WorkerInfo)
+	}
+	return departures, err
 }
 
 // unlapsed returns the members of a sorted set whose scores are times that have not passed.
@@ -55,35 +172,20 @@ func (p *Partition) unlapsed(ctx context.Context, name string) ([]string, error)
 	}).Result()
 }
 
-// workers goes by the leases, because when the last worker dies nobody is left to strike it off.
 func (p *Partition) workers(ctx context.Context) ([]WorkerInfo, error) {
-	ids, err := p.unlapsed(ctx, "leases")
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	return codec.DecodeEach[WorkerInfo](script.InParts(ids, func(part []string) ([]string, error) {
-		return script.Present(p.Redis.HMGet(ctx, p.Key("workers"), part...))
-	}))
+	leases, err := p.leases(ctx)
+	return unlapsedWorkers(leases), err
 }
 
-func (p *Partition) running(ctx context.Context, reports []WorkerInfo) (running []RunningJob, err error) {
+func (p *Partition) claimed(ctx context.Context) ([]Job, error) {
 	claims, err := p.Claims(ctx)
 	if err != nil {
 		return nil, err
-	}
-	began := map[string]job.Millis{}
-	for _, report := range reports {
-		maps.Copy(began, report.Began)
 	}
 	ids := make([]string, len(claims))
 	for i, held := range claims {
 		ids[i] = held.ID
 	}
 	jobs, err := p.manyJobs(ctx, ids, false)
-	for _, j := range jobs {
-		if j.State == job.Running {
-			running = append(running, RunningJob{j, began[j.ID].Time()})
-		}
-	}
-	return running, err
+	return slices.DeleteFunc(jobs, func(j Job) bool { return j.State != job.Running }), err
 }

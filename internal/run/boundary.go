@@ -66,6 +66,7 @@ func (r *Run) Pass(ctx context.Context) error {
 func (r *Run) attend(ctx context.Context) error {
 	st, probe := r.lazyState, r.Host.Probe
 	r.attention.Store(probe != nil)
+	st.pulse.passed.Store(true)
 	if probe != nil {
 		r.inject(probe.AtBoundary(st.current))
 	}

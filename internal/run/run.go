@@ -76,6 +76,7 @@ type Run struct {
 // A state is the part of a Run that a plain job never needs.
 type state struct {
 	commits Commits
+	pulse   pulse
 
 	root     Stage                 // of the handler's own context
 	fallback atomic.Pointer[Stage] // stands in for root while a loop runs

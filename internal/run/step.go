@@ -198,6 +198,7 @@ func (s *Step) End(unfinished error) error {
 		err = st.commits.Flush()
 	}
 	r.resuming.endStep(r.Host.Clock)
+	r.ExpectLull(0)
 	s.active = false
 	st.current = nil
 	st.unfinished = unfinished

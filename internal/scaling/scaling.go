@@ -1,6 +1,7 @@
 package scaling
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,12 @@ type Decision struct {
 	Running  int        `json:"running"`
 	Reason   string     `json:"reason"`
 	Error    string     `json:"error,omitzero"` // why nothing could be changed
+
+	// NextBy is when another decision is due at the latest. The first release does not say.
+	NextBy job.Millis `json:"next_by,omitzero"`
+	// ColdStart is how long a job may wait while the pool has no workers, by queue or under "" for any. It is set
+	// only for a pool that scales to zero.
+	ColdStart map[string]job.Millis `json:"cold_start,omitempty"`
 }
 
 // A Pool is what a pool's autoscalers share.
@@ -29,6 +36,16 @@ type Pool struct {
 	Name   string
 	Latest Decision // zero before the first
 	Memory string   // opaque
+
+	deciding bool // a controller has the turn
+}
+
+// LongestSilence is that of a controller which does not say when it will decide again.
+const LongestSilence = 15 * time.Minute
+
+// Stopped reports whether a decision is overdue, with none under way.
+func (p Pool) Stopped(now time.Time) bool {
+	return !p.deciding && now.After(cmp.Or(p.Latest.NextBy, p.Latest.At+job.MillisIn(LongestSilence)).Time())
 }
 
 // Now reads the clock that decisions are dated by.
@@ -56,7 +73,7 @@ func (s Store) Pool(ctx context.Context, name string) (Pool, error) {
 		return Pool{Name: name}, nil
 	}
 	latest, err := codec.DecodeEach[Decision](fields[:1], nil)
-	return Pool{name, latest[0], fields[1]}, err
+	return Pool{Name: name, Latest: latest[0], Memory: fields[1]}, err
 }
 
 // Pools returns the pools that have decided in the last two days, by name.
@@ -72,11 +89,25 @@ func (s Store) Pools(ctx context.Context) ([]Pool, error) {
 		if err != nil {
 			return nil, err
 		}
+		turns, err := s.home.Redis.Exists(ctx, s.home.Key(turnOf(name, "").Key)).Result()
+		if err != nil {
+			return nil, fmt.Errorf("redis: %w", err)
+		}
+		pool.deciding = turns > 0
 		if pool.Latest.At != 0 {
 			pools = append(pools, pool)
 		}
 	}
 	return pools, nil
+}
+
+// Forget removes a pool, until it next decides.
+func (s Store) Forget(ctx context.Context, pool string) error {
+	pipe := s.home.Redis.TxPipeline()
+	pipe.ZRem(ctx, s.home.Key("scaling:pools"), pool)
+	pipe.Del(ctx, s.home.Key("scaling:pool:"+pool), s.home.Key("scaling:history:"+pool))
+	_, err := pipe.Exec(ctx)
+	return err
 }
 
 // History returns a pool's decisions, oldest first: every change, and else one a minute.

@@ -26,7 +26,7 @@ func TestOnlyTheHolderOfAScalingTurnRecordsAndHistoryIsBounded(t *testing.T) {
 		}
 		end := func(token string, replicas int, notable bool) {
 			t.Helper()
-			if err := s.EndTurn(ctx, Pool{"p", Decision{At: 1, Replicas: replicas}, token}, token, notable); err != nil {
+			if err := s.EndTurn(ctx, Pool{Name: "p", Latest: Decision{At: 1, Replicas: replicas}, Memory: token}, token, notable); err != nil {
 				t.Fatal(err)
 			}
 		}

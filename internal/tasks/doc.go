@@ -6,6 +6,7 @@
 //
 //	recurring:definitions, :states       hash       key → a task's definition, and its [Task] state
 //	recurring:keys, :due                 zset       the tasks by key, and by when to look at them
+//	recurring:behind                     zset       those that fail, then those being skipped, by their last job
 //	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
 package tasks
 

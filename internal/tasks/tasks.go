@@ -29,6 +29,17 @@ type Task struct {
 	Skipped  int64      `json:"skipped"` // times at which another job stood in the way
 	Error    string     `json:"error"`   // why it cannot make jobs now
 	Failed   job.Millis `json:"failed"`  // when it last could not
+
+	LastSkipped job.Millis `json:"last_skipped"`
+	SkipRun     int64      `json:"skip_run"` // how many were skipped in a row, up to that one
+}
+
+// SkippedInARow counts the times that were skipped since the task last made a job.
+func (t Task) SkippedInARow() int64 {
+	if t.LastSkipped <= t.Last {
+		return 0
+	}
+	return t.SkipRun
 }
 
 // A storedTask is one as scripts reply with it.

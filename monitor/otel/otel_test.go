@@ -77,10 +77,13 @@ func TestEveryRunIsUnderTheEnqueueWithNoSecret(t *testing.T) {
 		if span.Parent().SpanID() != ended[0].SpanContext().SpanID() || span.Parent().TraceID() != request.SpanContext().TraceID() || len(span.Events()) > 0 {
 			t.Errorf("span %q has the parent %v and the events %v", span.Name(), span.Parent(), span.Events())
 		}
-		attributes := span.Attributes()
-		got = append(got, attributes[len(attributes)-1].Value.AsString()+":"+span.Status().Description)
+		values := map[string]string{}
+		for _, attribute := range span.Attributes() {
+			values[string(attribute.Key)] = attribute.Value.AsString()
+		}
+		got = append(got, strings.Join([]string{values["messaging.operation.name"], values["baton.outcome"], values["error.type"], span.Status().Description}, ":"))
 	}
-	if text := strings.Join(got, ", "); text != "interrupted:, failed:refused [secret], failed:panic, completed:" {
+	if text := strings.Join(got, ", "); text != "run:interrupted::, run:failed:*errors.errorString:refused [secret], run:failed:panic:panic, run:completed::" {
 		t.Fatal(text)
 	}
 }

@@ -1,6 +1,6 @@
 // Package prometheus exposes Baton's metrics to Prometheus.
 //
-// The only labels are queue, kind, state and outcome. Past 500 pairs of queue and kind, the rest are
+// The only labels are queue, kind, state, outcome, condition and level. Past 500 pairs of queue and kind, the rest are
 // labelled "(other)".
 package prometheus
 
@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/health"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/stats"
@@ -28,27 +28,32 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	jobsDesc      = describe("jobs", "Jobs in a state.", "queue", "kind", "state")
-	waitDesc      = describe("oldest_ready_seconds", "The longest that a ready job has waited.", "queue", "kind")
-	workersDesc   = describe("workers", "Workers that hold a lease.")
-	slotsDesc     = describe("worker_slots", "The concurrency of those workers.")
-	stuckDesc     = describe("stuck_jobs", "Running jobs that ignore their context.")
-	pausedDesc    = describe("paused_queues", "Queues that are paused.")
-	crashesDesc   = describe("recent_crashes", "Jobs recovered from dead workers in the last ten minutes.")
-	incidentsDesc = describe("open_incidents", "Incidents that are not closed.")
+	jobsDesc       = describe("jobs", "Jobs in a state.", "queue", "kind", "state")
+	waitDesc       = describe("oldest_ready_seconds", "The longest that a ready job has waited.", "queue", "kind")
+	heldDesc       = describe("oldest_held_seconds", "The longest that a job has waited for a limit or a rate.", "queue", "kind")
+	conditionsDesc = describe("conditions", "Things that are the matter with the fleet.", "condition", "level")
+	upDesc         = describe("up", "Whether the fleet could be read from Redis.")
+	workersDesc    = describe("workers", "Workers that hold a lease.")
+	slotsDesc      = describe("worker_slots", "The concurrency of those workers.")
+	stuckDesc      = describe("stuck_jobs", "Running jobs that ignore their context.")
+	pausedDesc     = describe("paused_queues", "Queues that are paused.")
+	crashesDesc    = describe("recent_crashes", "Jobs recovered from dead workers in the last ten minutes.")
+	incidentsDesc  = describe("open_incidents", "Incidents that are not closed.")
 )
 
 // NewFleetCollector returns gauges of the whole fleet, which each scrape reads from Redis. Every process
-// gives the same answers, so register it in one, or take their maximum. If Redis does not answer, the
-// scrape fails.
+// gives the same answers, so register it in one, or take their maximum. If Redis does not answer,
+// baton_up is 0 and the others are left out.
 func NewFleetCollector(client *worker.Client) prometheus.Collector {
-	return fleet{bridge.Store(client)}
+	return fleet{client}
 }
 
-type fleet struct{ store *queue.Store }
+type fleet struct{ client *worker.Client }
 
 func (fleet) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{jobsDesc, waitDesc, workersDesc, slotsDesc, stuckDesc, pausedDesc, crashesDesc, incidentsDesc} {
+	for _, desc := range []*prometheus.Desc{
+		upDesc, conditionsDesc, jobsDesc, waitDesc, heldDesc, workersDesc, slotsDesc, stuckDesc, pausedDesc, crashesDesc, incidentsDesc,
+	} {
 		descs <- desc
 	}
 }
@@ -56,47 +61,55 @@ func (fleet) Describe(descs chan<- *prometheus.Desc) {
 func (f fleet) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	err := f.read(ctx, func(desc *prometheus.Desc, value float64, labels ...string) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	})
+	}
+	seen, err := health.Look(ctx, f.client)
 	if err != nil {
-		metrics <- prometheus.NewInvalidMetric(jobsDesc, err)
+		gauge(upDesc, 0) // an error would fail the scrape of the application's own metrics too
+		return
+	}
+	gauge(upDesc, 1)
+	gaugeConditions(gauge, seen.Conditions())
+	gaugeLoad(gauge, seen)
+}
+
+type gaugeFunc func(desc *prometheus.Desc, value float64, labels ...string)
+
+// gaugeConditions gives the zeros too, so that a series does not vanish when all is well.
+func gaugeConditions(gauge gaugeFunc, conditions []health.Condition) {
+	counts := map[[2]string]float64{}
+	for _, c := range conditions {
+		counts[[2]string{c.Name, string(c.Level)}]++
+	}
+	for _, name := range health.Names {
+		for _, level := range health.Levels {
+			gauge(conditionsDesc, counts[[2]string{name, string(level)}], name, string(level))
+		}
 	}
 }
 
-func (f fleet) read(ctx context.Context, gauge func(*prometheus.Desc, float64, ...string)) error {
-	census, err := f.store.Census(ctx, 0)
-	if err != nil {
-		return err
-	}
-	totals, err := stats.In(f.store.Keyspace).Totals(ctx, 10*time.Minute)
-	if err != nil {
-		return err
-	}
-	incidents, err := stats.In(f.store.Keyspace).Incidents(ctx)
-	if err != nil {
-		return err
-	}
-	for _, lane := range bounded(census.Lanes) {
+func gaugeLoad(gauge gaugeFunc, f *health.Fleet) {
+	for _, lane := range bounded(f.Lanes) {
 		gauge(waitDesc, lane.Oldest.Seconds(), lane.Queue, lane.Kind)
+		gauge(heldDesc, lane.Held.Seconds(), lane.Queue, lane.Kind)
 		for state, n := range lane.Jobs {
 			gauge(jobsDesc, float64(n), lane.Queue, lane.Kind, string(state))
 		}
 	}
 	var slots, stuck, crashes float64
-	for _, w := range census.Workers {
+	for _, w := range f.Workers {
 		slots, stuck = slots+float64(w.Concurrency), stuck+float64(len(w.Stuck))
 	}
-	for _, tally := range totals.Lanes {
+	for _, tally := range f.Totals[health.Window].Lanes {
 		crashes += float64(tally.Crashed)
 	}
-	gauge(workersDesc, float64(len(census.Workers)))
+	gauge(workersDesc, float64(len(f.Workers)))
 	gauge(slotsDesc, slots)
 	gauge(stuckDesc, stuck)
-	gauge(pausedDesc, float64(len(census.Paused)))
+	gauge(pausedDesc, float64(len(f.Paused)))
 	gauge(crashesDesc, crashes)
-	gauge(incidentsDesc, float64(len(slices.DeleteFunc(incidents, func(i stats.Incident) bool { return i.Status == "closed" }))))
-	return nil
+	gauge(incidentsDesc, float64(len(slices.DeleteFunc(f.Incidents, func(i stats.Incident) bool { return i.Status == "closed" }))))
 }
 
 func bounded(lanes []queue.LaneCount) []queue.LaneCount {
@@ -105,10 +118,7 @@ func bounded(lanes []queue.LaneCount) []queue.LaneCount {
 	}
 	rest := queue.LaneCount{LaneName: job.LaneName{Queue: other, Kind: other}, Jobs: map[job.State]int64{}}
 	for _, lane := range lanes[maxLanes:] {
-		rest.Oldest = max(rest.Oldest, lane.Oldest)
-		for state, n := range lane.Jobs {
-			rest.Jobs[state] += n
-		}
+		rest.Add(lane)
 	}
-	return append(lanes[:maxLanes], rest)
+	return append(slices.Clip(lanes[:maxLanes]), rest)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	promtest "github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	batonprom "github.com/baton/baton/monitor/prometheus"
 	"github.com/baton/baton/testutil"
@@ -41,7 +42,7 @@ func Example() {
 	check(err)
 	families, err := registry.Gather()
 	check(err)
-	fmt.Println(families[0].GetName(), families[0].GetMetric()[0].GetGauge().GetValue())
+	fmt.Println(families[1].GetName(), families[1].GetMetric()[0].GetGauge().GetValue())
 	// Output: baton_jobs 2
 }
 
@@ -87,7 +88,7 @@ baton_open_incidents 2
 	}
 }
 
-func TestLabelsAreBoundedAndAnOutageFailsTheScrape(t *testing.T) {
+func TestLabelsAreBoundedAndAnOutageDoesNotFailTheScrape(t *testing.T) {
 	rdb := redistest.Mini(t)
 	env, kind := testutil.New(t, testutil.WithRedis(rdb)), worker.Define[int]("job")
 	for i := range 510 {
@@ -101,7 +102,29 @@ func TestLabelsAreBoundedAndAnOutageFailsTheScrape(t *testing.T) {
 		t.Fatalf("%d series, %v", n, err)
 	}
 	redistest.Fail(rdb, redistest.Always, redistest.Any)
-	if _, err := registry.Gather(); err == nil {
-		t.Fatal("the scrape passed without Redis")
+	err := promtest.GatherAndCompare(registry, strings.NewReader(`
+# HELP baton_up Whether the fleet could be read from Redis.
+# TYPE baton_up gauge
+baton_up 0
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestConditionsAreCountedByNameAndLevel(t *testing.T) {
+	env := testutil.New(t)
+	must.Get(worker.Define[int]("job").Enqueue(t.Context(), env.Client, 0))
+	env.Advance(time.Minute)
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(batonprom.NewFleetCollector(env.Client))
+	var raised []string
+	for _, metric := range must.Get(registry.Gather())[0].GetMetric() {
+		if labels := metric.GetLabel(); metric.GetGauge().GetValue() > 0 {
+			raised = append(raised, labels[0].GetValue(), labels[1].GetValue())
+		}
+	}
+	if got := fmt.Sprint(raised); got != "[stranded problem]" {
+		t.Errorf("got %s", got)
 	}
 }

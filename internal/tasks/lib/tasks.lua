@@ -41,6 +41,7 @@ local function remove_task(key)
   call('HDEL', DEFINITIONS, key)
   call('HDEL', TASK_STATES, key)
   call('ZREM', TASK_KEYS, key)
+  call('ZREM', TASKS_BEHIND, key)
   call('ZREM', TASKS_DUE, key)
 end
 

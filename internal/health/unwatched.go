@@ -1,0 +1,73 @@
+package health
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/job"
+)
+
+func (f *Fleet) unwatched(Rule) (found []Condition) {
+	watched := slices.ContainsFunc(f.Monitors, func(m alerts.MonitorState) bool { return !m.Stopped(f.Now) })
+	for _, m := range f.Monitors {
+		if m.Stopped(f.Now) {
+			// One that was shut down, as with a pool that has scaled to zero, is no loss while another watches.
+			found = append(found, Condition{
+				Name: Unwatched, Level: levelIf(!m.SignedOff || !watched, Warning), Subject: "monitor " + m.Name, About: About{Monitor: m.Name},
+				Text: "has checked nothing for " + Brief(f.Now.Sub(m.Checked.Time())), Advice: "start it, or dismiss it if it is retired",
+			})
+		}
+	}
+	for _, pool := range f.pools {
+		c := Condition{Name: Unwatched, Level: Warning, Subject: "the autoscaler of pool " + pool.Name, About: About{Pool: pool.Name}}
+		switch {
+		case pool.Stopped(f.Now):
+			c.Text = "has decided nothing for " + Brief(f.Now.Sub(pool.Latest.At.Time()))
+			c.Advice = "start it, or dismiss it if it is retired"
+		case pool.Latest.Error != "":
+			c.Text = "could not apply its last decision"
+			c.Advice = "its log says why"
+		default:
+			continue
+		}
+		found = append(found, c)
+	}
+	return found
+}
+
+// otherAlerts returns what running monitors have found, by rules of their own, that is not among some conditions.
+func (f *Fleet) otherAlerts(known []Condition) (found []Condition) {
+	type key struct{ name, subject string }
+	named := map[key]bool{}
+	for _, c := range known {
+		if c.Level != Notice {
+			named[key{c.Name, c.Subject}] = true
+			named[key{"", c.Subject}] = true // the first release gives an alert no condition
+		}
+	}
+	for _, m := range f.Monitors {
+		for _, alert := range m.Firing {
+			if m.Stopped(f.Now) || alert.Paused || named[key{alert.Condition, alert.Subject}] {
+				continue
+			}
+			named[key{alert.Condition, alert.Subject}] = true
+			found = append(found, Condition{
+				Name: cmp.Or(alert.Condition, Failing), Level: cmp.Or(Level(alert.Level), Warning), Subject: alert.Subject,
+				Text:  strings.TrimPrefix(alert.Message, alert.Subject+" ") + " (alert " + alert.Rule + ")",
+				About: About{Job: alert.Job, Monitor: m.Name},
+			})
+		}
+	}
+	return found
+}
+
+// HidesBehindPause reports whether the queue or the job of an alert is paused, so that its check can no longer tell.
+func (f *Fleet) HidesBehindPause(alert alerts.Alert) bool {
+	j, exists := f.jobs[alert.Job]
+	if alert.Job != "" && (!exists || j.State.Ended()) {
+		return false
+	}
+	return f.isPaused(alert.Queue) || exists && j.State == job.Paused
+}

@@ -1,0 +1,3 @@
+--use tasks
+-- Reads some tasks.
+return reply{ tasks = read_tasks(req.keys) }
