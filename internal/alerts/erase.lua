@@ -4,7 +4,7 @@
 local history, replaced = base .. 'alerts:history', true
 run_even_if_full()
 for _, state in ipairs(req.states) do
-  local key = base .. 'alerts:state:' .. state.monitor
+  local key = key_of('alerts:state:', state.monitor)
   if call('GET', key) == state.before then
     call('SET', key, state.after)
     delete_lapsing('alerts:turn:' .. state.monitor)

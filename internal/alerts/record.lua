@@ -3,6 +3,6 @@
 run_even_if_full()
 add_events(req.events, req.retention)
 if req.forget ~= '' then
-  call('DEL', base .. 'alerts:state:' .. req.forget)
+  call('DEL', key_of('alerts:state:', req.forget))
   call('ZREM', base .. 'alerts:monitors', req.forget)
 end

@@ -1,6 +1,6 @@
 --use lapsing history
 -- Stores a monitor's state and its events, if the token still has its turn.
-local state, monitors = base .. 'alerts:state:' .. req.name, base .. 'alerts:monitors'
+local state, monitors = key_of('alerts:state:', req.name), base .. 'alerts:monitors'
 run_even_if_full()
 if get_lapsing(req.key) ~= req.token then
   return reply{ saved = false }

@@ -138,11 +138,11 @@ func (s *session) Due() {
 // Stop implements queue.Listener.
 func (s *session) Stop(id string, request job.Action) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if slices.ContainsFunc(s.standbys, func(waiting standby) bool { return waiting.job.ID == id }) {
 		s.handBackStandbys()
 	}
-	s.mu.Unlock()
-	for _, c := range s.claims() {
+	for c := range s.held {
 		if c.run.Job.ID == id {
 			c.run.Stop.Obey(request)
 		}

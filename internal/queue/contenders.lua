@@ -36,7 +36,7 @@ for _, queue in ipairs(req.queues) do
 end
 local last, depth = rank(req.lowest, go.RankBand - 1), math.max(math.floor(2 * go.ContenderDepth / math.max(#lanes, 2)), 8)
 for _, lane in ipairs(lanes) do
-  local page = call('ZRANGEBYSCORE', base .. 'index:' .. lane.index, '-inf', last, 'WITHSCORES', 'LIMIT', 0, depth)
+  local page = call('ZRANGEBYSCORE', key_of('index:', lane.index), '-inf', last, 'WITHSCORES', 'LIMIT', 0, depth)
   for i = 1, #page, 2 do
     local job = load_job(page[i])
     if job then
@@ -46,7 +46,7 @@ for _, lane in ipairs(lanes) do
 end
 for _, queue in ipairs(req.queues) do
   for _, job in ipairs(is_open[queue] and first_jobs(queue, go.ContenderDepth / 4) or {}) do
-    local score = is_open[ready_index(job)] and call('ZSCORE', base .. 'index:' .. ready_index(job), job.id)
+    local score = is_open[ready_index(job)] and call('ZSCORE', key_of('index:', ready_index(job)), job.id)
     if score then
       list(job, ready_index(job), score)
     end

@@ -1,6 +1,6 @@
 --use records gates followups states actions
 -- Deletes the next slice of the jobs with a tag. One that is running is asked to stop, unless its worker has no lease.
-local index, last, running = base .. 'tag:' .. req.tag, '', {}
+local index, last, running = key_of('tag:', req.tag), '', {}
 
 local function erase(id)
   local job = load_job(id)

@@ -70,7 +70,7 @@ local function complete_plain()
   variadic('HDEL', base .. 'jobs', held)
   if tags then
     for tag, ids in pairs(tagged) do
-      call('ZREM', base .. 'tag:' .. tag, unpack(ids))
+      call('ZREM', key_of('tag:', tag), unpack(ids))
     end
   end
 end

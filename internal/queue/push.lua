@@ -20,7 +20,7 @@ for size, run_priority, run_index, run_queue in string.gmatch(runs, '(%d+) (%S+)
       ARGV[i] = score
     end
   end
-  variadic('ZADD', base .. 'index:' .. run_index, ARGV, first_arg - 1, last_arg - 1)
+  variadic('ZADD', key_of('index:', run_index), ARGV, first_arg - 1, last_arg - 1)
   if call('ZADD', ready_heads(run_queue), 'LT', ARGV[first_arg - 1], run_index) == 1 then
     announce(run_queue, run_index)
   end

@@ -1,5 +1,5 @@
 -- Reads an outbox's next entries, until it is overloaded. It reads few at a time, since each may be that large.
-local outbox, after = base .. 'outbox:' .. req.partition, req.after
+local outbox, after = key_of('outbox:', req.partition), req.after
 local entries, count = {}, 1
 while #entries < go.Slice / 2 do
   local read = call('XRANGE', outbox, '(' .. after, '+', 'COUNT', count)

@@ -25,13 +25,13 @@ end
 
 -- Takes slots back from jobs that cannot use them. Returns how many jobs it read.
 local function review_holders(gate)
-  local ids = call('SRANDMEMBER', base .. 'holders:' .. gate, go.Slice)
+  local ids = call('SRANDMEMBER', key_of('holders:', gate), go.Slice)
   for _, id in ipairs(ids) do
     local job = load_job(id)
     if not (job and job.slot and job.gate == gate) or job.ended then
-      call('SREM', base .. 'holders:' .. gate, id)
+      call('SREM', key_of('holders:', gate), id)
     elseif not job.s and goes_without_slot(job) and not is_running(id) then
-      call('SREM', base .. 'holders:' .. gate, id)
+      call('SREM', key_of('holders:', gate), id)
       job.slot = nil
       touch(job)
     end

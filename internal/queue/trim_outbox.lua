@@ -1,5 +1,5 @@
 -- Drops delivered messages. They stay for a while, in case the partition that took them fails over.
-local outbox = base .. 'outbox:' .. req.partition
+local outbox = key_of('outbox:', req.partition)
 run_even_if_full()
 local horizon = now() - skew() - req.keep -- stream IDs follow the server's own clock
 local delivered = req.delivered

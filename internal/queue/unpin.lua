@@ -1,7 +1,7 @@
 --use streams records keys
 -- Looks for the job that holds an idempotency key here. If none does, it voids the pin that leads here, unless
 -- the caller would share it.
-local void = base .. 'void:' .. req.token
+local void = key_of('void:', req.token)
 run_even_if_full()
 local holder = once_holder(req.key)
 if holder then

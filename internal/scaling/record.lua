@@ -1,6 +1,6 @@
 --use lapsing
 -- Ends a pool's turn and stores its decision. A repeat finds the turn gone.
-local pool, pools, history = base .. 'scaling:pool:' .. req.pool, base .. 'scaling:pools', base .. 'scaling:history:' .. req.pool
+local pool, pools, history = key_of('scaling:pool:', req.pool), base .. 'scaling:pools', key_of('scaling:history:', req.pool)
 if get_lapsing(req.key) ~= req.token then
   return reply{}
 end

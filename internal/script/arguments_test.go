@@ -39,7 +39,7 @@ func TestAnyNumberOfFieldsAreRead(t *testing.T) {
 }
 
 func TestScriptsAndGoSpellAKeyAlike(t *testing.T) {
-	keys := script.New[values, values](setOf("return reply{ values = { base .. req.values[1], base .. 'a:' .. req.values[1] .. ':b' } }", ""), "main.lua")
+	keys := script.New[values, values](setOf("return reply{ values = { key_of('', req.values[1]), key_of('a:', req.values[1] .. ':b') } }", ""), "main.lua")
 	eachPartition(t, func(t *testing.T, p *script.Partition) {
 		const name = "%1}{}"
 		got := must.Get(keys.Run(t.Context(), p, values{[]string{name}})).Values
@@ -47,4 +47,12 @@ func TestScriptsAndGoSpellAKeyAlike(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestAKeyMadeFromANameWithoutEscapingIsRefused(t *testing.T) {
+	set := setOf("return reply{ values = { base .. 'tag:' .. req.values[1] } }", "")
+	script.New[values, values](set, "main.lua")
+	if _, err := set.Programs(); err == nil || !strings.Contains(err.Error(), "main.lua:1: a key whose name is not a constant") {
+		t.Fatalf("linking gave %v", err)
+	}
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -31,11 +32,12 @@ func (p *Partition) scriptKeys() []string {
 
 var computedKey = regexp.MustCompile(`\bbase \.\. ('[^']*' \.\. |[^'])`)
 
-// escapeKeys has the lines spell as [Partition.Key] does each key whose name is not a constant.
-func escapeKeys(lines []Line) {
-	for i, line := range lines {
-		if strings.Contains(line.Text, "base .. ") {
-			lines[i].Text = computedKey.ReplaceAllString(line.Text, "escaping_base .. $1")
+// checkKeys refuses a script that makes a key from a name without escaping it.
+func checkKeys(lines []Line) error {
+	for _, line := range lines {
+		if strings.Contains(line.Text, "base .. ") && computedKey.MatchString(line.Text) {
+			return fmt.Errorf("%s: a key whose name is not a constant must be made by key_of", line.Place())
 		}
 	}
+	return nil
 }

@@ -21,8 +21,8 @@
 // sweep remove it.
 //
 // A request may have any number of arguments, which the call fits into [MaxArguments]; a plain command with a list
-// goes through [InParts]. A key is written as base .. name, with all of its name in that one expression, or
-// made by [Partition.Key]. Both keep a brace in users' text from moving it to another slot.
+// goes through [InParts]. A key whose name is not a constant is made by key_of, or
+// by [Partition.Key]. Both keep a brace in users' text from moving it to another slot.
 //
 // # Keys
 //

@@ -55,11 +55,10 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	if err := errors.Join(guardErr, preludeErr, bodyErr); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := errors.Join(checkRequest(body, request), checkReply(body, reply)); err != nil {
+	if err := errors.Join(checkRequest(body, request), checkReply(body, reply), checkKeys(body)); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	fillInSingles(body, request)
-	escapeKeys(body)
 	if reply.NumField() == 0 {
 		body = append(body, linesOf(name+" (its reply)", "return 0")...)
 	}

@@ -10,7 +10,7 @@ for i, tally in ipairs(req.tallies) do
   fields[i], tallies[i] = tally.field, cjson.decode(tally.cells)
 end
 for _, period in ipairs(req.periods) do
-  local key = base .. 'stats:' .. period.step .. ':' .. int(math.floor(now() / period.step))
+  local key = key_of('stats:', period.step .. ':' .. int(math.floor(now() / period.step)))
   local stored, sums = call('HMGET', key, unpack(fields)), {}
   for i, tally in ipairs(tallies) do
     local sum = stored[i] and cjson.decode(stored[i]) or {}

@@ -7,7 +7,7 @@ if declaration.current ~= req.digest or declaration.applied then
 end
 
 for _, key in ipairs(req.dropped) do
-  if call('SISMEMBER', base .. 'recurring:declared:' .. req.name, key) == 1 then
+  if call('SISMEMBER', key_of('recurring:declared:', req.name), key) == 1 then
     remove_task(key)
   end
 end

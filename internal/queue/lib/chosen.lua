@@ -4,7 +4,7 @@
 local function find_of_tenant(tenant, index, from, to)
   local PAGE = 16
   for skipped = 0, go.ContenderDepth - 1, PAGE do
-    local page = call('ZRANGEBYSCORE', base .. 'index:' .. index, int(from), int(to), 'WITHSCORES', 'LIMIT', skipped, PAGE)
+    local page = call('ZRANGEBYSCORE', key_of('index:', index), int(from), int(to), 'WITHSCORES', 'LIMIT', skipped, PAGE)
     for i = 1, #page, 2 do
       local job = load_job(page[i])
       if job and not job.s and not is_running(job.id) and (tenant_of(job) or go.TenantMark) == go.TenantMark .. tenant then
@@ -32,7 +32,7 @@ end
 -- A tenant's jobs may have moved forward since a worker looked.
 local function first_score(queue, taker)
   local first = load_job(call('HGET', firsts_key(queue), taker) or '')
-  return first and tonumber(call('ZSCORE', base .. 'index:' .. ready_index(first), first.id)) or math.huge
+  return first and tonumber(call('ZSCORE', key_of('index:', ready_index(first)), first.id)) or math.huge
 end
 
 -- Returns a list of at most one ID, and the score from which to look for the next.
@@ -43,7 +43,7 @@ local function claim_chosen(choice, claim)
   if not job or call('SISMEMBER', base .. 'queues:paused', job.q) == 1 then
     return {}, 0
   end
-  call('ZREM', base .. 'index:' .. choice.index, job.id)
+  call('ZREM', key_of('index:', choice.index), job.id)
   refresh_head(choice.index)
 
   -- The jobs that were passed over stay at the front, so the tenant's next is ever further from it.

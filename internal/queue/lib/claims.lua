@@ -14,8 +14,8 @@ local function open_lanes(queue, want, worker)
       local kind, suspect = string.match(heads[i], '^([^\t]+)(.*)$', #go.Ready + #queue + 3)
       if lists(worker.kinds, kind) and (suspect == '' or worker.takes_suspect) then
         lanes[#lanes + 1] = {
-          index = heads[i], first = heads[i + 1], head = tonumber(heads[i + 1]), taken = 0, read = {},
-          suspect = suspect ~= '', rated = lists(worker.rated, kind),
+          index = heads[i], key = key_of('index:', heads[i]), first = heads[i + 1], head = tonumber(heads[i + 1]),
+          taken = 0, read = {}, suspect = suspect ~= '', rated = lists(worker.rated, kind),
         }
       end
     end
@@ -33,7 +33,7 @@ local function pop(lane, share)
   if not lane.read[at + 2] and not lane.ended then
     local from = #lane.read / 2
     local count = math.max(share, from) + 1
-    local more = call('ZRANGE', base .. 'index:' .. lane.index, int(from), int(from + count - 1), 'WITHSCORES')
+    local more = call('ZRANGE', lane.key, int(from), int(from + count - 1), 'WITHSCORES')
     for i = 1, #more do
       lane.read[2 * from + i] = more[i]
     end
@@ -59,7 +59,7 @@ end
 -- Returns up to want IDs in order, and the lanes that they came from.
 local function merge(lanes, want, worker)
   if #lanes == 1 and not lanes[1].suspect then -- the usual case needs no scores
-    local ids = call('ZRANGE', base .. 'index:' .. lanes[1].index, '0', int(want - 1))
+    local ids = call('ZRANGE', lanes[1].key, '0', int(want - 1))
     lanes[1].taken = #ids
     return ids, lanes
   end
@@ -89,13 +89,13 @@ local function claim_from(queue, want, worker)
   local rated, heads = false, {}
   for _, lane in ipairs(used) do
     if lane.first % go.RankBand >= go.FirstTurn then -- see turns.lua
-      local turn = call('ZRANGE', base .. 'index:' .. lane.index, int(lane.taken - 1), int(lane.taken - 1), 'WITHSCORES')[2] or lane.first
+      local turn = call('ZRANGE', lane.key, int(lane.taken - 1), int(lane.taken - 1), 'WITHSCORES')[2] or lane.first
       local offset = turn % go.RankBand
-      call('HSET', base .. 'clock:' .. queue, offset == go.RankBand - 1 and 'spent' or int(turn - offset + go.FirstTurn), turn)
+      call('HSET', key_of('clock:', queue), offset == go.RankBand - 1 and 'spent' or int(turn - offset + go.FirstTurn), turn)
     end
-    call('ZREMRANGEBYRANK', base .. 'index:' .. lane.index, '0', int(lane.taken - 1))
+    call('ZREMRANGEBYRANK', lane.key, '0', int(lane.taken - 1))
     local head = lane.read[2 * lane.taken + 2]
-      or #ids == want and not lane.ended and call('ZRANGE', base .. 'index:' .. lane.index, '0', '0', 'WITHSCORES')[2]
+      or #ids == want and not lane.ended and call('ZRANGE', lane.key, '0', '0', 'WITHSCORES')[2]
     if head then
       heads[#heads + 1], heads[#heads + 2] = head, lane.index
     else

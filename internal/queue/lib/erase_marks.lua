@@ -132,7 +132,7 @@ end
 
 -- Where a rate limit keeps the starts that it still counts, once the name of its key has been erased.
 local function nameless_starts(gate)
-  return base .. 'starts:' .. redis.sha1hex(gate)
+  return key_of('starts:', redis.sha1hex(gate))
 end
 
 -- Takes erased jobs out of an incident. Returns whether there were any. The cause stays, as long as it is that of

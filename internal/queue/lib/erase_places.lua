@@ -123,7 +123,7 @@ end
 
 -- The cursor is the last position read and the last to read, since the outbox may grow as fast as it is read.
 function CLEAR.outbox(partition, cursor)
-  local outbox = base .. 'outbox:' .. partition
+  local outbox = key_of('outbox:', partition)
   local newest = not cursor and call('XREVRANGE', outbox, '+', '-', 'COUNT', 1)[1]
   local after, last = string.match(cursor or newest and go.FirstPosition .. ' ' .. newest[1] or '', '^(%S+) (%S+)$')
   for _ = 1, last and go.Slice / 8 or 0 do
@@ -161,8 +161,8 @@ end
 
 -- A gate at which nobody waits loses its name. Its recent starts still count, so no limit is passed.
 function CLEAR.gate(gate)
-  local starts = base .. 'starts:' .. gate
-  if call('EXISTS', base .. 'waiters:' .. gate) == 1 then
+  local starts = key_of('starts:', gate)
+  if call('EXISTS', key_of('waiters:', gate)) == 1 then
     return nil
   end
   call('ZREM', base .. 'gates:due', gate)
@@ -188,7 +188,7 @@ function CLEAR.gates(_, cursor, since)
 end
 
 function CLEAR.rates(_, cursor, since)
-  local prefix = base .. 'starts:' .. go.RateGate
+  local prefix = key_of('starts:', go.RateGate)
   return scan_page('ZSCAN', base .. 'expiries', cursor, function(key)
     if string.sub(key, 1, #prefix) == prefix then
       ask_to_clear('gate ' .. unescaped(string.sub(key, #prefix - #go.RateGate + 1)), since)

@@ -25,7 +25,7 @@ local function note_if_shared(waiter)
     return
   end
   looked_at[asked] = true
-  for _, holder in ipairs(load_jobs(call('SRANDMEMBER', base .. 'holders:' .. waiter.gate, 20))) do
+  for _, holder in ipairs(load_jobs(call('SRANDMEMBER', key_of('holders:', waiter.gate), 20))) do
     if tenant_of(holder) ~= tenant_of(waiter) then
       call('HSET', clock_key(waiter.gate), 'shared', 1)
       if holder.slot and not (holder.s or holder.front or is_running(holder.id)) and not unblocked[ready_lane(holder)] then
@@ -41,7 +41,7 @@ local function wait_at(job, gate, state)
     note_if_shared(job)
   end
   local score = place_of(job, gate)
-  call('ZADD', base .. 'waiters:' .. gate, score, as_waiter(job))
+  call('ZADD', key_of('waiters:', gate), score, as_waiter(job))
   call('ZADD', base .. 'gates', '0', gate)
   move(job, state, score)
 end
@@ -49,23 +49,23 @@ end
 -- Returns the waiter at a place in line. It drops the entries that a damaged record has left behind.
 local function waiter_at(gate, place)
   while true do
-    local entry = call('ZRANGE', base .. 'waiters:' .. gate, place, place)[1]
+    local entry = call('ZRANGE', key_of('waiters:', gate), place, place)[1]
     local job = entry and load_job(string.match(entry, '^[^\t]+'))
     if not entry or job and not job.ended and as_waiter(job) == entry then
       return job
     end
-    call('ZREM', base .. 'waiters:' .. gate, entry)
+    call('ZREM', key_of('waiters:', gate), entry)
   end
 end
 
 local function has_room(job)
   local limit = rules_of(job).limit
   return not limit
-    or call('SCARD', base .. 'holders:' .. job.gate) < limit and call('EXISTS', base .. 'waiters:' .. job.gate) == 0
+    or call('SCARD', key_of('holders:', job.gate)) < limit and call('EXISTS', key_of('waiters:', job.gate)) == 0
 end
 
 local function take_slot(job)
-  call('SADD', base .. 'holders:' .. job.gate, job.id)
+  call('SADD', key_of('holders:', job.gate), job.id)
   call('ZADD', base .. 'gates', '0', job.gate)
   job.slot = true
 end
@@ -94,7 +94,7 @@ end
 
 local openings = go.Slice
 local function open_limit(gate)
-  local holders, waiters = base .. 'holders:' .. gate, base .. 'waiters:' .. gate
+  local holders, waiters = key_of('holders:', gate), key_of('waiters:', gate)
   local held = call('SCARD', holders)
   repeat
     local first = call('ZPOPMIN', waiters)
@@ -122,7 +122,7 @@ local function open_limit(gate)
 end
 
 local function leave_slot(gate, id)
-  call('SREM', base .. 'holders:' .. gate, id)
+  call('SREM', key_of('holders:', gate), id)
   open_limit(gate)
 end
 
@@ -136,7 +136,7 @@ end
 -- Returns how many more jobs may start now, and when one more may after those.
 local function allowance(gate, rules)
   local room, oldest, since = rules.rate, now(), '(' .. int(now() - rules.per)
-  for _, key in ipairs({ base .. 'starts:' .. gate, nameless_starts(gate) }) do
+  for _, key in ipairs({ key_of('starts:', gate), nameless_starts(gate) }) do
     local first = call('ZRANGEBYSCORE', key, since, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
     if first then
       room, oldest = room - call('ZCOUNT', key, since, '+inf'), math.min(oldest, tonumber(first))
@@ -161,7 +161,7 @@ local function pass_rate(job, claim)
     open_at(job.rate, later)
     return false
   end
-  local key = base .. 'starts:' .. job.rate
+  local key = key_of('starts:', job.rate)
   call('ZADD', key, int(now()), claim .. job.id)
   local lapsed = call('ZCOUNT', key, '-inf', int(now() - rules.per))
   if lapsed > 0 then
@@ -181,7 +181,7 @@ local function open_rate(gate)
       return open_at(gate, room <= 0 and later or now())
     end
     openings, room = openings - 1, room - 1
-    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
+    call('ZREM', key_of('waiters:', gate), as_waiter(job))
     job.hadTurn = is_fair(job.q) and true or nil
     move(job, go.Ready, place_of(job))
     job = waiter_at(gate, '0')
@@ -199,7 +199,7 @@ end
 local function leave_gate(job)
   local gate = job.s == go.Blocked and job.gate or job.s == go.Throttled and job.rate
   if gate then
-    call('ZREM', base .. 'waiters:' .. gate, as_waiter(job))
+    call('ZREM', key_of('waiters:', gate), as_waiter(job))
     open_gate(gate)
   end
 end

@@ -2,7 +2,7 @@
 -- How a job's keys are named, and how the small values in them are spelled.
 
 local function job_key(job, name)
-  return base .. 'job:' .. job.id .. ':' .. name
+  return key_of('job:', job.id .. ':' .. name)
 end
 
 -- Progress belongs to a generation, so that a restart need not wait for the old one's removal.

@@ -16,8 +16,8 @@ end
 local function once_holder(key)
   local id = get_lapsing('once:' .. key)
   -- A user of the first release may lack the permission, and then the key stays.
-  if id and not load_job(id) and redis.pcall('PTTL', base .. 'once:' .. key) == -1 then
-    call('DEL', base .. 'once:' .. key)
+  if id and not load_job(id) and redis.pcall('PTTL', key_of('once:', key)) == -1 then
+    call('DEL', key_of('once:', key))
     return nil
   end
   return id
@@ -48,7 +48,7 @@ local function hold_keys(job)
     call('HSET', base .. 'unique', job.unique, job.id)
   end
   if owns_once(job) then
-    call('SET', base .. 'once:' .. job.once, job.id)
+    call('SET', key_of('once:', job.once), job.id)
   end
 end
 

@@ -10,7 +10,7 @@ local function announce_follow_ups()
 end
 
 local function outbox_for(to_job)
-  return base .. 'outbox:' .. partition_of(to_job)
+  return key_of('outbox:', partition_of(to_job))
 end
 
 -- Returns the message's ID in its outbox.

@@ -2,11 +2,11 @@
 
 -- Each index is listed, with its first score, among the heads of its state's exit. Ready ones are listed by queue.
 local function heads_of(exit)
-  return base .. 'heads:' .. exit
+  return key_of('heads:', exit)
 end
 
 local function ready_heads(queue)
-  return base .. 'heads:' .. go.ByClaim .. ':' .. queue
+  return key_of('heads:' .. go.ByClaim .. ':', queue)
 end
 
 -- An entry of the running hash is a claim, then a stop request if there is one.

@@ -40,7 +40,7 @@ local NEXT_STEP = {
   end,
   [go.EndUnstarted] = function(job, outcome)
     local lacked_slot = (outcome.gate or job.gate) and not job.slot
-    if lacked_slot and job.rate and call('ZREM', base .. 'starts:' .. job.rate, outcome.claim .. job.id) == 1 then
+    if lacked_slot and job.rate and call('ZREM', key_of('starts:', job.rate), outcome.claim .. job.id) == 1 then
       open_at(job.rate, now())
     end
     if outcome.gate and outcome.gate ~= job.gate then

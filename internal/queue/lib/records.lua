@@ -35,7 +35,7 @@ local function parse(id, record, damaged)
   end
   job.id = id
   -- Passing a slot on does not rewrite the record, which would double its cost.
-  if job.s == go.Blocked and call('SISMEMBER', base .. 'holders:' .. job.gate, id) == 1 then
+  if job.s == go.Blocked and call('SISMEMBER', key_of('holders:', job.gate), id) == 1 then
     job.s, job.slot = nil, true
   end
   loaded[id], payloads[id], filed[id] = job, payload, index_of(job)
@@ -94,7 +94,7 @@ end
 local function refresh_head(index)
   local state, queue = string.match(index, '^([^\t]+)\t([^\t]+)')
   local heads = state == go.Ready and ready_heads(queue) or heads_of(EXITS[state])
-  local score = call('ZRANGE', base .. 'index:' .. index, '0', '0', 'WITHSCORES')[2]
+  local score = call('ZRANGE', key_of('index:', index), '0', '0', 'WITHSCORES')[2]
   if not score then
     call('ZREM', heads, index)
     if state == go.Ready and call('EXISTS', heads) == 0 then
@@ -113,7 +113,7 @@ end
 
 -- Returns an index's jobs up to a score. It drops the entries that a damaged record has left behind.
 local function jobs_due(index, score, count)
-  local ids = call('ZRANGEBYSCORE', base .. 'index:' .. index, '-inf', score, 'LIMIT', 0, count)
+  local ids = call('ZRANGEBYSCORE', key_of('index:', index), '-inf', score, 'LIMIT', 0, count)
   load_jobs(ids)
   local jobs, strays = {}, {}
   for _, id in ipairs(ids) do
@@ -123,7 +123,7 @@ local function jobs_due(index, score, count)
       strays[#strays + 1] = id
     end
   end
-  variadic('ZREM', base .. 'index:' .. index, strays)
+  variadic('ZREM', key_of('index:', index), strays)
   if #jobs == 0 then
     refresh_head(index)
   end
@@ -132,11 +132,11 @@ end
 
 local function refile(removed, added)
   for index, ids in pairs(removed) do
-    variadic('ZREM', base .. 'index:' .. index, ids)
+    variadic('ZREM', key_of('index:', index), ids)
     added[index] = added[index] or {}
   end
   for index, members in pairs(added) do
-    variadic('ZADD', base .. 'index:' .. index, members)
+    variadic('ZADD', key_of('index:', index), members)
     refresh_head(index)
   end
 end

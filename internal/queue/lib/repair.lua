@@ -2,12 +2,12 @@
 -- The failed script asks for a repair, which goes through every job and puts it where its record says.
 
 local function is_in(key, member)
-  return call('ZSCORE', base .. key, member)
+  return call('ZSCORE', key_of('', key), member)
 end
 
 local function repair_job(job)
   local state, indexed = state_of(job), is_in('index:' .. filed[job.id], job.id)
-  if job.slot and call('SISMEMBER', base .. 'holders:' .. job.gate, job.id) == 0 then
+  if job.slot and call('SISMEMBER', key_of('holders:', job.gate), job.id) == 0 then
     job.slot, indexed = nil, false
   end
   if EXITS[state] == go.WhenDue and job.due and indexed and int(tonumber(indexed)) ~= int(job.due) then
@@ -30,7 +30,7 @@ local function repair_job(job)
   elseif indexed then
     return
   elseif state == go.Ready then
-    call('ZREM', base .. 'index:' .. go.Blocked .. '\t' .. job.q .. '\t' .. job.k, job.id)
+    call('ZREM', key_of('index:', go.Blocked .. '\t' .. job.q .. '\t' .. job.k), job.id)
     make_ready(job, job.ready or now(), job.front)
   elseif EXITS[state] == go.ByExpiry then
     move(job, state, int(job.ended + (job.keep or REPORT_RETENTION)))

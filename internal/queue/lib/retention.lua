@@ -21,7 +21,7 @@ local function trim_dead(age, count)
   local heads, excess = call('ZRANGE', heads_of(go.ByTrim), 0, 1, 'WITHSCORES'), -count
   if heads[1] and call('HLEN', base .. 'jobs') > count then
     for _, index in ipairs(call('ZRANGE', heads_of(go.ByTrim), 0, -1)) do
-      excess = excess + call('ZCARD', base .. 'index:' .. index)
+      excess = excess + call('ZCARD', key_of('index:', index))
     end
   end
   local jobs, trimmed = {}, {}

@@ -49,7 +49,7 @@ local function make_ready(job, since, front, had_turn)
     return hold(job)
   elseif job.gate and not job.slot and not goes_without_slot(job) then
     -- A script that failed to bring the job back may have left it a slot. In line as well, it would start twice.
-    if not has_room(job) and not (job.s and call('SISMEMBER', base .. 'holders:' .. job.gate, job.id) == 1) then
+    if not has_room(job) and not (job.s and call('SISMEMBER', key_of('holders:', job.gate), job.id) == 1) then
       return wait_at(job, job.gate, go.Blocked)
     end
     take_slot(job)
@@ -130,7 +130,7 @@ local function is_freeing(child)
   local asked = child.gate .. child.parent
   if freeing[asked] == nil then
     freeing[asked] = false
-    for _, holder in ipairs(load_jobs(call('SRANDMEMBER', base .. 'holders:' .. child.gate, 50))) do
+    for _, holder in ipairs(load_jobs(call('SRANDMEMBER', key_of('holders:', child.gate), 50))) do
       weigh(500)
       freeing[asked] = freeing[asked] or is_doomed(holder, child)
     end
@@ -141,7 +141,7 @@ end
 -- Returns the ID of a job for which this one, of a kind that does not wait for its limit, is discarded.
 local function conflict(job)
   if job.gate and not job.slot and not job.runs and rules_of(job).discard and not has_room(job) then
-    local other = waiter_at(job.gate, '-1') or load_job(call('SRANDMEMBER', base .. 'holders:' .. job.gate) or '')
+    local other = waiter_at(job.gate, '-1') or load_job(call('SRANDMEMBER', key_of('holders:', job.gate)) or '')
     return other and not is_doomed(other, job) and not (job.parent and is_freeing(job)) and other.id
   end
 end
@@ -183,7 +183,7 @@ end
 
 -- Reports whether another enqueue has taken the job's idempotency key to another partition: see pin.go.
 local function lost_pin(job)
-  return job.pin and call('EXISTS', base .. 'void:' .. job.pin) == 1
+  return job.pin and call('EXISTS', key_of('void:', job.pin)) == 1
 end
 
 local function store_payload(job, payload)
@@ -201,13 +201,13 @@ end
 
 local function list_tags(job)
   for _, tag in ipairs(job.tags or {}) do
-    call('ZADD', base .. 'tag:' .. tag, 0, job.id)
+    call('ZADD', key_of('tag:', tag), 0, job.id)
   end
 end
 
 local function unlist_tags(job)
   for _, tag in ipairs(job.tags or {}) do
-    call('ZREM', base .. 'tag:' .. tag, job.id)
+    call('ZREM', key_of('tag:', tag), job.id)
   end
 end
 
@@ -249,8 +249,8 @@ end
 -- Creates a job that comes again if this script fails, and may then find itself at its gate already.
 local function create_offered(id, job, payload)
   if job.gate then
-    job.id, job.slot = id, call('SISMEMBER', base .. 'holders:' .. job.gate, id) == 1 or nil
-    call('ZREM', base .. 'waiters:' .. job.gate, as_waiter(job))
+    job.id, job.slot = id, call('SISMEMBER', key_of('holders:', job.gate), id) == 1 or nil
+    call('ZREM', key_of('waiters:', job.gate), as_waiter(job))
   end
   return create(id, job, payload)
 end

@@ -109,7 +109,7 @@ local function give_up_turn(job)
     return
   end
   local gaps = turn_taker(tenant, job.p or 0)
-  if call('HINCRBY', clock_key(line), gaps, 1) >= math.max(go.TurnGaps, call('ZCARD', base .. 'tag:' .. tenant) / 100) then
+  if call('HINCRBY', clock_key(line), gaps, 1) >= math.max(go.TurnGaps, call('ZCARD', key_of('tag:', tenant)) / 100) then
     call('HDEL', clock_key(line), gaps)
     start_walk(walk_name(tenant, line, job.p or 0))
     forget_own_turns(job, line)

@@ -6,17 +6,17 @@ local FAIR = base .. 'fair'
 
 -- A sorted set of each tenant's last turn, in each lane of a queue or at a gate.
 local function turns_key(line)
-  return base .. 'turns:' .. line
+  return key_of('turns:', line)
 end
 
 -- A hash of the turn last claimed at each priority, which claims.lua writes, and of each tenant's gaps.
 local function clock_key(line)
-  return base .. 'clock:' .. line
+  return key_of('clock:', line)
 end
 
 -- A hash of each tenant's first ready job, as far as known. It shows workers those that are far from the front.
 local function firsts_key(queue)
-  return base .. 'firsts:' .. queue
+  return key_of('firsts:', queue)
 end
 
 local fair = {} -- by queue: true once this script has renewed it, else its score or false
@@ -51,7 +51,7 @@ local function queue_reached(queue, index, priority)
   local asked = index .. '\t' .. priority
   if not reached[asked] then
     local first = turn_range(priority)
-    local claimed, head = tonumber(call('HGET', clock_key(queue), first)), first_turn_in(base .. 'index:' .. index, priority)
+    local claimed, head = tonumber(call('HGET', clock_key(queue), first)), first_turn_in(key_of('index:', index), priority)
     reached[asked] = math.min(claimed or tonumber(first), head or math.huge)
   end
   return reached[asked]
@@ -59,7 +59,7 @@ end
 
 -- Returns the turn that a gate has reached. With nobody waiting, all start level again.
 local function gate_reached(gate, priority)
-  local head, first, last = first_turn_in(base .. 'waiters:' .. gate, priority), turn_range(priority)
+  local head, first, last = first_turn_in(key_of('waiters:', gate), priority), turn_range(priority)
   if not head then
     call('ZREMRANGEBYSCORE', turns_key(gate), first, last)
   end

@@ -29,7 +29,7 @@ local function walk(name)
     return false
   end
   local tenant, priority, line = string.match(name, '^([^\n]*)\n(%S*) ?(.*)$')
-  local ids = call('ZRANGEBYLEX', base .. 'tag:' .. tenant, '(' .. cursor, '+', 'LIMIT', 0, go.Slice)
+  local ids = call('ZRANGEBYLEX', key_of('tag:', tenant), '(' .. cursor, '+', 'LIMIT', 0, go.Slice)
   for _, job in ipairs(load_jobs(ids)) do
     walked_to = job
     if line == '' then

@@ -2,20 +2,20 @@
 -- and in a copy with none, which Redis cannot evict.
 
 local function get_lapsing(name)
-  local value = call('GET', base .. name)
+  local value = call('GET', key_of('', name))
   if value then
     return value
   end
-  local lapses, copy = string.match(call('GET', base .. 'lasting:' .. name) or '', '^(%d+) (.*)$')
+  local lapses, copy = string.match(call('GET', key_of('lasting:', name)) or '', '^(%d+) (.*)$')
   return lapses and tonumber(lapses) > now() and copy
 end
 
 local function set_lapsing(name, value, lifetime)
-  call('SET', base .. name, value, 'PX', int(lifetime))
-  call('SET', base .. 'lasting:' .. name, int(now() + lifetime) .. ' ' .. value)
-  expire(base .. 'lasting:' .. name, lifetime)
+  call('SET', key_of('', name), value, 'PX', int(lifetime))
+  call('SET', key_of('lasting:', name), int(now() + lifetime) .. ' ' .. value)
+  expire(key_of('lasting:', name), lifetime)
 end
 
 local function delete_lapsing(name)
-  call('DEL', base .. name, base .. 'lasting:' .. name)
+  call('DEL', key_of('', name), key_of('lasting:', name))
 end

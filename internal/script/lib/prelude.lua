@@ -14,10 +14,13 @@ if #ARGV == go.MaxValues then
   end
 end
 
--- The linker puts this in place of base before a name that is not a constant: see braces.go.
-local escaping_base = KEYS[3] and base or setmetatable({}, { __concat = function(_, name)
-  return base .. (string.find(name, '}', 1, true) and string.gsub(name, '}', go.EscapedBrace) or name)
-end })
+-- Returns a key whose name is not a constant, as Partition.Key spells it: see braces.go.
+local function key_of(sort, name)
+  if string.find(name, '}', 1, true) and not KEYS[3] then
+    name = string.gsub(name, '}', go.EscapedBrace)
+  end
+  return base .. sort .. name
+end
 
 -- Returns the text that a part of a key was made from.
 local function unescaped(part)

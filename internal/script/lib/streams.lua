@@ -9,7 +9,7 @@ end
 -- Records call seq of a stream. Returns 'next', 'gap' (Redis lost earlier calls), or 'repeat' with
 -- what the first copy remembered. Nil means that a later call has overtaken this one.
 local function sequence(stream, seq)
-  local key = base .. 'stream:' .. stream
+  local key = key_of('stream:', stream)
   local last = call('SET', key, seq, 'GET')
   local last_seq = tonumber(last or 0) or string.match(last, '^%d+')
   local step = seq - last_seq
@@ -35,7 +35,7 @@ local function is_new_call(stream, seq)
 end
 
 local function remember(stream, seq, memo)
-  call('SET', base .. 'stream:' .. stream, seq .. ' ' .. memo)
+  call('SET', key_of('stream:', stream), seq .. ' ' .. memo)
 end
 
 -- A stream is listed with the last call that was seen, and goes if it has made none since.
@@ -43,10 +43,10 @@ local function forget_idle_streams()
   local entries = due_members(base .. 'streams', now(), go.Slice)
   for _, entry in ipairs(entries) do
     local stream, seen = string.match(entry, '^(%S+) (%d+)$')
-    local last = string.match(call('GET', base .. 'stream:' .. stream) or seen, '^%d+')
+    local last = string.match(call('GET', key_of('stream:', stream)) or seen, '^%d+')
     call('ZREM', base .. 'streams', entry)
     if last == seen then
-      call('DEL', base .. 'stream:' .. stream)
+      call('DEL', key_of('stream:', stream))
     else
       watch_stream(stream, last)
     end

@@ -24,7 +24,7 @@ local function put_task(key, definition, owner)
   call('HSET', DEFINITIONS, key, definition)
   call('ZADD', TASK_KEYS, 0, key)
   if owner then
-    call('SADD', base .. 'recurring:declared:' .. owner, key)
+    call('SADD', key_of('recurring:declared:', owner), key)
   end
   if not task.error then
     task.through = math.max(task.through, math.min(now(), task.next - 1))
@@ -36,7 +36,7 @@ end
 local function remove_task(key)
   local task = load_task(key)
   if task and task.owner then
-    call('SREM', base .. 'recurring:declared:' .. task.owner, key)
+    call('SREM', key_of('recurring:declared:', task.owner), key)
   end
   call('HDEL', DEFINITIONS, key)
   call('HDEL', TASK_STATES, key)
