@@ -18,8 +18,7 @@ type storeLink = bridge.Link[bridge.Client]
 // A Client enqueues, reads and steers jobs. It is safe for concurrent use, and a program needs one.
 type Client struct {
 	storeLink
-	enqueueHooks []func(ctx context.Context, kind string, headers map[string]string)
-	owned        redis.UniversalClient // what Connect opened
+	owned redis.UniversalClient // what Connect opened
 }
 
 type clientConfig struct {
@@ -69,7 +68,7 @@ func NewClient(rdb redis.UniversalClient, options ...ClientOption) (*Client, err
 	if err != nil {
 		return nil, fmt.Errorf("worker: %w", err)
 	}
-	return &Client{storeLink: bridge.To(bridge.Client{Store: s, Enqueue: s.Enqueue}), enqueueHooks: config.enqueueHooks}, nil
+	return &Client{storeLink: bridge.To(bridge.Client{Store: s, Enqueue: s.Enqueue, Hooks: config.enqueueHooks})}, nil
 }
 
 // Close closes the connections that [Connect] opened. For a client from [NewClient] it does nothing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/job"
@@ -60,7 +59,7 @@ func (k *Kind[A]) enqueue(ctx context.Context, c *Client, args []A, options []En
 
 func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []EnqueueOption, parent *job.Parent) ([]job.Spec, error) {
 	template := k.usual
-	if len(options) > 0 || len(c.enqueueHooks) > 0 || parent != nil {
+	if len(options) > 0 || bridge.HasHooks(c) || parent != nil {
 		o := c.enqueueOptions(ctx, k.Name(), options)
 		o.Parent = parent
 		if len(args) > 1 && (o.Once != "" || o.UniqueKey != "") {
@@ -90,17 +89,14 @@ func (k *Kind[A]) specs(ctx context.Context, c *Client, args []A, options []Enqu
 
 // Enqueue stores a job of a kind that this program need not know, under the rules that a worker has
 // published for it. The arguments are JSON, of the kind's latest version, and must have every field that is
-// not a pointer, omitempty or omitzero. Otherwise it is like [Kind.Enqueue].
+// not a pointer, omitempty or omitzero, each of its type. Otherwise it is like [Kind.Enqueue].
 func (c *Client) Enqueue(ctx context.Context, kind string, args []byte, options ...EnqueueOption) (string, error) {
 	s := bridge.Store(c)
 	k, err := s.Kind(ctx, kind)
 	if err != nil {
 		return "", err
 	}
-	if err := k.CheckJSON(args); err != nil {
-		return "", enqueueError(kind, err)
-	}
-	spec, err := k.SpecFromJSON(args, c.enqueueOptions(ctx, kind, options))
+	spec, err := k.Accept(args, c.enqueueOptions(ctx, kind, options))
 	if err != nil {
 		return "", enqueueError(kind, err)
 	}
@@ -116,14 +112,7 @@ func (c *Client) enqueueOptions(ctx context.Context, kind string, options []Enqu
 	for _, option := range options {
 		option.enqueue(&o)
 	}
-	if len(c.enqueueHooks) > 0 {
-		headers := map[string]string{}
-		for _, hook := range c.enqueueHooks {
-			hook(ctx, kind, headers)
-		}
-		maps.Copy(headers, o.Headers)
-		o.Headers = headers
-	}
+	o.Headers = bridge.Headers(ctx, c, kind, o.Headers)
 	return o
 }
 

@@ -102,7 +102,7 @@ func (d *definition) check() error {
 }
 
 func shapeOf[A any](args *codec.Args[A], retired []string) job.Shape {
-	return job.Shape{Fields: args.Fields(), Needs: args.Needs(), Nullable: args.Nullable(), Retired: retired}
+	return job.Shape{Fields: args.Fields(), Outline: args.Outline(), Nullable: args.Nullable(), Retired: retired}
 }
 
 func (k *Kind[A]) encode(args *A) ([]byte, error) {

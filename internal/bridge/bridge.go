@@ -5,7 +5,7 @@
 // unexported name, whose own method is unexported too, and the functions here follow it. They are all that
 // crosses:
 //
-//	*worker.Client  Store, Enqueue, WithEnqueuer
+//	*worker.Client  Store, Enqueue, WithEnqueuer, Headers, HasHooks
 //	*worker.Worker  Engine
 //	worker.AnyJob   Run
 //	worker.Child    Spawner
@@ -39,6 +39,7 @@ type Linked[T any] interface{ follow() *T }
 type Client struct {
 	Store   *queue.Store
 	Enqueue Enqueuer
+	Hooks   []func(ctx context.Context, kind string, headers map[string]string) // of worker.OnEnqueue
 }
 
 // An Enqueuer takes jobs, as queue.Store.Enqueue does.

@@ -348,7 +348,7 @@ func TestFieldsAreListedByWhatTheyAllow(t *testing.T) {
 	}](t)
 	for _, c := range []struct{ got, want []string }{
 		{args.Fields(), []string{"N", "Inner", "name", "Limit", "Note", "At", "Any", "Flag"}},
-		{args.Needs()[0].Required, []string{"N", "name", "At", "Flag"}},
+		{missingFrom(args.Outline(), `{}`), []string{"N", "name", "At", "Flag"}},
 		{args.Nullable(), []string{"Limit", "Any" + Untyped, "Flag"}},
 		{mustArgs[map[string]int](t).Nullable(), []string{EveryEntry}},
 		{mustArgs[*int](t).Nullable(), []string{Whole}},

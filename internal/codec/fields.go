@@ -155,7 +155,7 @@ type fieldError struct {
 func (e *fieldError) Error() string {
 	path := slices.Clone(e.outward)
 	slices.Reverse(path)
-	return fmt.Sprintf("field %.200q: %v", strings.Join(path, "."), e.err)
+	return Problem{path, e.err}.Error()
 }
 
 // within places an error, if there is one, in the named field.

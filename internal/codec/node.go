@@ -82,12 +82,15 @@ func (n *node) isZero() bool {
 
 // isRounded reports whether n is an integer that is no float64, either exactly or as Go writes one.
 func (n *node) isRounded() bool {
-	if strings.Trim(n.text, "-0123456789") != "" {
+	if !isInteger(n.text) {
 		return false
 	}
 	f, _ := strconv.ParseFloat(n.text, 64)
 	return n.text != strconv.FormatFloat(f, 'f', 0, 64) && n.text != strconv.FormatFloat(f, 'f', -1, 64)
 }
+
+// isInteger reports whether JSON that is a number has no fraction or exponent.
+func isInteger(text string) bool { return strings.Trim(text, "-0123456789") == "" }
 
 // sort names the kind of value that n is, for an error.
 func (n *node) sort() string {

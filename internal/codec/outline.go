@@ -2,11 +2,11 @@ package codec
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 // An Outline is a type as data, by which a program that lacks the type can tell whether JSON fits it. It has a
@@ -16,9 +16,11 @@ type Outline []Part
 // A Part is one type of an [Outline].
 type Part struct {
 	Type    string   `json:"type"` // a key of [scalars], or one of the constants below
+	Format  string   `json:"format,omitzero"`
 	Null    bool     `json:"null,omitzero"`
 	Members []Member `json:"members,omitempty"` // of a struct
 	Element int      `json:"element,omitzero"`  // the index of the part for those of a list or a map
+	Key     string   `json:"key,omitzero"`      // the Type of a map's keys, if they are integers
 	Length  *int     `json:"length,omitzero"`   // of a list that is an array
 }
 
@@ -30,11 +32,20 @@ type Member struct {
 	Quoted   bool   `json:"quoted,omitzero"` // its JSON is written inside a text
 }
 
+// The types of a [Part] that are not named as Go names them, or are no number, text or boolean.
 const (
-	structPart = "struct"
-	mapPart    = "map"
-	listPart   = "list"
-	opaquePart = "any" // only the type itself knows what fits it
+	TimePart   = "time.Time"
+	BytesPart  = "[]uint8"
+	StructPart = "struct"
+	MapPart    = "map"
+	ListPart   = "list"
+	OpaquePart = "any" // only the type itself knows what fits it
+)
+
+// The formats of a [Part], which say more than its type.
+const (
+	DurationFormat = "duration" // of an int64
+	TextFormat     = "text"     // of an opaque type that reads itself from text
 )
 
 var scalars = byName(false, "", 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0),
@@ -48,7 +59,7 @@ func byName(zeros ...any) map[string]any {
 	return named
 }
 
-// Outline describes A. It requires the same fields as [Args.Needs].
+// Outline describes A. It requires each field but pointers and those marked omitempty or omitzero.
 func (a *Args[A]) Outline() Outline {
 	var o Outline
 	o.add(a.shape.pointee(), map[*shape]int{})
@@ -65,17 +76,20 @@ func (o *Outline) add(s *shape, indexes map[*shape]int) int {
 	*o = append(*o, Part{})
 
 	inner := s.pointee()
-	part := Part{Type: inner.partType(), Null: !s.zeroIsNotNull()}
+	part := Part{Type: inner.partType(), Format: inner.partFormat(), Null: !s.zeroIsNotNull()}
 	switch part.Type {
-	case structPart:
+	case StructPart:
 		part.Null = part.Null || inner.fields == nil // there is nothing to say
 		for _, f := range inner.fields {
 			part.Members = append(part.Members, Member{f.name, o.add(f.shape, indexes), f.required(), f.quoted && isScalar(f.shape.pointee().typ)})
 		}
-	case listPart, mapPart:
+	case ListPart, MapPart:
 		part.Element = o.add(inner.elem, indexes)
 		if inner.typ.Kind() == reflect.Array {
 			part.Length = new(inner.typ.Len())
+		}
+		if part.Type == MapPart && !inner.customKey && inner.typ.Key().Kind() != reflect.String {
+			part.Key = inner.typ.Key().Kind().String()
 		}
 	}
 	(*o)[index] = part
@@ -85,114 +99,66 @@ func (o *Outline) add(s *shape, indexes map[*shape]int) int {
 func (s *shape) partType() string {
 	switch kind := s.typ.Kind(); {
 	case s.typ == timeType:
-		return timeType.String()
+		return TimePart
 	case s.custom, s.typ == numberType, kind == reflect.Interface:
-		return opaquePart
+		return OpaquePart
 	case kind == reflect.Struct:
-		return structPart
+		return StructPart
 	case kind == reflect.Map:
-		return mapPart
+		return MapPart
 	case kind == reflect.Slice && s.elem.typ.Kind() == reflect.Uint8 && !s.elem.custom:
-		return "[]uint8"
+		return BytesPart
 	case kind == reflect.Slice, kind == reflect.Array:
-		return listPart
+		return ListPart
 	}
 	return s.typ.Kind().String()
 }
 
-// Check refuses JSON that has a field which the type lacks, lacks one that it requires, or holds a value of
-// another sort.
-func (o Outline) Check(text string) error {
-	tree, err := parse(text)
-	if err != nil {
-		return err
+func (s *shape) partFormat() string {
+	switch {
+	case s.typ == reflect.TypeFor[time.Duration]():
+		return DurationFormat
+	case s.custom && !has[json.Unmarshaler](s.typ):
+		return TextFormat
 	}
-	return o.check(0, tree)
+	return ""
 }
 
-// part takes what it does not know, which a later release may have written, for opaque.
-func (o Outline) part(index int) Part {
+func (f *field) required() bool {
+	return !f.omitEmpty && !f.omitZero && !f.optional && f.shape.typ.Kind() != reflect.Pointer
+}
+
+func (s *shape) zeroIsNotNull() bool { return !s.canBeNull() || s.custom && !s.nullable() }
+
+// Part takes what it does not know, which a later release may have written, for opaque.
+func (o Outline) Part(index int) Part {
 	if index < 0 || index >= len(o) {
-		return Part{Type: opaquePart, Null: true}
+		return Part{Type: OpaquePart, Null: true}
 	}
 	return o[index]
 }
 
-func (o Outline) check(index int, n *node) error {
-	part := o.part(index)
-	fits := false
-	switch zero, isScalar := scalars[part.Type]; {
-	case n.text == "null":
-		fits = part.Null
-	case isScalar:
-		fits = json.Unmarshal(n.appendTo(nil), reflect.New(reflect.TypeOf(zero)).Interface()) == nil
-	case part.Type == structPart && n.isObject():
-		return o.checkMembers(part.Members, n)
-	case part.Length != nil && n.isArray() && len(n.children) != *part.Length:
-		return fmt.Errorf("it holds a list of %d, and must hold one of %d", len(n.children), *part.Length)
-	case part.Type == mapPart && n.isObject(), part.Type == listPart && n.isArray():
-		for _, child := range n.children {
-			if err := o.check(part.Element, child); err != nil {
-				return err
-			}
-		}
-		return nil
-	default:
-		fits = part.Type != structPart && part.Type != mapPart && part.Type != listPart
-	}
-	if !fits {
-		return fmt.Errorf("it holds %s that cannot be read as %s", n.sort(), part.Type)
-	}
-	return nil
-}
-
-func (o Outline) checkMembers(members []Member, object *node) error {
-	for _, child := range object.children {
-		i := slices.IndexFunc(members, func(m Member) bool { return m.Name == child.name })
-		if i < 0 {
-			return within(child.name, errors.New("there is no such field"))
-		}
-		if err := o.checkMember(members[i], child); err != nil {
-			return within(child.name, err)
-		}
-	}
-	for _, m := range members {
-		if m.Required && !slices.ContainsFunc(object.children, func(child *node) bool { return child.name == m.Name }) {
-			return within(m.Name, errors.New("it is missing: give it a value, even if that is a zero one"))
-		}
-	}
-	return nil
-}
-
-func (o Outline) checkMember(m Member, n *node) error {
-	if !m.Quoted || n.text == "null" {
-		return o.check(m.Part, n)
-	}
-	var inside string
-	if json.Unmarshal(n.appendTo(nil), &inside) != nil || inside != strings.TrimSpace(inside) {
-		return fmt.Errorf("it holds %s, and must be a text with a %s in it", n.sort(), o.part(m.Part).Type)
-	}
-	tree, err := parse(inside)
-	if err != nil {
-		return fmt.Errorf("it holds text that cannot be read as %s", o.part(m.Part).Type)
-	}
-	return o.check(m.Part, tree)
-}
-
 // Example returns JSON with a zero value in every field, for a person to fill in.
-func (o Outline) Example() json.RawMessage { return json.RawMessage(o.example(0, map[int]bool{})) }
+func (o Outline) Example() json.RawMessage { return o.ExampleOf(0) }
+
+// ExampleOf is [Outline.Example] for one part.
+func (o Outline) ExampleOf(index int) json.RawMessage {
+	return json.RawMessage(o.example(index, map[int]bool{}))
+}
 
 // example spells out an optional struct only once, since it may hold itself.
 func (o Outline) example(index int, spelled map[int]bool) string {
-	part := o.part(index)
+	part := o.Part(index)
 	switch {
 	case part.Length != nil:
 		return "[" + strings.Join(slices.Repeat([]string{o.example(part.Element, spelled)}, *part.Length), ",") + "]"
-	case part.Type == listPart:
+	case part.Type == ListPart:
 		return "[]"
-	case part.Type == mapPart:
+	case part.Type == MapPart:
 		return "{}"
-	case part.Type != structPart:
+	case part.Format == TextFormat:
+		return `""`
+	case part.Type != StructPart:
 		return string(EncodeOwn(scalars[part.Type]))
 	case spelled[index] && part.Null:
 		return "null"

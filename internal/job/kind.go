@@ -43,10 +43,10 @@ type Finaliser struct {
 
 // A Shape is what a program without the Go type must know of a kind's arguments.
 type Shape struct {
-	Fields   []string    `json:"fields,omitempty"` // nil unless the arguments are a struct
-	Needs    codec.Needs `json:"needs,omitempty"`
-	Nullable []string    `json:"nullable,omitempty"` // where zero differs from absent
-	Retired  []string    `json:"retired,omitempty"`
+	Fields   []string      `json:"fields,omitempty"`   // nil unless the arguments are a struct
+	Outline  codec.Outline `json:"outline,omitempty"`  // nil if the first release published it
+	Nullable []string      `json:"nullable,omitempty"` // where zero differs from absent
+	Retired  []string      `json:"retired,omitempty"`
 }
 
 // A Kind is a kind's definition as data, so that programs without its Go type enqueue by its rules.
@@ -54,6 +54,7 @@ type Kind struct {
 	Lane
 	Rules
 	Shape
+	Grants
 	Version    int      `json:"-"`               // 0 is the first too
 	Latest     int      `json:"latest,omitzero"` // the version that its worker enqueues
 	Keep       Millis   `json:"keep,omitzero"`

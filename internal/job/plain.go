@@ -8,7 +8,7 @@ const LargePayload = 2048
 
 // Plain reports whether nothing in the record needs a script's attention when the job completes.
 func (m *Meta) Plain() bool {
-	return m.Keep == 0 && m.Unique == "" && m.Once == "" &&
+	return m.Keep == 0 && m.Brief == 0 && m.Unique == "" && m.Once == "" &&
 		(m.Rules == nil || m.Rules.Finally == nil) && m.Parent == "" && !m.Large && !m.Logged && !m.Stored
 }
 

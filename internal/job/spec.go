@@ -2,10 +2,8 @@ package job
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -76,6 +74,7 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	m := &t.meta
 	m.Lane = Lane{k.Kind, cmp.Or(o.Queue, k.Queue), *cmp.Or(o.Priority, &k.Priority)}
 	m.Keep = cmp.Or(MillisIn(o.Keep), k.Keep)
+	m.Brief = k.briefKeep()
 	m.Delay = MillisIn(max(o.Delay, 0))
 	if k.Quiet > 0 {
 		m.Delay, m.Longest = k.Quiet, k.Longest
@@ -172,7 +171,7 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	if k.TenantBy != "" {
 		tenant, err := k.tenantOf(parsed)
 		if err != nil {
-			return Spec{}, err
+			return Spec{}, tenantError{err}
 		}
 		m.setTenant(tenant, t.parent)
 	}
@@ -192,36 +191,6 @@ func (t *Template) Spec(args []byte) (Spec, error) {
 	}
 	spec.Route, spec.Meta = cmp.Or(m.Gate, m.Unique, m.Debounce, m.Rate, m.Once), m.encode()
 	return spec, nil
-}
-
-// ErrMissingField means that arguments which a person wrote lack a field of their kind.
-var ErrMissingField = errors.New("the arguments lack a field")
-
-// CheckJSON refuses arguments that a person wrote if they have a field that the kind lacks, or else lack one
-// that it requires.
-func (k *Kind) CheckJSON(args []byte) error {
-	if err := json.Unmarshal(args, new(json.RawMessage)); err != nil {
-		return fmt.Errorf("the arguments are not JSON: %w", err)
-	}
-	if !utf8.Valid(args) {
-		return errors.New("the arguments are not UTF-8")
-	}
-	if k.Fields == nil {
-		return nil
-	}
-	parsed, _ := parseArguments(args) // they are JSON
-	object, isObject := parsed.value.(map[string]any)
-	if !isObject && parsed.value != nil {
-		return fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
-	}
-	maps.DeleteFunc(object, func(name string, _ any) bool { return slices.Contains(k.Retired, name) })
-	if err := k.CheckFields(slices.Sorted(maps.Keys(object))); err != nil {
-		return err
-	}
-	if name := k.Needs.Lacking(object); name != "" {
-		return fmt.Errorf("%w: give %q a value, even if that is a zero one", ErrMissingField, name)
-	}
-	return nil
 }
 
 // SpecFromJSON makes a job from arguments that a person wrote, and that [Kind.CheckJSON] has passed.

@@ -296,7 +296,7 @@ local function finalise(job, state)
 end
 
 local function is_kept(job)
-  return job.keep or job.stored or job.result
+  return job.keep or job.stored or job.result or job.brief
 end
 
 -- Ends a job as completed, cancelled or dead. A dead job has told everyone already.
@@ -325,7 +325,8 @@ function finish(job, state)
     return purge(job, true)
   end
   discard_work(job)
-  move(job, state, int(now() + (job.keep or REPORT_RETENTION)))
+  local has_report = job.stored or job.result or state == go.Cancelled
+  move(job, state, int(now() + (job.keep or not has_report and job.brief or REPORT_RETENTION)))
 end
 
 function set_aside(job)
