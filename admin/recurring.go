@@ -38,3 +38,8 @@ func (a *Admin) PauseTask(ctx context.Context, key string) error {
 func (a *Admin) ResumeTask(ctx context.Context, key string) error {
 	return recurring.Resume(ctx, a.client, key)
 }
+
+// RunTask enqueues a recurring task's job now, as [recurring.RunNow] does.
+func (a *Admin) RunTask(ctx context.Context, key, idempotencyKey string) (id string, _ error) {
+	return recurring.RunNow(ctx, a.client, key, idempotencyKey)
+}

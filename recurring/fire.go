@@ -115,16 +115,22 @@ func (r *runner) spec(task Task, kind *job.Kind, at time.Time, hasFired bool) (j
 	if err != nil {
 		return job.Spec{}, err
 	}
-	o := job.EnqueueOptions{Queue: task.Queue, Headers: map[string]string{keyHeader: task.Key, timeHeader: at.Format(time.RFC3339)}}
-	switch {
-	case task.NoOverlap: // an idempotency key is held until its job ends
-		o.Once, o.OnceFor = "recurring\t"+task.Key, time.Millisecond
-	case len(r.store.Partitions) > 1: // a failover could undo the firing in the task's partition, but not the job in its own
+	o := task.options(at)
+	if o.Once == "" && len(r.store.Partitions) > 1 { // a failover could undo the firing in the task's partition, but not the job in its own
 		o.Once, o.OnceFor = fmt.Sprintf("recurring\t%s\t%d", task.Key, at.Unix()), markerLife
 	}
 	spec, err := kind.SpecFromJSON(args, o)
 	r.store.Place(&spec)
 	return spec, err
+}
+
+// options returns those of the task's job for a time.
+func (t Task) options(at time.Time) job.EnqueueOptions {
+	o := job.EnqueueOptions{Queue: t.Queue, Headers: map[string]string{keyHeader: t.Key, timeHeader: at.Format(time.RFC3339)}}
+	if t.NoOverlap { // an idempotency key is held until its job ends
+		o.Once, o.OnceFor = "recurring\t"+t.Key, time.Millisecond
+	}
+	return o
 }
 
 // arguments returns those of a task's job, and the version of its kind that they suit.
@@ -134,8 +140,8 @@ func (r *runner) arguments(task Task, kind *job.Kind, hasFired bool) (*job.Kind,
 	}
 	args := []byte(task.Args.(json.RawMessage))
 	err := kind.CheckJSON(args)
-	fieldIsNewer := errors.Is(err, job.ErrMissingField) && (task.version > 0 || hasFired)
-	if err != nil && !fieldIsNewer {
+	handlerJudges := !errors.Is(err, job.ErrUnknownField) && (task.version > 0 || hasFired) // they suited it once
+	if err != nil && !handlerJudges {
 		return nil, nil, err
 	}
 	if !kind.HasKeys() {

@@ -18,6 +18,8 @@ import (
 	"github.com/baton/baton/worker"
 )
 
+const watchHelp = "follow the job until it ends, and exit with 0 only if it completes"
+
 type enqueueFlags struct {
 	queue, at        string
 	priority, weight int
@@ -47,7 +49,7 @@ JSON is the job's arguments: {} by default, or - to read them from standard inpu
 	flags.DurationVar(&f.after, "after", 0, "run after this long, such as 90m")
 	flags.DurationVar(&f.keep, "keep", 0, "keep the job for this long once it has completed")
 	flags.StringArrayVar(&f.tags, "tag", nil, "add a `tag`; may be repeated")
-	flags.BoolVar(&f.watch, "watch", false, "follow the job until it ends, and exit with 0 only if it completes")
+	flags.BoolVar(&f.watch, "watch", false, watchHelp)
 	cmd.MarkFlagsMutuallyExclusive("at", "after")
 	completeFlag(cmd, "queue", completing(queueNames))
 	return cmd
@@ -63,10 +65,15 @@ func (f *enqueueFlags) run(cmd *cobra.Command, a *admin.Admin, args []string) er
 		return err
 	}
 	id, err := a.Client().Enqueue(cmd.Context(), args[0], arguments, options...)
+	return showEnqueued(cmd, a, id, err, f.watch)
+}
+
+// showEnqueued prints what came of an enqueue, and follows its job if asked to.
+func showEnqueued(cmd *cobra.Command, a *admin.Admin, id string, err error, follow bool) error {
 	if id != "" { // also set with a duplicate error, to the existing job
 		err = errors.Join(err, show(cmd, map[string]string{"id": id}, func(t *table) { t.row(id) }))
 	}
-	if err != nil || !f.watch {
+	if err != nil || !follow {
 		return err
 	}
 	return watch(cmd, a, id)

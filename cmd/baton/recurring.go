@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
@@ -17,7 +18,7 @@ import (
 func recurringCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "recurring", Short: "Try schedules and manage recurring tasks"}
 	cmd.AddCommand(
-		recurringNextCommand(), recurringCheckCommand(), recurringListCommand(),
+		recurringNextCommand(), recurringCheckCommand(), recurringListCommand(), recurringRunCommand(),
 		recurringActionCommand("pause", "paused", "Stop tasks from making jobs, through deploys too", recurring.Pause),
 		recurringActionCommand("resume", "resumed", "Let paused tasks carry on from now", recurring.Resume),
 		recurringActionCommand("remove", "removed", "Remove tasks; a declared one returns when its declaration next changes", recurring.Remove),
@@ -127,6 +128,22 @@ func allTasks(ctx context.Context, client *worker.Client) ([]recurring.Status, e
 			return tasks, err
 		}
 	}
+}
+
+func recurringRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run KEY",
+		Short: "Enqueue a task's job now, and print its ID",
+		Long:  "Enqueue a task's job now, even if the task is paused, and print its ID. Its schedule stays as it is.",
+		Args:  cobra.ExactArgs(1),
+	}
+	once := cmd.Flags().String("idempotency-key", "", "make one job, however often this `key` is given in a day")
+	follow := cmd.Flags().Bool("watch", false, watchHelp)
+	cmd.RunE = withAdmin(func(cmd *cobra.Command, a *admin.Admin, args []string) error {
+		id, err := a.RunTask(cmd.Context(), args[0], *once)
+		return showEnqueued(cmd, a, id, err, *follow)
+	})
+	return cmd
 }
 
 func recurringActionCommand(verb, past, short string, act func(context.Context, *worker.Client, string) error) *cobra.Command {

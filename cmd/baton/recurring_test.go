@@ -54,6 +54,7 @@ func TestRecurringTasksAreListedPausedResumedAndRemoved(t *testing.T) {
 		{"list --json", 0, `"paused":true`},
 		{"resume a --json", 0, `{"resumed":["a"]}`},
 		{"list --json", 0, `"paused":false`},
+		{"run a", exitFailure, ""}, // no worker has published its kind
 		{"remove a", 0, "removed a\n"},
 		{"list --json", 0, "[]\n"},
 	} {

@@ -2,12 +2,13 @@
 //
 // # Keys
 //
-// They are all in the first partition.
+// They are all in the first partition, but the last, which is in that of its job.
 //
 //	recurring:definitions, :states       hash       key → a task's definition, and its [Task] state
 //	recurring:keys, :due                 zset       the tasks by key, and by when to look at them
 //	recurring:behind                     zset       those that fail, then those being skipped, by their last job
 //	recurring:declarations, :declared:N  hash, set  each declaration's versions, and its tasks
+//	recurring:ran:R                      string     a request to run a task now → the job that it made
 package tasks
 
 import (
