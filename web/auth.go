@@ -1,14 +1,14 @@
 package web
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/baton/baton/internal/guess"
 )
 
 // An Auth says who is making a request. An error refuses it with a 403, and its text is not shown. To
@@ -23,14 +23,19 @@ type User struct {
 
 // Password lets in whoever gives the password by HTTP basic authentication, under any user name. Serve
 // it over TLS. For an empty password it returns nil, which [New] refuses.
+//
+// After ten wrong passwords from one client, it checks one a second from there, however many come at once.
 func Password(password string) Auth {
 	if password == "" {
 		return nil
 	}
-	want := sha256.Sum256([]byte(password)) // so that the comparison does not reveal the length
+	guard := guess.NewGuard(password)
 	return func(r *http.Request) (User, error) {
 		name, given, _ := r.BasicAuth()
-		if got := sha256.Sum256([]byte(given)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+		switch err := guard.Check(r, given); {
+		case errors.Is(err, guess.ErrTooMany):
+			return User{}, fault{http.StatusTooManyRequests, "Too many wrong passwords came from your address, so yours was not checked. Try again in a few seconds."}
+		case err != nil:
 			return User{}, fault{http.StatusUnauthorized, "The dashboard needs its password."}
 		}
 		return User{Name: name}, nil
@@ -71,6 +76,9 @@ func refuse(w http.ResponseWriter, err error) {
 	}
 	if f.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Baton", charset="UTF-8"`)
+	}
+	if f.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", guess.RetryAfter)
 	}
 	http.Error(w, f.Message, f.Status)
 }
