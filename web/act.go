@@ -23,6 +23,8 @@ func verbOf(action admin.Action) wording.Verb {
 		return wording.Verb{Action: dismiss, Past: "dismissed"}
 	case signal:
 		return wording.Verb{Action: signal, Past: "sent the signal"}
+	case start:
+		return wording.Verb{Action: start, Past: "started"}
 	}
 	return wording.VerbOf(action)
 }
@@ -34,7 +36,8 @@ type outcome struct {
 	bulk *admin.Outcome
 	next string // the page to go to, if this one is gone
 
-	runsOn bool // a job is running, and obeys only at its next boundary
+	started string // the new job, whose page to go to
+	runsOn  bool   // a job is running, and obeys only at its next boundary
 }
 
 // A mending is a page with a form that comes back as it was typed, and with what is wrong.
@@ -76,13 +79,16 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 		r.Title = o.mend.title
 		return render(w, r, http.StatusBadRequest, o.mend.template, o.mend.data)
 	}
-	d.Logger.Info("dashboard action", "by", actor, "action", r.action(), "page", r.Page, "on", cmp.Or(r.field("name"), r.Param("id"), r.Param("state")))
+	d.Logger.Info("dashboard action", "by", actor, "action", r.action(), "page", r.Page, "on", cmp.Or(o.started, r.field("name"), r.Param("id"), r.Param("state")))
 	notice := []any{"done", r.action()}
 	if o.bulk != nil {
 		notice = append(notice, "applied", o.bulk.Applied, "refused", o.bulk.Refused, "cursor", "")
 	}
 	if o.runsOn {
 		notice = append(notice, "asked", "yes")
+	}
+	if o.started != "" {
+		o.next, notice = "job", append(notice, "id", o.started)
 	}
 	if o.next != "" {
 		redirect(w, link(o.next, notice...))
@@ -97,6 +103,9 @@ func (d *dashboard) actOnQueue(r *request) (outcome, error) {
 }
 
 func (d *dashboard) actOnTask(r *request) (outcome, error) {
+	if r.action() == start {
+		return d.runTask(r)
+	}
 	return r.pauseOrResume(d.admin.PauseTask, d.admin.ResumeTask)
 }
 

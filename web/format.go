@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"html/template"
@@ -19,7 +20,7 @@ var functions = template.FuncMap{
 	"verb": verbOf, "happened": happened, "eventDetail": eventDetail, "statusName": statusName, "clip": clip, "indent": indent, "gist": gist,
 	"percent": wording.Percent, "percentDone": wording.PercentDone, "timeLeft": wording.TimeLeft,
 	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound,
-	"wait": wording.Wait, "deadline": wording.Deadline, "signalForm": formFor,
+	"wait": wording.Wait, "deadline": wording.Deadline, "signalForm": formFor, "random": rand.Text,
 	"arguments": arguments, "clock": clock, "listedError": wording.Error,
 	"childState": wording.ChildState, "childHistory": wording.ChildHistory,
 

@@ -67,6 +67,7 @@ var pages = map[string]page{
 	"queue":     {"Queue", "queues", (*dashboard).queue, (*dashboard).actOnQueue},
 	"jobs":      {"Jobs", "jobs", (*dashboard).jobs, (*dashboard).actOnJobs},
 	"job":       {"Job", "jobs", (*dashboard).job, (*dashboard).actOnJob},
+	"start":     {"Start a job", "jobs", (*dashboard).start, (*dashboard).actOnKind},
 	"tenants":   {"Tenants", "tenants", (*dashboard).tenants, (*dashboard).actOnTenant},
 	"tenant":    {"Tenant", "tenants", (*dashboard).tenant, (*dashboard).actOnTenant},
 	"workers":   {"Workers", "workers", (*dashboard).workers, nil},

@@ -34,6 +34,13 @@ type (
 		Event string `json:"event"`
 		Token string `json:"token"`
 	}
+	backfillArgs struct {
+		Company string        `json:"company"`
+		DryRun  bool          `json:"dry_run"`
+		HiredBy time.Time     `json:"hired_by,omitzero"`
+		Pause   time.Duration `json:"pause,omitzero"`
+		Skip    []int64       `json:"skip,omitzero"`
+	}
 	approval struct {
 		Approved bool   `json:"approved"`
 		Note     string `json:"note,omitzero"`
@@ -59,6 +66,7 @@ var (
 	deliver     = worker.Define[webhook]("webhook.deliver", worker.Secret("token"), worker.MaxAttempts(3))
 	syncLedger  = worker.Define[batch]("ledger.sync", byCompany, worker.RatePer(2, 10*time.Second, "company"), brief)
 	buildReport = worker.Define[batch]("report.build", byCompany, brief)
+	backfill    = worker.Define[backfillArgs]("employees.backfill", worker.AllowDashboardStart(), byCompany, brief)
 	payBonuses  = worker.Define[batch]("bonuses.pay", worker.Queue("payroll"), byCompany, worker.Unique(worker.UntilEnded), brief)
 )
 
@@ -97,6 +105,12 @@ func handle(w *worker.Worker, uploads checkpoint.Bucket) {
 				return iteration.Reject(progress.RowError{Code: "no_account", Column: "iban", Message: "the employee has no bank account"})
 			}
 			return work(ctx, 80*time.Millisecond)
+		})
+		return err
+	})
+	backfill.Handle(w, func(ctx context.Context, job *worker.Job[backfillArgs]) error {
+		_, err := iteration.Each(ctx, job, "employees", iteration.Range(1, 500), func(ctx context.Context, _ int64) error {
+			return sleep(ctx, 40*time.Millisecond+job.Args.Pause)
 		})
 		return err
 	})
