@@ -22,9 +22,10 @@ func webCommand() *cobra.Command {
 	var config web.Config
 	cmd := &cobra.Command{
 		Use:   "web",
-		Short: "Serve the dashboard",
+		Short: "Serve the dashboard and the JSON API",
 		Long: "Serve the dashboard. With no password it serves this machine only. To listen on another address, set\n" +
-			passwordVariable + " and put it behind a proxy that provides TLS.",
+			passwordVariable + " and put it behind a proxy that provides TLS.\n\n" +
+			"With a token in " + tokenVariable + ", it also serves the JSON API under /api/v1/.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			listener, err := listen(cmd, &config)
@@ -38,7 +39,7 @@ func webCommand() *cobra.Command {
 		},
 	}
 	addListenFlag(cmd)
-	cmd.Flags().BoolVar(&config.ReadOnly, "read-only", false, "hide and refuse every action")
+	cmd.Flags().BoolVar(&config.ReadOnly, "read-only", false, "hide and refuse every action, in the API too")
 	cmd.Flags().StringVar(&config.Name, "name", "", "a `name` to show on every page, such as production")
 	return cmd
 }
@@ -71,14 +72,21 @@ func listen(cmd *cobra.Command, config *web.Config) (net.Listener, error) {
 // serveDashboard serves until the command's context ends.
 func serveDashboard(cmd *cobra.Command, listener net.Listener, client *worker.Client, config web.Config) error {
 	config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	handler, err := web.New(client, config)
+	dashboard, err := web.New(client, config)
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	handler, err := withAPI(dashboard, client, config)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: time.Minute}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	fmt.Fprintf(cmd.OutOrStdout(), "The dashboard is at http://%s/\n", listener.Addr())
+	if apiTokens() != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "The API is at http://%s/api/v1/\n", listener.Addr())
+	}
 	select {
 	case err := <-failed:
 		return err

@@ -71,6 +71,9 @@ func (p *Partition) pinned(ctx context.Context, id, meta string, evenIfFull bool
 	}
 }
 
+// MustGoAlone reports whether a job's idempotency key holds only if [Store.Enqueue] is given no other job with it.
+func (s *Store) MustGoAlone(spec job.Spec) bool { return s.needsPin(spec.Meta) }
+
 func (s *Store) needsPin(meta string) bool {
 	return len(s.Partitions) > 1 && strings.Contains(meta, `"once":`)
 }
