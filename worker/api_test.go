@@ -139,8 +139,8 @@ func TestEnqueueByNameFollowsThePublishedKind(t *testing.T) {
 			t.Fatalf("the same arguments made %s and %s", id, again)
 		}
 		for args, want := range map[string]string{
-			`{"firm":1}`: `no field "firm"`, `{`: "not JSON", `[]`: "must be an object",
-			`{"company":"acme"}`: `give "n" a value`, `{"company":null,"n":1}`: `give "company" a value`, "{\"company\":\"\xe9\",\"n\":1}": "not UTF-8",
+			`{"firm":1}`: `no field "firm"`, `{`: "not JSON", `[]`: "must be an object", `{"company":"a","n":"1"}`: `"n": it holds text`,
+			`{"company":"acme"}`: `"n": it is missing`, `{"company":null,"n":1}`: `"company": it holds a null`, "{\"company\":\"\xe9\",\"n\":1}": "not UTF-8",
 		} {
 			_, err = env.Client.Enqueue(t.Context(), "task", []byte(args))
 			wantError(t, err, want)

@@ -76,12 +76,9 @@ func (c *checker) checkMembers(members []Member, object *node, retired retiremen
 			c.note(errors.New("there is no such field"))
 		case given[i]:
 			c.note(errors.New("it is given twice"))
-		case members[i].Quoted && child.text != "null":
-			given[i] = true
-			c.note(c.outline.Part(members[i].Part).checkQuoted(child))
 		default:
 			given[i] = true
-			c.check(members[i].Part, child, retired.inside(child.name))
+			c.checkMember(members[i], child, retired.inside(child.name))
 		}
 		c.leave()
 	}
@@ -91,6 +88,18 @@ func (c *checker) checkMembers(members []Member, object *node, retired retiremen
 			c.note(errMissing)
 			c.leave()
 		}
+	}
+}
+
+func (c *checker) checkMember(m Member, n *node, retired retirements) {
+	switch part := c.outline.Part(m.Part); {
+	case n.text == "null" && m.Required && !part.Null:
+		c.note(errNull)
+	case n.text == "null": // many languages write an optional field so when it is absent
+	case m.Quoted:
+		c.note(part.checkQuoted(n))
+	default:
+		c.check(m.Part, n, retired)
 	}
 }
 

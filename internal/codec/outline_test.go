@@ -35,6 +35,8 @@ func storedOutline() (outline Outline) {
 
 var outlineCases = map[string]string{
 	`{"yes":true}`: "",
+	`{"yes":true,"small":null,"quoted":null,"when":null,"at":null}`: "",
+	`{"yes":null}`: `"yes": it holds a null`,
 	`{"yes":true,"small":-128,"quoted":"7","when":"2027-01-02T03:04:05Z","bytes":"AQ==","raw":[1],"next":null}`: "",
 	`{"yes":true,"columns":{"a":1},"next":{"yes":false},"lines":[{"yes":true}]}`:                                "",
 

@@ -14,10 +14,14 @@ type Problem struct {
 	Err  error
 }
 
-var errMissing = errors.New("it is missing: give it a value, even if that is a zero one")
+var (
+	errNoValue = errors.New("give it a value, even if that is a zero one")
+	errMissing = fmt.Errorf("it is missing: %w", errNoValue)
+	errNull    = fmt.Errorf("it holds a null: %w", errNoValue)
+)
 
-// Missing reports whether the field is a required one that was left out.
-func (p Problem) Missing() bool { return errors.Is(p.Err, errMissing) }
+// Missing reports whether the field is a required one that was left out, or is null.
+func (p Problem) Missing() bool { return errors.Is(p.Err, errNoValue) }
 
 // Field returns the path as a dotted name.
 func (p Problem) Field() string { return strings.Join(p.Path, ".") }

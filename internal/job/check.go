@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	// ErrMissingField means that arguments which a person wrote lack a field of their kind, and are otherwise right.
+	// ErrMissingField means that arguments which a person wrote lack a field of their kind, and have no [ErrUnknownField].
 	ErrMissingField = errors.New("the arguments lack a field")
 
 	// ErrUnknownField means that, at their top level, they have a field that their kind lacks.
@@ -53,14 +53,12 @@ func (k *Kind) CheckJSON(args []byte) error {
 		return fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
 	}
 	problems := k.outline().Problems(string(args), k.Retired)
-	onlyMissing := len(problems) > 0
 	for i, p := range problems {
 		if len(p.Path) == 1 && !slices.Contains(k.Fields, p.Path[0]) {
 			problems[i].Err = fmt.Errorf("%w %.200q: their fields are %q", ErrUnknownField, p.Path[0], k.Fields)
 		}
-		onlyMissing = onlyMissing && p.Missing()
 	}
-	if onlyMissing {
+	if slices.ContainsFunc(problems, codec.Problem.Missing) && !errors.Is(problems, ErrUnknownField) {
 		return fmt.Errorf("%w: %w", ErrMissingField, problems)
 	}
 	return problems.Err()
