@@ -88,7 +88,7 @@ func publish(t *testing.T) (setting string) {
 
 // newUser returns a shell in a new module that requires a release, from where the settings say.
 func newUser(t *testing.T, settings ...string) shell {
-	user := shell{t, t.TempDir(), append(settings, "GONOSUMDB=*", "GOFLAGS=-mod=mod -modcacherw -buildvcs=false")}
+	user := shell{t, t.TempDir(), append(settings, "GONOSUMDB=*", "GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=mod -modcacherw -buildvcs=false")}
 	t.Cleanup(func() { forgetRelease(t, user.run("go", "env", "GOMODCACHE")) })
 	user.run("go", "mod", "init", "example.com/first")
 	user.run("go", "get", modulePath+"@"+version)
