@@ -103,6 +103,11 @@ type WriteOptions struct {
 	// Tag names the writer, in stores that keep metadata.
 	Tag string
 
+	// Stamp, if not zero, is the fraction of a second to give the object's
+	// Modified. It is for a store that keeps no tags but can set that time, as
+	// a directory can. Others ignore it.
+	Stamp time.Duration
+
 	// Scratch is a prefix, ending in a slash, that the caller will clear. A
 	// store that needs a temporary object puts it there, so that a killed
 	// process leaves nothing beside the name. A name that is itself under

@@ -53,3 +53,11 @@ func TestDeleteLeavesNoEmptyDirectories(t *testing.T) {
 		t.Errorf("left %v, %v", left, err)
 	}
 }
+
+func TestAFileInPlaceOfTheDirectoryIsARefusal(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	must.OK(t, os.WriteFile(file, nil, 0o600))
+	if _, err := checkpoint.Dir(file).Write(t.Context(), "f", strings.NewReader("x"), checkpoint.WriteOptions{}); !errors.Is(err, checkpoint.ErrRefused) {
+		t.Error(err)
+	}
+}

@@ -11,11 +11,12 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Dir returns the bucket kept in a local directory, which the first write
 // creates. Objects are ordinary files, and a version is a file's size and
-// modification time. Workers on several machines need the directory on a
+// modification time. It keeps no tags. Workers on several machines need the directory on a
 // shared file system, at the same path.
 func Dir(path string) Bucket {
 	if abs, err := filepath.Abs(path); err == nil {
@@ -52,17 +53,22 @@ func (d dir) Stat(_ context.Context, name string) (Object, error) {
 	}
 	info, err := os.Stat(file)
 	if err != nil {
-		return Object{}, err
+		return Object{}, refusal(err)
 	}
 	if !info.Mode().IsRegular() {
 		return Object{}, fmt.Errorf("%s: %w: not a regular file", file, fs.ErrInvalid)
 	}
-	return tagged(describe(name, info), file), nil
+	return describe(name, info), nil
 }
 
-func tagged(obj Object, file string) Object {
-	obj.Tag = tagOf(file)
-	return obj
+// refusal marks an error that lasts until someone changes the directory or the name.
+func refusal(err error) error {
+	for _, lasting := range []error{fs.ErrPermission, errors.ErrUnsupported, syscall.EROFS, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
+		if errors.Is(err, lasting) {
+			return fmt.Errorf("%w: %w", ErrRefused, err)
+		}
+	}
+	return err
 }
 
 func (d dir) Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser, error) {
@@ -75,7 +81,7 @@ func (d dir) Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser,
 		return nil, fmt.Errorf("read %s: %w", file, ErrChanged)
 	}
 	if err != nil {
-		return nil, err
+		return nil, refusal(err)
 	}
 	r := &pinnedFile{ctx, f, obj}
 	_, err = f.Seek(offset, io.SeekStart)

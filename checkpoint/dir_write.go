@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -21,9 +22,15 @@ func (d dir) Write(ctx context.Context, name string, r io.Reader, opts WriteOpti
 	})
 }
 
+// Group implements [Grouper]. Parts that were joined along the way would be a third copy on the disk.
+func (d dir) Group(sources []Object) [][]Object { return [][]Object{sources} }
+
 func (d dir) Compose(ctx context.Context, name string, sources []Object, opts WriteOptions) (Object, error) {
-	if len(sources) == 0 || len(sources) > MaxCompose {
-		return Object{}, fmt.Errorf("compose %s: %w: %d sources, want 1 to %d", name, fs.ErrInvalid, len(sources), MaxCompose)
+	if len(sources) == 0 {
+		return Object{}, fmt.Errorf("compose %s: %w: it has no sources", name, fs.ErrInvalid)
+	}
+	if opts.Scratch != "" {
+		d.removeAttempts(ctx, name, opts.Scratch)
 	}
 	return d.store(ctx, name, opts, func(w io.Writer) error {
 		buf := make([]byte, 256<<10)
@@ -42,6 +49,20 @@ func (d dir) Compose(ctx context.Context, name string, sources []Object, opts Wr
 	})
 }
 
+// attemptPrefix starts the name of each temporary file for an object.
+func attemptPrefix(name, scratch string) string {
+	return path.Join(scratch, fmt.Sprintf(".tmp-%08x-", crc32.ChecksumIEEE([]byte(name))))
+}
+
+// removeAttempts frees the space of the joins that killed processes have left half done.
+func (d dir) removeAttempts(ctx context.Context, name, scratch string) {
+	for attempt, err := range d.List(ctx, attemptPrefix(name, scratch)) {
+		if err == nil {
+			_ = d.Delete(ctx, attempt.Name) // it goes with the rest of scratch otherwise
+		}
+	}
+}
+
 // store fills a temporary file, checks it, and only then gives it its name.
 func (d dir) store(ctx context.Context, name string, opts WriteOptions, fill func(io.Writer) error) (Object, error) {
 	target, err := d.path(name)
@@ -52,7 +73,7 @@ func (d dir) store(ctx context.Context, name string, opts WriteOptions, fill fun
 	if scratch == "" {
 		scratch = path.Dir(name)
 	}
-	temp, err := d.path(path.Join(scratch, ".tmp-"+rand.Text()))
+	temp, err := d.path(attemptPrefix(name, scratch) + rand.Text())
 	if err != nil {
 		return Object{}, err
 	}
@@ -62,7 +83,7 @@ func (d dir) store(ctx context.Context, name string, opts WriteOptions, fill fun
 	}()
 
 	var sum Checksum
-	info, err := createSynced(temp, func(w io.Writer) error { return fill(io.MultiWriter(w, &sum)) })
+	info, err := createSynced(temp, opts.Stamp, func(w io.Writer) error { return fill(io.MultiWriter(w, &sum)) })
 	if err == nil && opts.Want != nil && sum != *opts.Want {
 		err = ErrChecksum
 	}
@@ -70,24 +91,23 @@ func (d dir) store(ctx context.Context, name string, opts WriteOptions, fill fun
 		err = ctx.Err()
 	}
 	if err == nil {
-		setTag(temp, opts.Tag)
 		err = inDirectory(target, func() error { return publish(temp, target, opts.IfVersion) })
 	}
 	if err != nil {
 		return Object{}, fmt.Errorf("write %s: %w", target, err)
 	}
 	syncDirectory(filepath.Dir(target))
-	return tagged(describe(name, info), target), nil
+	return describe(name, info), nil
 }
 
-func createSynced(file string, fill func(io.Writer) error) (fs.FileInfo, error) {
+func createSynced(file string, stamp time.Duration, fill func(io.Writer) error) (fs.FileInfo, error) {
 	var f *os.File
 	err := inDirectory(file, func() (err error) {
 		f, err = os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, refusal(err)
 	}
 	err = fill(f)
 	if err == nil {
@@ -97,10 +117,18 @@ func createSynced(file string, fill func(io.Writer) error) (fs.FileInfo, error) 
 		return nil, err
 	}
 	// The kernel's own stamps are too coarse to tell two quick writes apart.
-	if err := os.Chtimes(file, time.Time{}, time.Now()); err != nil {
+	if err := os.Chtimes(file, time.Time{}, stamped(time.Now(), stamp)); err != nil {
 		return nil, err
 	}
 	return os.Stat(file)
+}
+
+// stamped returns the latest time up to now that has stamp as its fraction of a second, or now if there is no stamp.
+func stamped(now time.Time, stamp time.Duration) time.Time {
+	if stamp == 0 {
+		return now
+	}
+	return now.Add(-stamp).Truncate(time.Second).Add(stamp)
 }
 
 // inDirectory makes the directory of file and calls create, again if a
@@ -128,7 +156,7 @@ func publish(temp, target, ifVersion string) error {
 		if errors.Is(err, fs.ErrExist) {
 			return ErrChanged
 		}
-		return err
+		return refusal(err) // as on a file system with no hard links
 	}
 	replacing.Lock()
 	defer replacing.Unlock()

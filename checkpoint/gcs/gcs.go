@@ -2,14 +2,14 @@
 //
 // Importing it lets [checkpoint.Open] take gs://bucket/prefix URLs, with
 // Application Default Credentials, or with the emulator that
-// STORAGE_EMULATOR_HOST names. [New] takes a client of your own.
+// STORAGE_EMULATOR_HOST names. [New] takes a client of your own, which may read by
+// XML, JSON or gRPC.
 package gcs
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"net/http"
@@ -19,7 +19,6 @@ import (
 	"sync"
 
 	"cloud.google.com/go/storage"
-	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
 
@@ -68,7 +67,10 @@ type Bucket struct {
 	prefix string // empty, or ending in a slash
 }
 
-var _ checkpoint.Bucket = (*Bucket)(nil)
+var (
+	_ checkpoint.Bucket  = (*Bucket)(nil)
+	_ checkpoint.Clearer = (*Bucket)(nil)
+)
 
 // New returns the bucket at url, gs://bucket or gs://bucket/prefix. The caller
 // closes the client when the bucket is no longer in use.
@@ -137,31 +139,6 @@ func (b *Bucket) Stat(ctx context.Context, name string) (checkpoint.Object, erro
 	return b.describe(attrs), nil
 }
 
-// Read implements [checkpoint.Bucket]. An object stored with Content-Encoding
-// gzip is read as stored, since offsets mean nothing in a transcoded one.
-func (b *Bucket) Read(ctx context.Context, obj checkpoint.Object, offset int64) (io.ReadCloser, error) {
-	handle, err := b.pinned(obj)
-	if err != nil {
-		return nil, err
-	}
-	r, err := handle.NewRangeReader(ctx, offset, -1)
-	if err == nil && r.Attrs.Decompressed {
-		// Ask for the stored bytes only when needed, because a client made WithJSONReads refuses that
-		// request.
-		r.Close()
-		r, err = handle.ReadCompressed(true).NewRangeReader(ctx, offset, -1)
-	}
-	switch {
-	case status(err) == http.StatusRequestedRangeNotSatisfiable:
-		return http.NoBody, nil
-	case status(err) == http.StatusNotFound:
-		return nil, b.fail("read", obj.Name, checkpoint.ErrChanged)
-	case err != nil:
-		return nil, b.fail("read", obj.Name, err)
-	}
-	return r, nil
-}
-
 // List implements [checkpoint.Bucket].
 func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[checkpoint.Object, error] {
 	return func(yield func(checkpoint.Object, error) bool) {
@@ -182,38 +159,20 @@ func (b *Bucket) List(ctx context.Context, prefix string) iter.Seq2[checkpoint.O
 	}
 }
 
-// Delete implements [checkpoint.Bucket].
+// Delete implements [checkpoint.Bucket]. In a bucket with Object Versioning, it leaves a noncurrent version of
+// any object but those under .baton/.
 func (b *Bucket) Delete(ctx context.Context, name string) error {
 	handle, err := b.object(name)
 	if err != nil {
 		return err
 	}
-	if err := handle.Delete(ctx); err != nil && status(err) != http.StatusNotFound {
+	if strings.HasPrefix(name, temporaryRoot) {
+		err = b.purge(ctx, name)
+	} else {
+		err = handle.Delete(ctx)
+	}
+	if err != nil && statusOf(err) != http.StatusNotFound {
 		return b.fail("delete", name, err)
 	}
 	return nil
-}
-
-// fail names the operation and the object, and makes err match the errors
-// that [checkpoint.Bucket] promises.
-func (b *Bucket) fail(op, name string, err error) error {
-	switch status(err) {
-	case http.StatusNotFound:
-		err = fmt.Errorf("%w (%w)", fs.ErrNotExist, err)
-	case http.StatusUnauthorized, http.StatusForbidden:
-		err = fmt.Errorf("%w (%w)", fs.ErrPermission, err)
-	case http.StatusPreconditionFailed:
-		err = checkpoint.ErrChanged
-	}
-	return fmt.Errorf("%s %s: %w", op, b.url(name), err)
-}
-
-func status(err error) int {
-	if errors.Is(err, storage.ErrObjectNotExist) || errors.Is(err, storage.ErrBucketNotExist) {
-		return http.StatusNotFound
-	}
-	if apiErr, ok := errors.AsType[*googleapi.Error](err); ok {
-		return apiErr.Code
-	}
-	return 0
 }

@@ -2,6 +2,8 @@ package gcs
 
 import (
 	"cmp"
+	"fmt"
+	"io/fs"
 	"mime"
 	"net/http"
 	"net/url"
@@ -11,13 +13,21 @@ import (
 	"cloud.google.com/go/storage"
 )
 
+const (
+	maxTTL = 7 * 24 * time.Hour
+
+	// maxKeylessTTL is how long Google promises to keep the key with which it signs for a client that has none.
+	maxKeylessTTL = 12 * time.Hour
+)
+
 // A Link describes a signed URL.
 type Link struct {
 	// SaveAs is the name that the browser saves the file under, in any script.
 	// The default is the last element of the object's name.
 	SaveAs string
 
-	// TTL is how long the link works: 15 minutes by default, 7 days at most.
+	// TTL is how long the link works: 15 minutes by default, 7 days at most. Over
+	// 12 hours it needs a private key, here or in the client's credentials.
 	TTL time.Duration
 
 	// GoogleAccessID and PrivateKey are the service account that signs, and its
@@ -33,17 +43,36 @@ func (b *Bucket) SignedURL(name string, link Link) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	ttl := cmp.Or(link.TTL, 15*time.Minute)
+	if ttl < time.Second || ttl > maxTTL {
+		return "", fmt.Errorf("sign a URL for %s: %w: its TTL is %v, and must be from a second to 7 days", b.url(name), fs.ErrInvalid, ttl)
+	}
+	key := link.PrivateKey
+	if len(key) == 0 {
+		key = nil
+		if ttl > maxKeylessTTL {
+			key = []byte{} // the client puts its own key in place of this one, but refuses to turn to Google's
+		}
+	}
 	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(link.SaveAs, path.Base(name))})
 	signed, err := b.handle.SignedURL(handle.ObjectName(), &storage.SignedURLOptions{
 		Scheme:          storage.SigningSchemeV4,
 		Method:          http.MethodGet,
-		Expires:         time.Now().Add(cmp.Or(link.TTL, 15*time.Minute)),
+		Expires:         time.Now().Add(ttl),
 		GoogleAccessID:  link.GoogleAccessID,
-		PrivateKey:      link.PrivateKey,
+		PrivateKey:      key,
 		QueryParameters: url.Values{"response-content-disposition": {disposition}},
 	})
+	if err != nil && mentions(err, "exactly one of privatekey") {
+		return "", fmt.Errorf("sign a URL for %s: %w: its TTL is %v, and without a private key it is sure to work for only 12 hours: "+
+			"shorten it, or set Link.PrivateKey", b.url(name), fs.ErrInvalid, ttl)
+	}
+	if statusOf(err) == http.StatusForbidden {
+		return "", fmt.Errorf("sign a URL for %s: %w: enable the Service Account Credentials API, and grant "+
+			"roles/iam.serviceAccountTokenCreator on the account that signs (%w)", b.url(name), fs.ErrPermission, err)
+	}
 	if err != nil {
-		return "", b.fail("sign a URL for", name, err)
+		return "", fmt.Errorf("sign a URL for %s: %w", b.url(name), err)
 	}
 	return signed, nil
 }

@@ -181,7 +181,7 @@ func (p Progress) Children(ctx context.Context, step string, offset, limit int64
 
 // Items returns the item of each of a step's children. It is zero for one that the first release started.
 func (p Progress) Items(ctx context.Context, step string, ids []string) ([]job.Item, error) {
-	texts, err := p.partition.Fields(ctx, p.base+"items:"+step, ids)
+	texts, err := p.partition.Fields(ctx, p.within+"items:"+step, ids)
 	for i, text := range texts {
 		texts[i] = cmp.Or(text, "{}")
 	}

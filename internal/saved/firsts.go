@@ -20,7 +20,7 @@ func (c *Commit) ForgetFirsts(step string) { c.write("UNLINK", "", firstsKey(ste
 // Firsts returns the row of each digest, in digits, or "".
 func (p Progress) Firsts(ctx context.Context, step string, digests []string) (rows []string, err error) {
 	err = p.try(ctx, func() (err error) {
-		rows, err = p.partition.Fields(ctx, p.base+firstsKey(step), digests)
+		rows, err = p.partition.Fields(ctx, p.within+firstsKey(step), digests)
 		return err
 	})
 	return rows, err

@@ -75,7 +75,7 @@ func CountRows(steps []Step) (done, failed int64) {
 type Progress struct {
 	partition *queue.Partition
 	redis     redis.UniversalClient
-	base      string
+	within    string // what the names of its keys start with, in the partition
 
 	secrets func(context.Context) (*job.Secrets, error) // set for readers outside the job
 
@@ -104,10 +104,10 @@ func read[T any, C interface{ Result() (T, error) }](ctx context.Context, p Prog
 
 // Of returns the reader for a job of a partition.
 func Of(p *queue.Partition, record *job.Record) Progress {
-	return Progress{redis: p.Redis, partition: p, base: "job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":"}
+	return Progress{redis: p.Redis, partition: p, within: "job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":"}
 }
 
-func (p Progress) key(name string) string { return p.partition.Key(p.base + name) }
+func (p Progress) key(name string) string { return p.partition.Key(p.within + name) }
 
 // Read reads a job, and returns it with the reader for its progress.
 func Read(ctx context.Context, s *queue.Store, id string) (queue.Job, Progress, error) {

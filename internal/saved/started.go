@@ -10,12 +10,12 @@ import (
 // SomeStarted returns the IDs of up to n of a step's children, whatever has become of them. It knows of none
 // that the first release started.
 func (p Progress) SomeStarted(ctx context.Context, step string, n int) ([]string, error) {
-	return p.redis.HRandField(ctx, p.base+"items:"+step, n).Result()
+	return p.redis.HRandField(ctx, p.key("items:"+step), n).Result()
 }
 
 // Started returns the IDs of all of a step's children, oldest first.
 func (p Progress) Started(ctx context.Context, step string) (ids []string, _ error) {
-	items := p.redis.HScan(ctx, p.base+"items:"+step, 0, "", script.Slice).Iterator()
+	items := p.redis.HScan(ctx, p.key("items:"+step), 0, "", script.Slice).Iterator()
 	for items.Next(ctx) {
 		ids = append(ids, items.Val())
 		items.Next(ctx) // its item

@@ -14,6 +14,8 @@ import (
 // maxOffered is how many crashed attempts at a small file are remembered.
 const maxOffered = 4
 
+var errRowsChanged = fmt.Errorf("%w: this job wrote it before Redis lost some progress, and its rows have changed since", ErrExists)
+
 // Publish puts the file at its name and returns its size. It comes after End,
 // with no Upload outstanding. The segments are left for [Clear].
 //
@@ -70,19 +72,22 @@ func (w *Writer) offer(ctx context.Context, whole State, save func(State) error,
 			switch {
 			case err != nil:
 				return err
-			case found == sum:
+			case found == sum || f.isStamped(current, tag):
+				size = current.Size
 				return nil
+			case f.mayHaveWritten(current) && !slices.Contains(state.Offered, found):
+				return errRowsChanged
 			case !f.wrote(current) && !slices.Contains(state.Offered, found):
 				return fmt.Errorf("%w: someone else wrote it during the export", ErrExists)
 			}
 		}
-		err = put(checkpoint.WriteOptions{IfVersion: current.Version, Tag: tag})
+		err = put(checkpoint.WriteOptions{IfVersion: current.Version, Tag: tag, Stamp: f.stampFor(tag)})
 		switch { // on whether the file was finished and its segments cleared, but Redis forgot
 		case !errors.Is(err, ErrDamaged):
 		case current.Tag == tag:
 			size, err = current.Size, nil
 		case f.wrote(current):
-			err = fmt.Errorf("%w: this job wrote it before Redis lost some progress, and its rows have changed since", ErrExists)
+			err = errRowsChanged
 		}
 		return err
 	})

@@ -66,6 +66,9 @@ func (f File) Begin(ctx context.Context, now time.Time) (State, error) {
 		return err
 	})
 	if err == nil && current.Version != checkpoint.Absent && !f.Overwrite && !f.wrote(current) {
+		if f.mayHaveWritten(current) { // so it goes on, but may not replace the file
+			return State{Began: now.Unix(), Replaces: checkpoint.Absent}, nil
+		}
 		err = fmt.Errorf("%w: choose another name, or ask for Overwrite", ErrExists)
 	}
 	return State{Began: now.Unix(), Replaces: current.Version}, err

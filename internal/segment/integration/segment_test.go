@@ -301,20 +301,6 @@ func TestOwnFileAtTheNameIsRecognised(t *testing.T) {
 	})
 }
 
-func TestTagRecognisesAFileWhoseCommitsWereLost(t *testing.T) {
-	e := begin(t, gcstest.Start(t).Bucket, "f")
-	e.add("a")
-	early := e.saved
-	e.want(e.finish("b"), nil)
-	e.want(leftover.Clear(t.Context(), e.Bucket, e.Prefix), nil)
-	e.saved = early
-	e.want(e.finish("c"), segment.ErrExists) // its counts would not be the file's
-	e.saved = early
-	e.add("b")
-	e.want(e.finish(""), nil)
-	e.holds("ab")
-}
-
 func TestStaleWriterCannotReplaceItsSuccessorsFile(t *testing.T) {
 	eachStore(t, func(t *testing.T, bucket checkpoint.Bucket) {
 		e := begin(t, bucket, "f")

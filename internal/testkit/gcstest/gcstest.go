@@ -3,18 +3,10 @@
 package gcstest
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,7 +15,6 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 	"google.golang.org/api/option"
 
-	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/checkpoint/gcs"
 )
 
@@ -34,35 +25,42 @@ const BucketName = "test"
 type Server struct {
 	// URL is the value of STORAGE_EMULATOR_HOST that leads here.
 	URL    string
-	Client *storage.Client
-	Bucket *gcs.Bucket // a prefix in BucketName
+	Client *storage.Client // reads by XML
+	Bucket *gcs.Bucket     // a prefix in BucketName
 
 	fake      *fakestorage.Server
+	class     string
 	fault     atomic.Pointer[func(*http.Request) int]
 	composing sync.Mutex
 }
 
+// Settings are those of a Server's bucket.
+type Settings struct {
+	Versioning   bool
+	DefaultClass string
+}
+
 // Start returns a server that stops with the test.
 func Start(t testing.TB) *Server {
+	t.Helper()
+	return StartWith(t, Settings{})
+}
+
+// StartWith is Start for a bucket with other settings.
+func StartWith(t testing.TB, settings Settings) *Server {
 	t.Helper()
 	fake, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, PublicHost: "127.0.0.1"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(fake.Stop)
-	fake.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: BucketName})
-	s := &Server{fake: fake}
+	fake.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: BucketName, VersioningEnabled: settings.Versioning})
+	s := &Server{fake: fake, class: settings.DefaultClass}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 
-	// WithoutAuthentication keeps the client from looking for credentials.
-	s.Client, err = storage.NewClient(context.Background(), option.WithoutAuthentication(),
-		option.WithHTTPClient(server.Client()), option.WithEndpoint(server.URL+"/storage/v1/"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { s.Client.Close() })
+	s.Client = s.NewClient(t)
 	// No two servers share a URL, since workers remember buckets by it.
 	if s.Bucket, err = gcs.New(s.Client, "gs://"+BucketName+"/prefix/"+rand.Text()); err != nil {
 		t.Fatal(err)
@@ -70,64 +68,21 @@ func Start(t testing.TB) *Server {
 	return s
 }
 
+// NewClient returns another client of the server.
+func (s *Server) NewClient(t testing.TB, options ...option.ClientOption) *storage.Client {
+	t.Helper()
+	transport := new(http.Transport)
+	t.Cleanup(transport.CloseIdleConnections)
+	// WithoutAuthentication keeps the client from looking for credentials.
+	client, err := storage.NewClient(context.Background(), append(options, option.WithoutAuthentication(),
+		option.WithHTTPClient(&http.Client{Transport: transport}), option.WithEndpoint(s.URL+"/storage/v1/"))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
 // Fail shows every request to fault, and answers with the status that it
 // returns, unless that is zero.
 func (s *Server) Fail(fault func(*http.Request) int) { s.fault.Store(&fault) }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// The fake would act on a request that its sender abandoned near the end.
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return
-	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-
-	status := 0
-	if fault := s.fault.Load(); fault != nil {
-		status = (*fault)(r)
-	}
-	if status == 0 && strings.HasSuffix(r.URL.Path, "/compose") {
-		s.composing.Lock()
-		defer s.composing.Unlock()
-		status = s.checkCompose(r, body)
-	}
-	if status != 0 {
-		w.WriteHeader(status)
-		fmt.Fprintf(w, `{"error": {"code": %d, "message": %q}}`, status, http.StatusText(status))
-		return
-	}
-	s.fake.HTTPHandler().ServeHTTP(w, r)
-}
-
-// checkCompose returns the status with which the service would refuse r, or zero.
-func (s *Server) checkCompose(r *http.Request, body []byte) int {
-	var request struct {
-		Destination   struct{ CRC32C string }
-		SourceObjects []struct {
-			Name       string
-			Generation int64 `json:",string"`
-		}
-	}
-	if json.Unmarshal(body, &request) != nil {
-		return http.StatusBadRequest
-	}
-
-	_, name, _ := strings.Cut(strings.TrimSuffix(r.URL.Path, "/compose"), "/o/")
-	current, _ := s.fake.GetObjectStreaming(BucketName, name) // generation 0 if there is none
-	if want := r.URL.Query().Get("ifGenerationMatch"); want != "" && want != strconv.FormatInt(current.Generation, 10) {
-		return http.StatusPreconditionFailed
-	}
-	var sum checkpoint.Checksum
-	for _, source := range request.SourceObjects {
-		obj, err := s.fake.GetObject(BucketName, source.Name)
-		if err != nil || source.Generation != 0 && source.Generation != obj.Generation {
-			return http.StatusNotFound
-		}
-		_, _ = sum.Write(obj.Content)
-	}
-	crc := base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum.CRC32C))
-	if want := request.Destination.CRC32C; want != "" && want != crc {
-		return http.StatusBadRequest
-	}
-	return 0
-}
