@@ -108,3 +108,15 @@ func TestARealRedis6IsRefused(t *testing.T) {
 	t.Setenv("BATON_TEST_REDIS_SERVER", program)
 	wantLack(t, redistest.Real(t).URL(), "Baton needs 7.0")
 }
+
+func TestASelfSignedCertificateNeedsSkipVerify(t *testing.T) {
+	t.Parallel()
+	tls, _ := redistest.TLS(t)
+	url := "rediss://" + redistest.Real(t, append(tls, "--tls-auth-clients", "no")...).Addr()
+	if _, err := worker.Connect(t.Context(), url); err == nil || !strings.Contains(err.Error(), "certificate") {
+		t.Error(err)
+	}
+	c, err := worker.Connect(t.Context(), url+"?skip_verify=true")
+	must.OK(t, err)
+	must.OK(t, c.Close())
+}

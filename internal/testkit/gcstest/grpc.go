@@ -18,9 +18,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
-	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/baton/baton/internal/testkit/must"
 )
@@ -120,20 +120,24 @@ func serveCall(stream grpc.ServerStream, client *storage.Client) error {
 		return err
 	}
 	text, err := json.Marshal(answer)
-	message := dynamicpb.NewMessage(c.method.Output())
+	message := newMessage(c.method.Output())
 	if err := errors.Join(err, protojson.Unmarshal(text, message)); err != nil {
 		return err
 	}
 	return stream.SendMsg(message)
 }
 
+func newMessage(of protoreflect.MessageDescriptor) proto.Message {
+	return must.Get(protoregistry.GlobalTypes.FindMessageByName(of.FullName())).New().Interface()
+}
+
 func (c call) receive() (r request, _ error) {
-	message := dynamicpb.NewMessage(c.method.Input())
+	message := newMessage(c.method.Input())
 	if err := c.stream.RecvMsg(message); err != nil {
 		return r, err
 	}
 	if mask := c.method.Input().Fields().ByName("read_mask"); mask != nil {
-		message.Clear(mask) // its "*" has no JSON
+		message.ProtoReflect().Clear(mask) // its "*" has no JSON
 	}
 	text, err := protojson.Marshal(message)
 	if err != nil {
