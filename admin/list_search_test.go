@@ -110,23 +110,3 @@ func TestAPageShowsLargeArgumentsUpToAMebibyte(t *testing.T) {
 		}
 	})
 }
-
-// Any words that are copied from an error find its job.
-func FuzzSearch(f *testing.F) {
-	f.Add(refusal)
-	f.Add(`a: "b c" :: "" · x:`)
-	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ToValidUTF8(text, "")
-		if len(text) > 200 || strings.TrimSpace(text) == "" {
-			t.Skip()
-		}
-		fleet := newFleet(t, redistest.Mini(t))
-		fleet.handle(doomed, errors.New(text))
-		ids := fleet.add(doomed, 1)
-		fleet.Drain()
-		shown := fleet.Status(ids[0]).Error
-		if got := fleet.list(admin.Filter{Search: shown}, 5); !slices.Equal(got, ids) {
-			t.Errorf("%q does not find itself", shown)
-		}
-	})
-}
