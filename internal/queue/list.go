@@ -26,11 +26,19 @@ func (l List) backwards() bool {
 	return l.Tag != "" || l.State.Ended() || l.State == job.Paused || l.State == job.Waiting
 }
 
-func (l List) compare(a, b Position) int {
+// order returns the comparison that sorts positions as the list has them.
+func (l List) order() func(a, b Position) int {
 	if l.backwards() {
-		a, b = b, a
+		return func(a, b Position) int { return ascending(b, a) }
 	}
-	return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.ID, b.ID))
+	return ascending
+}
+
+func ascending(a, b Position) int {
+	if a.Score != b.Score {
+		return cmp.Compare(a.Score, b.Score)
+	}
+	return cmp.Compare(a.ID, b.ID)
 }
 
 // A source is one sorted set of a list, and how far it has been read.
@@ -47,6 +55,7 @@ func (s *Store) Page(ctx context.Context, l List, after Position, limit int) (pa
 	if l.Tag == "" && l.State == job.Running {
 		return s.runningPage(ctx, after, limit)
 	}
+	compare := l.order()
 	open, err := gather(ctx, s, func(p *Partition) ([]*source, error) { return p.sources(ctx, l, after) })
 	for share := 1 + limit/max(len(open), 1); len(open) > 0 && err == nil; share *= 8 {
 		var more []Position
@@ -55,10 +64,10 @@ func (s *Store) Page(ctx context.Context, l List, after Position, limit int) (pa
 			return p.readOn(ctx, own, l.backwards(), min(share, limit))
 		})
 		page = append(page, more...)
-		slices.SortFunc(page, l.compare)
+		slices.SortFunc(page, compare)
 		page = page[:min(len(page), limit)]
 		open = slices.DeleteFunc(open, func(x *source) bool {
-			return x.ended || len(page) == limit && l.compare(x.at, page[limit-1]) >= 0
+			return x.ended || len(page) == limit && compare(x.at, page[limit-1]) >= 0
 		})
 	}
 	return page, err
@@ -86,6 +95,6 @@ func (s *Store) runningPage(ctx context.Context, after Position, limit int) (pag
 			page = append(page, Position{ID: held.ID})
 		}
 	}
-	slices.SortFunc(page, List{}.compare)
+	slices.SortFunc(page, ascending)
 	return page[:min(len(page), limit)], err
 }
