@@ -29,7 +29,7 @@ func (f fleet) confirms(action admin.Action, s admin.Selection, want admin.Outco
 func (f fleet) expect(state worker.State, ids ...string) {
 	f.t.Helper()
 	for _, id := range ids {
-		if got := f.Status(id).State; got != state {
+		if got := f.Env.Status(id).State; got != state {
 			f.t.Fatalf("job %s is %s, want %s", id, got, state)
 		}
 	}

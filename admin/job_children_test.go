@@ -52,7 +52,7 @@ func TestACancelledParentShowsEveryChildAndAllTheirRows(t *testing.T) {
 				return worker.Snooze(time.Duration(job.Args.N) * time.Hour)
 			}
 			if cancel { // the child works on until the cancel reaches it
-				must.Do(f.client.Cancel(ctx, f.Status(job.ID).Parent))
+				must.Do(f.client.Cancel(ctx, f.Env.Status(job.ID).Parent))
 			}
 			if err := rejectOneOfThree(ctx, job, "rows"); err != nil || !cancel {
 				return err

@@ -132,7 +132,7 @@ func TestAPausedTenantsJobsSayThatTheyAreHeld(t *testing.T) {
 		}
 		must.Do(f.ResumeTenant(t.Context(), "acme"))
 		f.Drain()
-		if state := f.Status(id).State; state != worker.Completed {
+		if state := f.Env.Status(id).State; state != worker.Completed {
 			t.Errorf("the job is %s", state)
 		}
 	})

@@ -34,9 +34,9 @@ func (d *dashboard) readIncident(r *request) (incidentPage, error) {
 	}
 	p := incidentPage{Incident: all[i], Statuses: statuses, Assignees: choices(names), Typed: all[i].Assignee}
 	for _, id := range p.Samples {
-		job, err := d.admin.Job(r.ctx, id)
+		job, err := d.admin.Status(r.ctx, id)
 		if err == nil {
-			p.Jobs = append(p.Jobs, job.Job)
+			p.Jobs = append(p.Jobs, *job)
 		} else if !errors.Is(err, worker.ErrNotFound) {
 			return incidentPage{}, err
 		}
