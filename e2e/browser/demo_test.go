@@ -77,7 +77,7 @@ func TestTheDemoHasNoDeadLinkFitsAPhoneAndSaysWhenItIsStale(t *testing.T) {
 			examples[page] = v.Address
 		}
 	}
-	for _, page := range []string{"overview", "queue", "tenant", "incident", "scaling", "payroll.run", "payroll.payslips", "employees.import"} {
+	for _, page := range []string{"overview", "queue", "tenant", "incident", "scaling", "start", "payroll.run", "payroll.payslips", "employees.import"} {
 		if examples[page] == "" {
 			t.Errorf("no link led to %s", page)
 		}

@@ -13,10 +13,12 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/autoscale"
 	"github.com/baton/baton/e2e/internal/chromium"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/monitor"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/web"
@@ -29,7 +31,7 @@ type chore struct {
 
 var (
 	failing  = worker.Define[chore]("failing", worker.Tenant("company"))
-	awaiting = worker.Define[chore]("awaiting")
+	awaiting = worker.Define[chore]("awaiting", worker.AllowDashboardStart())
 )
 
 // A desk is a browser at the dashboard of a fleet that moves only when it is drained.
@@ -166,5 +168,32 @@ func TestADoubleClickOnEachOtherActionActsOnce(t *testing.T) {
 	d.act("job?id="+id, "#send")
 	if times := d.timesActedOn(id); times != 1 {
 		t.Errorf("the signal was sent %d times", times)
+	}
+}
+
+func TestADoubleClickStartsOneJobAndDismissesOnce(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	must.Do(recurring.Put(t.Context(), d.Client, recurring.Task{Key: "daily", Kind: awaiting.Name(), Args: chore{}, Schedule: "@daily"}))
+	d.act("recurring", "#start-daily button")
+	d.Open("start?kind=" + awaiting.Name())
+	d.Do(chromedp.SendKeys(chromedp.CSS(`[name="args/company"]`), "acme"))
+	d.doubleClick("#start")
+	d.See("#notice", "Started.")
+	if started := testutil.Enqueued(d.Env, awaiting); len(started) != 2 {
+		t.Errorf("the task and the form started %+v", started)
+	}
+
+	must.Get(must.Get(autoscale.New(d.Client, nil, autoscale.Config{Pool: "main", Logger: silent})).Once(t.Context()))
+	d.jobFor(admin.Retry, "acme")
+	ctx, stop := context.WithCancel(t.Context())
+	must.Do(monitor.Monitor{
+		Name: "main", Rules: []monitor.Rule{{When: monitor.DeadJobs}}, Logger: silent,
+		Notifiers: []monitor.Notifier{monitor.NotifierFunc(func(context.Context, monitor.Alert) error { stop(); return nil })},
+	}.Watch(ctx, d.Client))
+	d.Advance(20 * time.Minute)
+	for page, empty := range map[string]string{"alerts": "No monitor has run", "scaling": "No autoscaler has run"} {
+		d.act(page, "#dismiss-main button")
+		d.See("main", empty)
 	}
 }
