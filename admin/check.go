@@ -41,7 +41,7 @@ func (f *findings) add(v Verdict, subject, format string, args ...any) {
 }
 
 // Check looks for what would lose jobs or leave them waiting: the fleet's conditions, each with its name for a
-// subject, and Redis's version, scripts, Pub/Sub, eviction policy, persistence and clocks.
+// subject, and Redis's version, scripts, Pub/Sub, eviction policy, persistence and clocks. The worst come first.
 func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	var f findings
 	if usable := f.trials(a.store.Probe(ctx)); !usable {
@@ -64,6 +64,7 @@ func (a *Admin) Check(ctx context.Context) ([]Finding, error) {
 	if spread > time.Second {
 		f.add(Warning, "clocks", "the servers' clocks are %v apart: set them from one source", spread.Round(time.Millisecond))
 	}
+	slices.SortStableFunc(f, func(a, b Finding) int { return health.Level(b.Verdict).Compare(health.Level(a.Verdict)) })
 	return f, nil
 }
 

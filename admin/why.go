@@ -146,6 +146,8 @@ func whyAtGate(limit Limit, state job.State) *Why {
 	switch {
 	case state == job.Throttled:
 		return because("rate", Notice, "Its rate, %s, allows %d every %s, and %s in line", key, limit.Max, health.Brief(limit.Per), english.Plural(int(limit.Waiting), "job is", "jobs are"))
+	case limit.Held == 0:
+		return because("turn", Notice, "It waits its turn for its limit key, %s", key)
 	case limit.Held == 1:
 		return because("limit", Notice, "Another job has its limit key, %s", key).heldBy(limit.Holders...)
 	}

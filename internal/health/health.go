@@ -135,7 +135,7 @@ func (f *Fleet) Conditions() []Condition {
 			found = append(found, check.find(f, Rule{})...)
 		}
 	}
-	found = append(found, f.otherAlerts(found)...)
+	found = f.withAlerts(found)
 	slices.SortStableFunc(found, func(a, b Condition) int {
 		return cmp.Or(b.Level.Compare(a.Level), slices.Index(Names, a.Name)-slices.Index(Names, b.Name), strings.Compare(a.Subject, b.Subject))
 	})

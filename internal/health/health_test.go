@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/baton/baton/internal/alerts"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/scaling"
@@ -79,6 +80,11 @@ func failed(failures, completed int64, first, last time.Duration) fact {
 	}
 }
 
+func alerted(condition string) fact {
+	alert := alerts.Alert{Subject: "mail in queue default", Condition: condition}
+	return func(f *Fleet) { f.Monitors = []alerts.MonitorState{{Checked: ago(0), Firing: []alerts.Alert{alert}}} }
+}
+
 func TestEachFleetHasItsConditionsAndNoOthers(t *testing.T) {
 	const s, m, h = time.Second, time.Minute, time.Hour
 	plain, paused := running(job.Meta{}, queue.RunningJob{}), stopped(job.Meta{State: job.Paused})
@@ -110,6 +116,7 @@ func TestEachFleetHasItsConditionsAndNoOthers(t *testing.T) {
 		"a job that ignores its context": {[]fact{served, running(job.Meta{}, queue.RunningJob{Stuck: true})}, "stalled problem"},
 		"a limit doing its job":          {[]fact{served, plain, line(h)}, "held notice"},
 		"a rate doing its job":           {[]fact{served, backlog(job.Throttled, 1, h)}, "held notice"},
+		"one that a stricter rule minds": {[]fact{served, backlog(job.Throttled, 1, h), alerted(Held)}, "held warning"},
 		"a line behind a hung job":       {[]fact{served, lull(m, s), line(m)}, "stalled warning, held warning"},
 		"a line behind a paused one":     {[]fact{served, paused, line(m)}, "held notice"},
 		"for too long":                   {[]fact{served, paused, line(6 * m)}, "held warning"},

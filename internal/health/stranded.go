@@ -108,7 +108,7 @@ func (f *Fleet) lastServed(lane job.LaneName, version int) (last time.Time) {
 // coldStart is how long a job may wait for a pool that has scaled to zero. It is zero if the queue has no such pool.
 func (f *Fleet) coldStart(name string) (longest time.Duration) {
 	for _, pool := range f.pools {
-		if d := pool.Latest; d.Live == 0 && d.Error == "" && !pool.Stopped(f.Now) {
+		if d := pool.Latest; min(d.Live, d.Replicas) == 0 && d.Error == "" && !pool.Stopped(f.Now) {
 			longest = max(longest, d.ColdStart[name].Duration(), d.ColdStart[""].Duration())
 		}
 	}

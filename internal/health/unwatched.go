@@ -37,29 +37,35 @@ func (f *Fleet) unwatched(Rule) (found []Condition) {
 	return found
 }
 
-// otherAlerts returns what running monitors have found, by rules of their own, that is not among some conditions.
-func (f *Fleet) otherAlerts(known []Condition) (found []Condition) {
-	type key struct{ name, subject string }
-	named := map[key]bool{}
-	for _, c := range known {
-		if c.Level != Notice {
-			named[key{c.Name, c.Subject}] = true
-			named[key{"", c.Subject}] = true // the first release gives an alert no condition
-		}
-	}
+// withAlerts adds what running monitors have found by rules of their own. An alert takes the place of a notice.
+func (f *Fleet) withAlerts(found []Condition) []Condition {
 	for _, m := range f.Monitors {
 		for _, alert := range m.Firing {
-			if m.Stopped(f.Now) || alert.Paused || named[key{alert.Condition, alert.Subject}] {
-				continue
+			if !m.Stopped(f.Now) && !alert.Paused {
+				found = withAlert(found, m.Name, alert)
 			}
-			named[key{alert.Condition, alert.Subject}] = true
-			found = append(found, Condition{
-				Name: cmp.Or(alert.Condition, Failing), Level: cmp.Or(Level(alert.Level), Warning), Subject: alert.Subject,
-				Text:  strings.TrimPrefix(alert.Message, alert.Subject+" ") + " (alert " + alert.Rule + ")",
-				About: About{Job: alert.Job, Monitor: m.Name},
-			})
 		}
 	}
+	return found
+}
+
+func withAlert(found []Condition, monitor string, alert alerts.Alert) []Condition {
+	isSame := func(c Condition) bool { // the first release gives an alert no condition
+		return c.Subject == alert.Subject && c.Name == cmp.Or(alert.Condition, c.Name)
+	}
+	if slices.ContainsFunc(found, func(c Condition) bool { return isSame(c) && c.Level != Notice }) {
+		return found
+	}
+	i := slices.IndexFunc(found, isSame)
+	if i < 0 {
+		i = len(found)
+		found = append(found, Condition{
+			Name: cmp.Or(alert.Condition, Failing), Subject: alert.Subject, Text: strings.TrimPrefix(alert.Message, alert.Subject+" "),
+			About: About{Job: alert.Job, Queue: alert.Queue, Monitor: monitor},
+		})
+	}
+	found[i].Level = cmp.Or(Level(alert.Level), Warning)
+	found[i].Text += " (alert " + alert.Rule + ")"
 	return found
 }
 

@@ -141,12 +141,13 @@ func (p *Partition) gatesNamed(ctx context.Context, names []string) ([]Gate, err
 		held, waiting := pipe.SCard(ctx, holders), pipe.ZCard(ctx, waiters)
 		some, first := pipe.SRandMemberN(ctx, holders, gateSample), pipe.ZRange(ctx, waiters, 0, gateSample-1)
 		reads[i] = func() Gate {
-			parts := strings.Split(name, "\t")
+			sort, rest, _ := strings.Cut(name, "\t") // a damaged record may name no gate
+			parts := strings.Split(rest, "\t")
 			line := first.Val()
 			for i := range line {
 				line[i], _, _ = strings.Cut(line[i], "\t") // each is followed by its lane
 			}
-			return Gate{parts[0] == job.RateGate, parts[1], parts[2:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), line}
+			return Gate{sort == job.RateGate, parts[0], parts[1:], held.Val(), waiting.Val(), slices.Sorted(slices.Values(some.Val())), line}
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {

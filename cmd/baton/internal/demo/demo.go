@@ -28,7 +28,7 @@ const (
 var rules = []monitor.Rule{
 	{Name: "slow-reports", When: monitor.RunTime, Kind: buildReport.Name(), LongerThan: 15 * time.Second, Window: time.Minute},
 	{When: monitor.FailureRate, AtLeast: 50},
-	{When: monitor.QueueWait, LongerThan: within},
+	{When: monitor.QueueWait},
 }
 
 var silent = slog.New(slog.DiscardHandler) // the failures are all on purpose
