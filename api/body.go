@@ -34,7 +34,7 @@ func readBody(w http.ResponseWriter, r *http.Request) (jsontext.Value, error) {
 
 // checkSyntax words its own errors, since the decoder's quote what may be a secret.
 func checkSyntax(body []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewReader(body))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body))
 	for {
 		_, err := decoder.ReadToken()
 		end := decoder.InputOffset()

@@ -95,7 +95,7 @@ func (s *server) enqueueMany(w http.ResponseWriter, r *http.Request) error {
 
 // split returns the entries of a batch. It counts them before any is decoded, which takes far more memory.
 func split(list jsontext.Value) (entries []jsontext.Value, _ error) {
-	decoder := jsontext.NewDecoder(bytes.NewReader(list))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(list))
 	if start, _ := decoder.ReadToken(); start.Kind() != '[' {
 		return nil, invalid(problem{"jobs", "it must be a list of jobs"})
 	}

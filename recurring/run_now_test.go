@@ -13,6 +13,12 @@ import (
 	"github.com/baton/baton/worker"
 )
 
+// letKeysLapse passes the millisecond by which the key against overlap outlasts its job, on a real Redis's clock too.
+func (f *fleet) letKeysLapse() {
+	f.Advance(time.Second)
+	time.Sleep(3 * time.Millisecond)
+}
+
 func TestRunNowMakesOneJobForEachKeyEvenAfterThatJobHasEnded(t *testing.T) {
 	eachFleet(t, func(t *testing.T, f *fleet) {
 		for _, task := range []Task{hourly("any"), {Key: "alone", Kind: "limited", Schedule: "every hour", NoOverlap: true}} {
@@ -26,7 +32,7 @@ func TestRunNowMakesOneJobForEachKeyEvenAfterThatJobHasEnded(t *testing.T) {
 			}
 			clicks.Wait()
 			f.Drain()
-			f.Advance(time.Second)
+			f.letKeysLapse()
 			ids = append(ids, must.Get(RunNow(t.Context(), f.Client, task.Key, "click")), must.Get(RunNow(t.Context(), f.Client, task.Key, "")))
 			f.Drain()
 			if !slices.Equal(slices.Compact(ids), f.ids) || len(f.ids) != 2 || f.ticks[0].Key != task.Key {
@@ -51,6 +57,7 @@ func TestAJobThatIsRunNowAndAScheduledOneDoNotOverlap(t *testing.T) {
 		}
 
 		must.OK(t, f.Client.Cancel(t.Context(), byHand))
+		f.letKeysLapse()
 		must.OK(t, f.Client.PauseQueue(t.Context(), worker.DefaultQueue))
 		f.pass(5*time.Second, scheduler)
 		f.Drain()

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +23,8 @@ func parse(text string) (*node, error) {
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); bad {
 		return nil, fmt.Errorf("they are not JSON, from byte %d on", syntax.Offset)
 	}
-	return readNode(jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+	// The decoder reads a Buffer in place, and makes a larger one of its own for any other reader.
+	return readNode(jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 }
 
 func readNode(d *jsontext.Decoder) (*node, error) {

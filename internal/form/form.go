@@ -132,7 +132,11 @@ func (b *builder) example(index int) string {
 	case codec.ListPart:
 		return "[" + string(b.outline.ExampleOf(part.Element)) + "]"
 	case codec.MapPart:
-		return `{"1":` + string(b.outline.ExampleOf(part.Element)) + "}"
+		key := `"name"`
+		if part.Key != "" {
+			key = `"1"`
+		}
+		return "{" + key + ":" + string(b.outline.ExampleOf(part.Element)) + "}"
 	}
 	return string(b.outline.ExampleOf(index))
 }

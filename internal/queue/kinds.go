@@ -56,13 +56,19 @@ func (p *Partition) kind(ctx context.Context, stored string) (*job.Kind, error) 
 }
 
 func decodeKinds(texts []string, err error) ([]*job.Kind, error) {
-	values, err := codec.DecodeEach[job.Kind](texts, err)
-	kinds := make([]*job.Kind, len(values))
-	for i := range values {
-		kinds[i] = &values[i]
-		kinds[i].Kind, kinds[i].Version = job.SplitKind(kinds[i].Kind)
+	if err != nil {
+		return nil, err
 	}
-	return kinds, err
+	kinds := make([]*job.Kind, len(texts))
+	for i, text := range texts {
+		k := new(job.Kind)
+		if err := codec.Unmarshal(text, k); err != nil {
+			return nil, err
+		}
+		k.Kind, k.Version = job.SplitKind(k.Kind)
+		kinds[i] = k
+	}
+	return kinds, nil
 }
 
 // Kinds reads the latest version of every published definition.
