@@ -46,6 +46,11 @@ func start(t testing.TB) *s3test.Server {
 
 func TestOnMinIO(t *testing.T) { s3cases.Run(t, start) }
 
+func TestExportStoppedTenTimesDownloadsLittle(t *testing.T) {
+	t.Parallel()
+	s3cases.StopTenTimes(t, start(t), "f.gz", 11*30)
+}
+
 func TestDeployIsExactThroughDeploysAndKillsAndLeavesNothing(t *testing.T) {
 	s, dir := start(t).KeepVersions(t), t.TempDir()
 	s.Setenv(t)

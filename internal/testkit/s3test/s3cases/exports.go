@@ -41,10 +41,6 @@ func exportRows[R any](bucket checkpoint.Bucket, name string, n int64, row func(
 	}
 }
 
-func exportStoppedTenTimesDownloadsLittle(t *testing.T, s *s3test.Server) {
-	StopTenTimes(t, s, "f", 11*22)
-}
-
 func slowExportStoppedTenTimesDownloadsLittle(t *testing.T, s *s3test.Server) {
 	StopTenTimes(t, s, "f", 11*22, iteration.CommitEveryUnit())
 }

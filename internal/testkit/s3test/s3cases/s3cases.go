@@ -35,7 +35,6 @@ func Run(t *testing.T, start func(testing.TB) *s3test.Server) {
 		"CrashAtAnyRequestLeavesNothingOnceCleared":    crashAtAnyRequestLeavesNothingOnceCleared,
 		"CancelledComposeRemovesItsUpload":             cancelledComposeRemovesItsUpload,
 		"SlowExportStoppedTenTimesDownloadsLittle":     slowExportStoppedTenTimesDownloadsLittle,
-		"ExportStoppedTenTimesDownloadsLittle":         exportStoppedTenTimesDownloadsLittle,
 		"SlowExportJoinsAcrossStops":                   slowExportJoinsAcrossStops,
 		"CancelledExportLeavesNoVersions":              cancelledExportLeavesNoVersions,
 		"MissingBucketEndsAnExportAtOnce":              missingBucketEndsAnExportAtOnce,
