@@ -91,7 +91,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = r.stream.Read(p)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = r.fail(err)
 	}
 	return n, err

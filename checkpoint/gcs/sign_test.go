@@ -80,7 +80,8 @@ func TestSignedURLNeverOutlivesItsKey(t *testing.T) {
 		{withKey, nil, -time.Minute, "from a second"},
 	} {
 		_, err := c.bucket.SignedURL("f", gcs.Link{TTL: c.ttl, GoogleAccessID: signer, PrivateKey: c.key})
-		if (err == nil) != (c.refusal == "") || err != nil && !(errors.Is(err, fs.ErrInvalid) && strings.Contains(err.Error(), c.refusal)) {
+		refused := errors.Is(err, fs.ErrInvalid) && strings.Contains(err.Error(), c.refusal)
+		if c.refusal == "" && err != nil || c.refusal != "" && !refused {
 			t.Errorf("for %v: got %v, want %q", c.ttl, err, c.refusal)
 		}
 	}

@@ -103,7 +103,10 @@ func (s Store) Pools(ctx context.Context) ([]Pool, error) {
 
 // Forget removes a pool, until it next decides.
 func (s Store) Forget(ctx context.Context, pool string) error {
-	pipe := s.home.Redis.TxPipeline()
+	if err := s.home.Open(ctx); err != nil {
+		return err
+	}
+	pipe := s.home.Redis.Pipeline() // the manual's user may not use MULTI
 	pipe.ZRem(ctx, s.home.Key("scaling:pools"), pool)
 	pipe.Del(ctx, s.home.Key("scaling:pool:"+pool), s.home.Key("scaling:history:"+pool))
 	_, err := pipe.Exec(ctx)
