@@ -11,11 +11,11 @@ func init() {
 	all := append(slices.Clone(onRedis), riverSystem)
 	register(
 		comparison{
-			name: "drain", work: "no-op jobs, concurrency 50", unit: "jobs/s", target: 6,
+			name: "drain", work: "no-op jobs, concurrency 50", unit: "jobs/s", target: 8,
 			contenders: among(all, drainRate(load{Concurrency: 50})),
 		},
 		comparison{
-			name: "drain-10", work: "no-op jobs, concurrency 10", unit: "jobs/s", target: 3,
+			name: "drain-10", work: "no-op jobs, concurrency 10", unit: "jobs/s", target: 6,
 			contenders: among(all, drainRate(load{Concurrency: 10})),
 		},
 		comparison{
@@ -23,7 +23,7 @@ func init() {
 			contenders: among(all, drainRate(load{Concurrency: 1000})),
 		},
 		comparison{
-			name: "drain-rtt", work: "no-op jobs, concurrency 50, 1 ms to the server and back", unit: "jobs/s", target: 4,
+			name: "drain-rtt", work: "no-op jobs, concurrency 50, 1 ms to the server and back", unit: "jobs/s", target: 6,
 			contenders: among(all, func(t *trial, s system) (float64, error) {
 				return drainRate(load{Concurrency: 50})(t, distant(s))
 			}),
@@ -37,7 +37,7 @@ func init() {
 			contenders: among([]system{batonSystem, asynqSystem}, drainRate(load{Concurrency: 50, Keys: 1000})),
 		},
 		comparison{
-			name: "enqueue", work: "50 callers, a job a call", unit: "jobs/s", target: 2.5,
+			name: "enqueue", work: "50 callers, a job a call", unit: "jobs/s", target: 3,
 			contenders: among(all, enqueueRate(load{Callers: 50, Batch: 1})),
 		},
 		comparison{
