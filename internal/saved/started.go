@@ -15,13 +15,15 @@ func (p Progress) SomeStarted(ctx context.Context, step string, n int) ([]string
 
 // Started returns the IDs of all of a step's children, oldest first.
 func (p Progress) Started(ctx context.Context, step string) (ids []string, _ error) {
-	items := p.redis.HScan(ctx, p.key("items:"+step), 0, "", script.Slice).Iterator()
-	for items.Next(ctx) {
-		ids = append(ids, items.Val())
-		items.Next(ctx) // its item
-	}
-	if err := items.Err(); err != nil {
-		return nil, err
+	for cursor, more := uint64(0), true; more; more = cursor != 0 {
+		fields, next, err := p.redis.HScan(ctx, p.base+"items:"+step, cursor, "", script.Slice).Result()
+		if err != nil {
+			return nil, err
+		}
+		for pair := range slices.Chunk(fields, 2) {
+			ids = append(ids, pair[0])
+		}
+		cursor = next
 	}
 	// Those that the first release started have no item.
 	for page, err := range p.Unfinished(ctx, step) {
