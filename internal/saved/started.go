@@ -16,7 +16,7 @@ func (p Progress) SomeStarted(ctx context.Context, step string, n int) ([]string
 // Started returns the IDs of all of a step's children, oldest first.
 func (p Progress) Started(ctx context.Context, step string) (ids []string, _ error) {
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
-		fields, next, err := p.redis.HScan(ctx, p.base+"items:"+step, cursor, "", script.Slice).Result()
+		fields, next, err := p.redis.HScan(ctx, p.key("items:"+step), cursor, "", script.Slice).Result()
 		if err != nil {
 			return nil, err
 		}
