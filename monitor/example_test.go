@@ -43,7 +43,7 @@ func Example() {
 		}),
 	}})
 	check(w.Run(ctx))
-	// Output: dead_jobs: charge in queue default has 1 dead
+	// Output: dead_jobs: charge in queue default has 1 dead job
 }
 
 func ExampleMonitor() {

@@ -72,7 +72,7 @@ func (f *Fleet) calm(lane job.LaneName) time.Duration {
 func (f *Fleet) deadJobs(r Rule) (found []Condition) {
 	for _, lane := range f.Lanes {
 		if dead := lane.Jobs[job.Dead]; r.Covers(lane.LaneName) && dead >= cmp.Or(r.AtLeast, 1) {
-			c := ofLane(Failing, Warning, lane.LaneName, "has %s dead", humanize.Comma(dead))
+			c := ofLane(Failing, Warning, lane.LaneName, "has %s", english.Plural(int(dead), "dead job", ""))
 			c.State = job.Dead
 			found = append(found, c)
 		}
