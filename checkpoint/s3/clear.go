@@ -77,7 +77,7 @@ func (b *Bucket) purgeUnversioned(ctx context.Context, prefix string, reason err
 			if err != nil {
 				return err
 			}
-			head, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: b.name, Key: b.key(obj.Name)})
+			head, err := b.head(ctx, obj.Name)
 			if err == nil && denied(reason) && head.VersionId != nil && *head.VersionId != nullVersion {
 				return fmt.Errorf("the bucket keeps versions: allow s3:ListBucketVersions and s3:DeleteObjectVersion: %w", reason)
 			}

@@ -14,10 +14,13 @@ import (
 
 // remedies has the error codes that no retry can mend.
 var remedies = map[string]string{
+	"AccessDenied":                 "allow what the manual lists for S3, under Stores",
+	"KeyTooLongError":              "choose a shorter name",
+	"XMinioInvalidObjectName":      "choose a name with at most 255 bytes between slashes",
+	"XMinioInvalidResourceName":    "choose a name that has more than dots and spaces between slashes",
 	"NoSuchBucket":                 "create the bucket, or correct its name",
 	"InvalidBucketName":            "correct the bucket's name",
 	"PermanentRedirect":            "set AWS_REGION to the bucket's region",
-	"MovedPermanently":             "set AWS_REGION to the bucket's region",
 	"AuthorizationHeaderMalformed": "set AWS_REGION to the bucket's region",
 	"InvalidObjectState":           "restore the object from its archive",
 	"EntityTooLarge":               "write a smaller file",
@@ -27,15 +30,16 @@ var remedies = map[string]string{
 // fail names the operation and the object, and makes err match the errors that [checkpoint.Bucket] promises.
 // A 409 is left as it is: it reports a race, after which nothing may stand at the name yet.
 func (b *Bucket) fail(op, name string, err error) error {
-	switch remedy := remedies[code(err)]; {
+	switch {
 	case err == nil:
 		return nil
-	case remedy != "":
-		err = fmt.Errorf("%w: %s (%w)", checkpoint.ErrRefused, remedy, err)
 	case missing(err):
 		err = fmt.Errorf("%w (%w)", fs.ErrNotExist, err)
 	case denied(err):
 		err = fmt.Errorf("%w (%w)", fs.ErrPermission, err)
+	}
+	if remedy, lasting := remedies[code(err)]; lasting {
+		err = fmt.Errorf("%w: %s: %w", checkpoint.ErrRefused, remedy, err)
 	}
 	return fmt.Errorf("%s %s: %w", op, b.url(name), err)
 }
@@ -48,8 +52,8 @@ func changed(err error) error {
 	return err
 }
 
-// missing reports that there is no such object. The answer to a HEAD has no body, and so only its status for a code.
-func missing(err error) bool { return code(err) == "NoSuchKey" || code(err) == "NotFound" }
+// missing reports that there is no such object. A bare 404 does not say so: it may be a gateway's, whose store is down.
+func missing(err error) bool { return code(err) == "NoSuchKey" }
 
 func denied(err error) bool {
 	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -42,18 +43,28 @@ func (b *Bucket) Stat(ctx context.Context, name string) (checkpoint.Object, erro
 		return checkpoint.Object{}, err
 	}
 	obj, err := b.stat(ctx, name)
-	if missing(err) {
-		// The answer to a HEAD is the same for a bucket that does not exist.
-		_, listErr := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: b.name, Prefix: b.key(name), MaxKeys: aws.Int32(1)})
-		if code(listErr) == "NoSuchBucket" {
-			err = listErr
-		}
-	}
 	return obj, b.fail("stat", name, err)
 }
 
+// head asks for an object's headers. The answer to a HEAD has no body, so a missing key, a missing bucket and a
+// gateway's 404 look alike, as do a wrong secret and a lack of permission. A GET tells which it is.
+func (b *Bucket) head(ctx context.Context, name string) (*s3.HeadObjectOutput, error) {
+	request := &s3.HeadObjectInput{Bucket: b.name, Key: b.key(name)}
+	head, err := b.client.HeadObject(ctx, request)
+	if status(err) == 0 || status(err) >= http.StatusInternalServerError {
+		return head, err
+	}
+	got, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: b.name, Key: request.Key, Range: aws.String("bytes=0-0")})
+	if err == nil {
+		got.Body.Close()
+	} else if status(err) != http.StatusRequestedRangeNotSatisfiable { // as for an empty object
+		return nil, err
+	}
+	return b.client.HeadObject(ctx, request) // it is there by now
+}
+
 func (b *Bucket) stat(ctx context.Context, name string) (checkpoint.Object, error) {
-	head, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: b.name, Key: b.key(name)})
+	head, err := b.head(ctx, name)
 	if err != nil {
 		return checkpoint.Object{}, err
 	}

@@ -58,7 +58,9 @@ func TestErrorsSayWhetherARetryCanHelp(t *testing.T) {
 	s := s3test.Start(t)
 	kinds := []error{fs.ErrPermission, fs.ErrNotExist, checkpoint.ErrChanged, checkpoint.ErrRefused}
 	for refusal, want := range map[s3test.Refusal]error{
-		{Status: 403, Code: "AccessDenied"}:               fs.ErrPermission,
+		{Status: 403, Code: "AccessDenied"}:               errors.Join(fs.ErrPermission, checkpoint.ErrRefused),
+		{Status: 403, Code: "SignatureDoesNotMatch"}:      fs.ErrPermission,
+		{Status: 400, Code: "KeyTooLongError"}:            checkpoint.ErrRefused,
 		{Status: 404, Code: "NoSuchBucket"}:               checkpoint.ErrRefused,
 		{Status: 301, Code: "PermanentRedirect"}:          checkpoint.ErrRefused,
 		{Status: 412, Code: "PreconditionFailed"}:         checkpoint.ErrChanged,
@@ -75,6 +77,16 @@ func TestErrorsSayWhetherARetryCanHelp(t *testing.T) {
 		if err == nil || wrong || attempts.Load() != 1 || !strings.Contains(err.Error(), s.Bucket.URL()+"/f") {
 			t.Errorf("%s, after %d attempts: %v", refusal.Code, attempts.Load(), err)
 		}
+	}
+}
+
+func TestStatNamesTheCauseThatAHeadCannot(t *testing.T) {
+	s := s3test.Start(t)
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		s3test.Refusal{Status: 403, Code: "SignatureDoesNotMatch"}.ServeHTTP(w, r)
+	})
+	if _, err := s.Bucket.Stat(t.Context(), "f"); err == nil || !strings.Contains(err.Error(), "SignatureDoesNotMatch") {
+		t.Error(err)
 	}
 }
 

@@ -16,7 +16,7 @@ const contentStamps = 100 * time.Microsecond
 
 func (f File) stampFor(tag string) time.Duration {
 	digest := func(text string) time.Duration { return time.Duration(crc32.ChecksumIEEE([]byte(text))) }
-	job := digest(f.Tag) % (time.Second / contentStamps)
+	job := 1 + digest(f.Tag)%(time.Second/contentStamps-1) // never zero, which any time in whole seconds would match
 	return job*contentStamps + 1 + digest(tag)%(contentStamps-1)
 }
 

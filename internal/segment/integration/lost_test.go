@@ -49,6 +49,16 @@ func TestAStampNeverLetsAFileBeReplaced(t *testing.T) {
 	e.holds("first rows")
 }
 
+func TestNoJobTakesAFileDatedInWholeSecondsForItsOwn(t *testing.T) {
+	root := t.TempDir()
+	e, theirs := begin(t, checkpoint.Dir(root), "f"), filepath.Join(root, "f")
+	e.want(os.WriteFile(theirs, nil, 0o600), nil)
+	e.want(os.Chtimes(theirs, time.Time{}, time.Unix(1e9, 0)), nil)
+	e.Tag = "job 15432" // whose digest ends in four zeros
+	_, err := e.Begin(t.Context(), time.Now())
+	e.want(err, segment.ErrExists)
+}
+
 func sizeOnDisk(root string) (size int64) {
 	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, _ error) error {
 		if info, err := entry.Info(); err == nil && !info.IsDir() {

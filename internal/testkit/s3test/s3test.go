@@ -91,7 +91,7 @@ func (s *Server) Intercept(i Interceptor) { s.intercept.Store(&i) }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("x-id") == "GetObject" {
-		w = counter{w, &s.Downloaded}
+		w = &counter{ResponseWriter: w, bytes: &s.Downloaded}
 	}
 	if i := s.intercept.Load(); i != nil && *i != nil {
 		(*i)(w, r, s.store)
@@ -102,11 +102,19 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 type counter struct {
 	http.ResponseWriter
-	bytes *atomic.Int64
+	bytes  *atomic.Int64
+	failed bool // so the body is no object's
 }
 
-func (c counter) Write(p []byte) (int, error) {
-	c.bytes.Add(int64(len(p)))
+func (c *counter) WriteHeader(status int) {
+	c.failed = status >= http.StatusBadRequest
+	c.ResponseWriter.WriteHeader(status)
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	if !c.failed {
+		c.bytes.Add(int64(len(p)))
+	}
 	return c.ResponseWriter.Write(p)
 }
 

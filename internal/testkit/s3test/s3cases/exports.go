@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -139,6 +143,35 @@ func missingBucketEndsAnExportAtOnce(t *testing.T, s *s3test.Server) {
 	env.Expect(id, worker.Dead, 0, 0)
 	if status := must.Get(env.Client.Status(t.Context(), id)); !strings.Contains(status.Error, "create the bucket") {
 		t.Error(status.Error)
+	}
+}
+
+// A gateway may answer 404 to everything while the store behind it restarts.
+func gatewaysNotFoundIsNotTheStores(t *testing.T, s *s3test.Server) {
+	failNext := func(method string) {
+		var failed atomic.Bool
+		s.Intercept(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+			if r.Method == method && !failed.Swap(true) {
+				store = http.NotFoundHandler()
+			}
+			store.ServeHTTP(w, r)
+		})
+	}
+	env, id := submit(t, exportRows(s.Bucket, "f.csv", 10, personAt))
+	failNext(http.MethodPut)
+	env.Interrupt(testutil.AfterUnit(3))
+	env.Drain()
+	env.Expect(id, worker.Completed, 10, 0)
+
+	failNext(http.MethodHead)
+	obj := must.Get(s.Bucket.Stat(t.Context(), "f.csv"))
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) })
+	_, statErr := s.Bucket.Stat(t.Context(), "f.csv")
+	_, readErr := s.Bucket.Read(t.Context(), obj, 0)
+	for _, err := range []error{statErr, readErr, s.Bucket.Delete(t.Context(), "f.csv")} {
+		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, checkpoint.ErrChanged) {
+			t.Errorf("got %v, want an error that is retried", err)
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ func Run(t *testing.T, start func(testing.TB) *s3test.Server) {
 		"SlowExportJoinsAcrossStops":                   slowExportJoinsAcrossStops,
 		"CancelledExportLeavesNoVersions":              cancelledExportLeavesNoVersions,
 		"MissingBucketEndsAnExportAtOnce":              missingBucketEndsAnExportAtOnce,
+		"GatewaysNotFoundIsNotTheStores":               gatewaysNotFoundIsNotTheStores,
 		"ExportsImportAgainAcrossStops":                exportsImportAgainAcrossStops,
 	} {
 		t.Run(name, func(t *testing.T) {
