@@ -2,6 +2,8 @@ package worker_test
 
 import (
 	"context"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
+	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
 )
 
@@ -34,15 +37,20 @@ func (*claimWatch) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Pro
 func (w *claimWatch) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
-		if call, ok := cmd.(*redis.Cmd); ok {
-			reply, _ := call.Val().([]any)
-			if len(reply) == 7 {
-				ids, _ := reply[5].(string)
-				w.note(int64(len(strings.Fields(ids))))
-			}
-		}
+		w.note(int64(len(claimedBy(cmd))))
 		return err
 	}
+}
+
+// claimedBy returns the IDs in the reply to an exchange, and none for any other command.
+func claimedBy(cmd redis.Cmder) []string {
+	if call, ok := cmd.(*redis.Cmd); ok {
+		if reply, _ := call.Val().([]any); len(reply) == 7 {
+			ids, _ := reply[5].(string)
+			return strings.Fields(ids)
+		}
+	}
+	return nil
 }
 
 func (w *claimWatch) note(claimed int64) {
@@ -173,4 +181,127 @@ func TestLargeArgumentsAmongBriefJobsArriveWhole(t *testing.T) {
 		return nil
 	})
 	drained(t, rdb)
+}
+
+func TestNoLongJobTakesASlotFromAMoreUrgentOneThatWasClaimedAhead(t *testing.T) {
+	for name, ranks := range map[string][2]worker.EnqueueOption{
+		"priorities":    {worker.Priority(1), worker.Priority(0)},
+		"strict queues": {worker.Queue("urgent"), worker.Queue("lax")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const slots, brief = 16, 3000
+			c, _, _ := watchedClient(t)
+			kind := worker.Define[task]("task")
+			enqueueMany(t, c, kind, tasks(brief+slots), ranks[0])
+			enqueueMany(t, c, kind, make([]task, 1000), ranks[1])
+			long, release := make(chan int, 1000+slots), make(chan struct{})
+			defer close(release)
+			config := worker.Config{
+				Concurrency: slots, StrictQueues: true, Queues: map[string]int{"urgent": 3, worker.DefaultQueue: 2, "lax": 1},
+			}
+			start(t, c, config, kind, func(_ context.Context, job *taskJob) error {
+				if job.Args.N == 0 || job.Args.N > brief {
+					long <- job.Args.N
+					<-release
+				}
+				return nil
+			})
+			for range slots {
+				if receive(t, long) == 0 {
+					t.Fatal("a job has a slot while a more urgent one waits")
+				}
+			}
+		})
+	}
+}
+
+func TestBriefJobsKeepTheirOrderAfterOneThatDoesNotReturn(t *testing.T) {
+	for name, leave := range map[string]func(){"panic": func() { panic("broken") }, "Goexit": runtime.Goexit} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, _, _ := watchedClient(t)
+			kind := worker.Define[task]("task", worker.MaxAttempts(1))
+			enqueueMany(t, c, kind, tasks(2000))
+			order := make(chan int, 2000)
+			start(t, c, worker.Config{Concurrency: 1}, kind, func(_ context.Context, job *taskJob) error {
+				order <- job.Args.N
+				if job.Args.N%200 == 0 {
+					leave()
+				}
+				return nil
+			})
+			for want := 1; want <= 2000; want++ {
+				if got := receive(t, order); got != want {
+					t.Fatalf("job %d ran before job %d", got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestChildrenWithIdempotencyKeysAreNotClaimedAhead(t *testing.T) {
+	t.Parallel()
+	c, _, watch := watchedClient(t)
+	parent, child := worker.Define[task]("parent"), worker.Define[task]("child")
+	w := worker.New(c, worker.Config{Concurrency: 8, Logger: quiet})
+	parent.Handle(w, func(ctx context.Context, job *taskJob) error {
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(_ context.Context, n int64) (worker.Child, error) {
+			return child.Child(task{}, worker.IdempotencyKey(fmt.Sprint(n), time.Hour)), nil
+		})
+		return err
+	})
+	child.Handle(w, func(context.Context, *taskJob) error { return nil })
+	id := enqueue(t, c, parent, task{})
+	launch(t, w)
+	reach(t, c, id, worker.Completed)
+	if most := watch.most.Load(); most > 8 { // its claim would keep the key from a child that replaces it
+		t.Fatalf("a worker with 8 slots claimed %d jobs at once", most)
+	}
+}
+
+// slowReplies delays what one partition answers, once it is told to.
+type slowReplies struct {
+	claimWatch
+	slow  atomic.Bool
+	large atomic.Int64 // claims of more than ten jobs, since then
+	calls atomic.Int64 // claims of any, since then
+}
+
+func (h *slowReplies) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		err := next(ctx, cmd)
+		claimed := claimedBy(cmd)
+		if h.slow.Load() && len(claimed) > 0 && strings.HasSuffix(claimed[0], "01") {
+			h.calls.Add(1)
+			if len(claimed) > 10 {
+				h.large.Add(1)
+			}
+			time.Sleep(250 * time.Millisecond)
+		}
+		return err
+	}
+}
+
+func TestASlowPartitionDoesNotKeepClaimingAheadWhatItHandsBack(t *testing.T) {
+	t.Parallel()
+	rdb, hook := redistest.Real(t).Client(t), new(slowReplies)
+	rdb.AddHook(hook)
+	c, kind := clientOf(t, rdb, worker.Partitions(2)), worker.Define[task]("task")
+	for range 100 {
+		enqueueMany(t, c, kind, tasks(100))
+	}
+	var brief atomic.Int64
+	start(t, c, worker.Config{Concurrency: 2}, kind, func(_ context.Context, job *taskJob) error {
+		if !strings.HasSuffix(job.ID, "01") && hook.slow.Load() {
+			time.Sleep(100 * time.Millisecond) // so that the slots are taken when the slow reply comes
+		} else if strings.HasSuffix(job.ID, "01") && brief.Add(1) >= 1000 {
+			hook.slow.Store(true)
+		}
+		return nil
+	})
+	eventually(t, "the slow partition has claimed again and again", func() bool { return hook.calls.Load() >= 10 })
+	if large := hook.large.Load(); large > 6 {
+		t.Fatalf("it claimed ahead %d times in 10", large)
+	}
 }

@@ -34,6 +34,7 @@ const childRedis = "BATON_TEST_CHILD_REDIS"
 var (
 	counting  = worker.Define[task]("counting", worker.MaxAttempts(1), onePerCompany)
 	neighbour = worker.Define[task]("neighbour", worker.MaxAttempts(1), kept)
+	fleeting  = worker.Define[task]("fleeting", worker.MaxAttempts(1))
 )
 
 func init() {
@@ -49,6 +50,13 @@ func init() {
 	w := worker.New(c, worker.Config{Concurrency: 30, Lease: 800 * time.Millisecond, Grace: time.Minute, Logger: quiet})
 	counting.Handle(w, count)
 	neighbour.Handle(w, func(context.Context, *taskJob) error { time.Sleep(200 * time.Millisecond); return nil })
+	fleeting.Handle(w, func(_ context.Context, job *taskJob) error {
+		if job.Args.Text == "die" {
+			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+			select {}
+		}
+		return nil
+	})
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the test does, however that goes
 		os.Exit(3)
@@ -265,6 +273,19 @@ func TestJobThatKillsItsProcessDiesAlone(t *testing.T) {
 			reach(t, f.client, id, worker.Completed)
 		}
 	})
+}
+
+func TestJobThatKillsItsProcessAmongBriefOnesDiesAlone(t *testing.T) {
+	t.Parallel()
+	rdb := redistest.Real(t).Client(t)
+	f, list := &fleet{t: t, rdb: rdb, client: clientOf(t, rdb)}, tasks(4000)
+	list[2000].Text = "die"
+	ids := enqueueMany(t, f.client, fleeting, list)
+	if s := f.restartUntilEnded(ids[2000]); s.State != worker.Dead || s.Crashes != 5 {
+		t.Fatalf("status %+v", s)
+	}
+	f.spawn()
+	eventually(t, "all the others have completed", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 1 })
 }
 
 func TestJobThatAdvancesBetweenCrashesCompletes(t *testing.T) {

@@ -50,21 +50,15 @@ type standby struct {
 	arrived time.Time
 }
 
-// ahead is how many jobs the session claims beyond the slots that it has taken.
-func (s *session) ahead(slots int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.streak.ahead(slots, s.instance.config.Concurrency, s.instance.cores)
-}
-
-// standBy keeps jobs until slots are passed to them. It hands them back if one may not wait.
-func (s *session) standBy(jobs []job.Record, claim string, now time.Time) {
+// standBy keeps jobs until slots are passed to them. It hands them back if one may not wait, or if those before
+// them did not all start.
+func (s *session) standBy(jobs []job.Record, claim string, now time.Time, othersStarted bool) {
 	if len(jobs) == 0 {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	mayWait := len(s.held) > 0
+	mayWait := othersStarted
 	for _, record := range jobs {
 		s.standbys = append(s.standbys, standby{record, claim, now})
 		mayWait = mayWait && record.MayWait()

@@ -202,6 +202,7 @@ func (c *claim) release(o job.Outcome, now time.Time, mayPassOn bool) (next *cla
 		next = s.nextStandby(now)
 	}
 	if next == nil {
+		s.handBackStandbys() // or the job that fills the slot would overtake them
 		s.instance.slots.put(freed, c.clearSuspicion())
 	}
 	last := len(s.standbys) == 0

@@ -61,6 +61,8 @@ func (s *session) newExchanger(streams int) *exchanger {
 func (e *exchanger) prepare(mayClaim bool) *call {
 	s := e.session
 	now := s.instance.clock.Now()
+	s.mu.Lock() // throughout, so that no slot is filled before what its job left behind is reported
+	defer s.mu.Unlock()
 	c := e.idle[0]
 	c.request = queue.Request{Quick: true}
 	if c.sent.IsZero() { // a stream's first call cannot show a gap, so it must not count on the lease
@@ -93,6 +95,7 @@ func (e *exchanger) prepare(mayClaim bool) *call {
 }
 
 // planClaim makes a call a poll if one is due, and gives it a loan, or takes slots for it if there may be jobs.
+// It needs the session's lock.
 func (e *exchanger) planClaim(c *call, now time.Time, behind bool) {
 	s, p, req := e.session, &e.poller, &c.request
 	announced := s.announced.Swap(false)
@@ -119,10 +122,11 @@ func (e *exchanger) planClaim(c *call, now time.Time, behind bool) {
 	req.Want, req.Suspect = s.instance.slots.take(s, p.batchSize())
 	req.Plan = e.planner.plan(req.Want)
 	if e.claimsAhead && req.Want > 0 && p.plenty {
-		req.Ahead = s.ahead(req.Want)
+		req.Ahead = s.streak.ahead(req.Want, s.instance.config.Concurrency, s.instance.cores)
 	}
 	if req.Ahead > 0 {
 		req.AheadPlan = e.planner.plan(req.Want + req.Ahead)
+		req.Strict = e.planner.strict
 	}
 	if req.Want > 0 && !p.backlog {
 		p.shouldClaim = false
@@ -152,11 +156,7 @@ func (e *exchanger) receive(c *call) []*claim {
 		s.report(stray)
 	}
 	claims := s.hold(e.admit(c, now), answer.Claim, now)
-	if len(claims) == len(answer.Jobs) {
-		s.standBy(answer.Ahead, answer.Claim, now)
-	} else {
-		s.handBack(answer.Ahead, answer.Claim)
-	}
+	s.standBy(answer.Ahead, answer.Claim, now, len(claims) == len(answer.Jobs))
 	if c.loan != nil && len(claims) == 1 {
 		c.loan.next.Score = cmp.Or(answer.ChosenScore, c.loan.next.Score)
 		claims[0].loan = c.loan
@@ -197,18 +197,14 @@ func (e *exchanger) admit(c *call, now time.Time) []job.Record {
 	if in.stopping.Load() || now.Sub(c.sent) >= in.config.Lease/2 {
 		admitted = 0
 	}
-	s.handBack(jobs[admitted:], c.answer.Claim)
+	for _, job := range jobs[admitted:] {
+		s.report(unstarted(job.ID, c.answer.Claim))
+	}
 	suspectUnused := mayRunSuspect && (suspect < 0 || suspect >= admitted)
 	if room > admitted || suspectUnused {
 		in.slots.put(room-admitted, suspectUnused)
 	}
 	return jobs[:admitted]
-}
-
-func (s *session) handBack(jobs []job.Record, claim string) {
-	for _, job := range jobs {
-		s.report(unstarted(job.ID, claim))
-	}
 }
 
 // unstarted is the outcome that puts a job back where it was.

@@ -45,9 +45,8 @@ func (l *loan) lend() {
 	s.wakeExchange.send()
 }
 
+// takeLoan needs the lock.
 func (s *session) takeLoan() *loan {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if len(s.loans) == 0 {
 		return nil
 	}

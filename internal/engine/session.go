@@ -88,9 +88,8 @@ func (s *session) report(outcome job.Outcome) {
 }
 
 // takeReports moves as many queued outcomes into a request as it may carry, and reports whether any are left.
+// It needs the lock.
 func (s *session) takeReports(req *queue.Request) (behind bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	req.Plain, s.plain = cut(s.plain, queue.MaxPlain)
 	req.Outcomes, s.outcomes = cut(s.outcomes, queue.OutcomesThatFit(s.outcomes))
 	return len(s.plain)+len(s.outcomes) > 0

@@ -83,7 +83,9 @@ func (st *Stepper) turn(ctx context.Context, e *exchanger) (worked bool, err err
 	for _, c := range e.receive(poll) {
 		c.execute()
 		if st.test.CrashBeforeReport() {
+			s.mu.Lock()
 			s.takeReports(new(queue.Request))
+			s.mu.Unlock()
 			return true, nil
 		}
 	}

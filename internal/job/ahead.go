@@ -9,7 +9,9 @@ func (k *Kind) MayWait() bool {
 }
 
 // MayWait is the same for a job, which may be from before its kind changed. One that was held in a crash must not
-// be blamed for another, and large arguments would take too long to read.
+// be blamed for another, and large arguments would take too long to read. A child that has been claimed keeps its
+// idempotency key from the child that replaces it.
 func (m *Meta) MayWait() bool {
-	return m.Gate == "" && m.Rate == "" && m.Tenant == "" && !m.UntilStart && m.Debounce == "" && m.Streak == 0 && !m.Large
+	return m.Gate == "" && m.Rate == "" && m.Tenant == "" && !m.UntilStart && m.Debounce == "" && m.Streak == 0 && !m.Large &&
+		(m.Once == "" || m.Parent == "")
 }

@@ -48,9 +48,11 @@ type Request struct {
 	Suspect  bool       // whether the worker would take one
 	Quick    bool       // it neither renews the lease nor promotes what is due
 
-	// If every job that the worker could claim may wait, it claims so many more, by this plan for them all.
+	// If every job that the worker could claim may wait, and none is more urgent than another, it claims so many
+	// more, by this plan for them all.
 	Ahead     int
 	AheadPlan []Turn
+	Strict    bool // each of its queues is more urgent than the next
 }
 
 // Done reports a plain job that completed.
@@ -130,6 +132,7 @@ type aheadRequest struct {
 	Want   int    `json:"want"`
 	Plan   string `json:"plan"`
 	Prompt string `json:"prompt"` // the kinds that may not wait, between tabs
+	Strict bool   `json:"strict"`
 }
 
 type exchangeReply struct {
@@ -173,7 +176,7 @@ func (s *Stream) pack(req *Request) exchangeRequest {
 		packed.Lease = s.lease
 	}
 	if req.Ahead > 0 {
-		packed.Ahead = codec.EncodeOwn(aheadRequest{req.Want + req.Ahead, string(planLines(req.AheadPlan)), s.prompt})
+		packed.Ahead = codec.EncodeOwn(aheadRequest{req.Want + req.Ahead, string(planLines(req.AheadPlan)), s.prompt, req.Strict})
 	}
 	if req.Chosen != nil {
 		packed.Chosen = codec.EncodeOwn(req.Chosen)

@@ -112,7 +112,7 @@ local function exchange(may_claim)
   end
   local claimed, more
   local ahead = may_claim and req.ahead ~= '' and cjson.decode(req.ahead)
-  if ahead and all_may_wait(ahead.plan, ahead.prompt) then
+  if ahead and all_may_wait(ahead, worker) then
     claimed, more = claim_jobs(ahead.plan, ahead.want, worker)
   elseif req.chosen == '' or not may_claim then
     claimed, more = claim_jobs(req.plan, may_claim and req.want or 0, worker)

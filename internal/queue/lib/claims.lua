@@ -108,14 +108,28 @@ local function claim_from(queue, want, worker)
 end
 
 -- Reports whether a plan's queues are free of tenants, and of the prompt kinds. Claims ahead of the worker's slots
--- would overtake those, or count as their starts.
-local function all_may_wait(plan, prompt)
-  local watcher, seen = { kinds = prompt, rated = '', takes_suspect = true }, {}
-  for queue in string.gmatch(plan, '%d+ ([^\n]+)') do
-    if not seen[queue] and (call('ZSCORE', base .. 'fair', queue) or prompt ~= '\t' and open_lanes(queue, 1, watcher)[1]) then
-      return false
+-- would overtake those, or count as their starts. Their jobs must also be equally urgent, or one that is handed back
+-- could find every slot taken by those behind it.
+local function all_may_wait(ahead, worker)
+  local watcher, seen, band = { kinds = ahead.prompt, rated = '', takes_suspect = true }, {}, nil
+  for queue in string.gmatch(ahead.plan, '%d+ ([^\n]+)') do
+    if not seen[queue] then
+      seen[queue] = true
+      if call('ZSCORE', base .. 'fair', queue) or ahead.prompt ~= '\t' and open_lanes(queue, 1, watcher)[1] then
+        return false
+      end
+      local lanes = open_lanes(queue, go.Slice, worker)
+      if lanes[1] and band and ahead.strict then
+        return false
+      end
+      band = lanes[1] and math.floor(lanes[1].head / go.RankBand) or band
+      for _, lane in ipairs(lanes) do
+        local last = call('ZRANGE', lane.key, '-1', '-1', 'WITHSCORES')[2] or lane.head
+        if math.floor(last / go.RankBand) ~= band then
+          return false
+        end
+      end
     end
-    seen[queue] = true
   end
   return true
 end
