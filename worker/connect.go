@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
+	"syscall"
 
 	"github.com/redis/go-redis/v9"
 
@@ -37,16 +40,23 @@ func Connect(ctx context.Context, redisURL string, options ...ClientOption) (*Cl
 		err = store.Lacks(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, err)), rdb.Close())
+		return nil, errors.Join(fmt.Errorf("worker: connecting to Redis at %s: %w", addresses, wrongScheme(rdb, redisURL, err)), rdb.Close())
 	}
 	c.owned = rdb
 	return c, nil
 }
 
-// wrongScheme explains the error of a URL that takes a node for a lone server.
-func wrongScheme(rdb redis.UniversalClient, err error) error {
-	if _, single := rdb.(*redis.Client); single && redis.HasErrorPrefix(err, "MOVED") {
+// wrongScheme explains an error that comes of a URL with the wrong topology, or that is wrong about TLS.
+func wrongScheme(rdb redis.UniversalClient, redisURL string, err error) error {
+	_, single := rdb.(*redis.Client)
+	secure := strings.HasPrefix(redisURL, "rediss")
+	switch {
+	case single && redis.HasErrorPrefix(err, "MOVED"):
 		return fmt.Errorf("it is a node of a cluster, so start the URL with redis+cluster:// (%w)", err)
+	case strings.Contains(err.Error(), "cluster support disabled"):
+		return fmt.Errorf("it is not a cluster, so take +cluster out of the URL (%w)", err)
+	case !secure && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		return fmt.Errorf("it hung up: if it needs TLS, start the URL with rediss (%w)", err)
 	}
 	return err
 }

@@ -58,9 +58,37 @@ func TestAUserIsToldTheRuleThatItLacks(t *testing.T) {
 		"-@hash":                                "add +@hash to",
 		"-@stream -time":                        "add +@stream +time to",
 		"-@list -@set -@sortedset -@string -exists": "add +@list +@set +@sortedset +@string +exists to",
-		"-del -unlink": "add +del +unlink to",
+		"-hsetnx -xtrim": "add +@hash +@stream to",
+		"-del -unlink":   "add +del +unlink to",
 	} {
 		t.Run(changes, func(t *testing.T) { wantLack(t, user(t, s, changes), remedy) })
+	}
+}
+
+func TestAUserThatMayNotSelectItsDatabaseIsToldOnlyThat(t *testing.T) {
+	t.Parallel()
+	_, err := worker.Connect(t.Context(), user(t, redistest.Real(t), "-select")+"/1")
+	if err == nil || !strings.HasSuffix(err.Error(), "add +select to its ACL") {
+		t.Error(err)
+	}
+}
+
+func TestTheWrongEndpointOrSchemeIsNamed(t *testing.T) {
+	t.Parallel()
+	tls, _ := redistest.TLS(t)
+	plain, replica := redistest.Real(t), redistest.Real(t)
+	host, port, _ := strings.Cut(plain.Addr(), ":")
+	must.OK(t, replica.Call("REPLICAOF", host, port).Err())
+	must.OK(t, plain.Call("CONFIG", "SET", "min-replicas-to-write", 2).Err())
+	for url, remedy := range map[string]string{
+		replica.URL():                     "give the primary's endpoint",
+		plain.URL():                       "min-replicas-to-write",
+		"redis+cluster://" + plain.Addr(): "take +cluster out",
+		"redis://" + redistest.Real(t, tls...).Addr(): "start the URL with rediss",
+	} {
+		if _, err := worker.Connect(t.Context(), url); err == nil || !strings.Contains(err.Error(), remedy) || strings.Contains(err.Error(), "script") {
+			t.Errorf("got %v, want %q", err, remedy)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,10 +67,10 @@ func (p *Partition) tryVersion(ctx context.Context) (found string, lack error) {
 	return "it is " + version, nil
 }
 
-// A need is a command that stands for one rule of an ACL.
+// A need is one rule of an ACL, and the commands that scripts run under it.
 type need struct {
-	Rule    string
-	Command []string
+	Rule     string
+	Commands []string // each with the arguments that it must have; "key" and "channel" stand for Baton's
 }
 
 type probeRequest struct{ Needs []need }
@@ -82,20 +83,28 @@ type probeReply struct {
 var probeScript = New[probeRequest, probeReply](Lua, "probe.lua")
 
 func (p *Partition) needs() []need {
-	key := p.Key("meta")
 	return []need{
-		{"+@hash", []string{"HSET", key, "", ""}},
-		{"+@list", []string{"RPUSH", key, ""}},
-		{"+@set", []string{"SADD", key, ""}},
-		{"+@sortedset", []string{"ZADD", key, "0", ""}},
-		{"+@stream", []string{"XADD", key, "*", "", ""}},
-		{"+@string", []string{"SET", key, ""}},
-		{"+del", []string{"DEL", key}},
-		{"+unlink", []string{"UNLINK", key}},
-		{"+exists", []string{"EXISTS", key}},
-		{"+eval", []string{"EVAL", "", "0"}},
+		{"+@hash", []string{
+			"HDEL key f", "HEXISTS key f", "HGET key f", "HINCRBY key f 1", "HKEYS key", "HLEN key", "HMGET key f",
+			"HRANDFIELD key", "HSCAN key 0", "HSET key f v", "HSETNX key f v", "HSTRLEN key f",
+		}},
+		{"+@list", []string{
+			"LINSERT key AFTER v v", "LPUSH key v", "LRANGE key 0 0", "LREM key 0 v", "LSET key 0 v", "LTRIM key 0 0", "RPOP key", "RPUSH key v",
+		}},
+		{"+@set", []string{"SADD key m", "SCARD key", "SISMEMBER key m", "SMEMBERS key", "SPOP key", "SRANDMEMBER key", "SREM key m"}},
+		{"+@sortedset", []string{
+			"ZADD key 0 m", "ZCARD key", "ZCOUNT key 0 0", "ZMSCORE key m", "ZPOPMIN key", "ZRANDMEMBER key", "ZRANGE key 0 0",
+			"ZRANGEBYLEX key - +", "ZRANGEBYSCORE key 0 0", "ZREM key m", "ZREMRANGEBYRANK key 0 0", "ZREMRANGEBYSCORE key 0 0",
+			"ZREVRANGE key 0 0", "ZSCORE key m",
+		}},
+		{"+@stream", []string{"XADD key * f v", "XDEL key 0", "XLEN key", "XRANGE key - +", "XREVRANGE key + -", "XTRIM key MAXLEN 0"}},
+		{"+@string", []string{"GET key", "SET key v"}},
+		{"+del", []string{"DEL key"}},
+		{"+unlink", []string{"UNLINK key"}},
+		{"+exists", []string{"EXISTS key"}},
+		{"+eval", []string{"EVAL return 0"}},
 		{"+time", []string{"TIME"}},
-		{"+publish " + p.rule("&"), []string{"PUBLISH", p.Key("signals"), ""}},
+		{"+publish " + p.rule("&"), []string{"PUBLISH channel m"}},
 	}
 }
 
@@ -105,8 +114,10 @@ func (p *Partition) rule(sort string) string { return sort + "{" + p.keyspace.Pr
 func (p *Partition) tryScript(ctx context.Context) (found string, lack error) {
 	reply, err := probeScript.call(ctx, p, &probeRequest{p.needs()}, (*Partition).send)
 	switch {
-	case redis.IsPermissionError(err) && strings.Contains(err.Error(), "'eval"):
+	case strings.HasPrefix(deniedCommand(err), "eval"):
 		return "", notAllowed("run scripts", "+eval +evalsha")
+	case deniedCommand(err) != "": // such as SELECT, which comes first on each connection
+		return "", notAllowed("connect as its URL asks", "+"+deniedCommand(err))
 	case redis.IsPermissionError(err):
 		return "", notAllowed("use Baton's keys", p.rule("~"))
 	case isUnknownCommand(err):
@@ -127,7 +138,9 @@ func (p *Partition) trySubscribing(ctx context.Context) (found string, lack erro
 	subscription := p.Redis.Subscribe(ctx, p.Key("signals"))
 	defer subscription.Close()
 	_, err := subscription.Receive(ctx)
-	switch {
+	switch command := deniedCommand(err); {
+	case command != "" && command != "subscribe":
+		return "", nil // tryScript names it
 	case redis.IsPermissionError(err):
 		return "", notAllowed("listen for new jobs", "+subscribe "+p.rule("&"))
 	case isUnknownCommand(err):
@@ -142,12 +155,28 @@ func notAllowed(what, rules string) error {
 	return fmt.Errorf("the user may not %s: add %s to its ACL", what, rules)
 }
 
+var quotedCommand = regexp.MustCompile(`NOPERM .*'([a-z|]+)' command`)
+
+// deniedCommand returns the command that an ACL has refused, if that is what err reports.
+func deniedCommand(err error) string {
+	if found := quotedCommand.FindStringSubmatch(fmt.Sprint(err)); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
 func isUnknownCommand(err error) bool { return redis.HasErrorPrefix(err, "unknown command") }
 
 // explained returns what Redis lacks in place of a refusal that this may have caused.
 func (k *Keyspace) explained(ctx context.Context, err error) error {
 	if _, refused := errors.AsType[redis.Error](err); !refused || redis.IsAuthError(err) {
 		return err
+	}
+	switch {
+	case redis.IsReadOnlyError(err):
+		return errors.New("it is a replica, which takes no writes: give the primary's endpoint")
+	case redis.IsNoReplicasError(err):
+		return errors.New("it takes no writes while it has fewer replicas than min-replicas-to-write: start them, or lower that")
 	}
 	return cmp.Or(k.Lacks(ctx), err)
 }
