@@ -16,8 +16,9 @@ import (
 // MaxPage is the most that a list returns at once.
 const MaxPage = 1000
 
-// searchSlice is how many jobs one call looks at. One whose large arguments are read counts for more.
-const searchSlice = 1000
+// searchSlice is how many jobs one call looks at, unless it is asked for more. One whose large arguments are read
+// counts for several.
+const searchSlice = 400
 
 // ErrInvalid is wrapped by the error for a filter, cursor, limit or action that makes no sense.
 var ErrInvalid = errors.New("invalid request")
@@ -116,7 +117,7 @@ func (w *walk) seek(cursor string) (err error) {
 // fill finds up to limit jobs. It reads on to the following match, so that the last page can be told
 // from a full one.
 func (w *walk) fill(ctx context.Context, limit int) error {
-	for budget, batch := searchSlice, limit+1; len(w.lists) > 0 && budget > 0; {
+	for budget, batch := max(searchSlice, limit), limit+1; len(w.lists) > 0 && budget > 0; {
 		positions, stored, err := w.read(ctx, batch)
 		if err != nil {
 			return err
