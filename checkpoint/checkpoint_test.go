@@ -60,4 +60,8 @@ func TestAFileInPlaceOfTheDirectoryIsARefusal(t *testing.T) {
 	if _, err := checkpoint.Dir(file).Write(t.Context(), "f", strings.NewReader("x"), checkpoint.WriteOptions{}); !errors.Is(err, checkpoint.ErrRefused) {
 		t.Error(err)
 	}
+	elsewhere := checkpoint.WriteOptions{Scratch: "scratch/"} // so that it is the last step that fails
+	if _, err := checkpoint.Dir(filepath.Dir(file)).Write(t.Context(), "file/f", strings.NewReader("x"), elsewhere); !errors.Is(err, checkpoint.ErrRefused) {
+		t.Error(err)
+	}
 }

@@ -107,7 +107,7 @@ func createSynced(file string, stamp time.Duration, fill func(io.Writer) error) 
 		return err
 	})
 	if err != nil {
-		return nil, refusal(err)
+		return nil, err
 	}
 	err = fill(f)
 	if err == nil {
@@ -143,7 +143,7 @@ func inDirectory(file string, create func() error) (err error) {
 			break
 		}
 	}
-	return err
+	return refusal(err)
 }
 
 // replacing makes the check and rename of a conditional replacement one step
@@ -156,7 +156,7 @@ func publish(temp, target, ifVersion string) error {
 		if errors.Is(err, fs.ErrExist) {
 			return ErrChanged
 		}
-		return refusal(err) // as on a file system with no hard links
+		return err
 	}
 	replacing.Lock()
 	defer replacing.Unlock()
