@@ -18,6 +18,7 @@ type Alert struct {
 	Fired    time.Time `json:"fired"`
 	Resolved time.Time `json:"resolved,omitzero"`
 
+	When      string `json:"when,omitzero"`      // what its rule looks for, such as "no_worker"
 	Condition string `json:"condition,omitzero"` // such as "stranded" or "stalled"
 	Level     string `json:"level,omitzero"`     // "warning" or "problem"
 	Queue     string `json:"queue,omitzero"`     // if it is about one, or about jobs in one

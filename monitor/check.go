@@ -89,17 +89,17 @@ func (w *watcher) isPaused(ctx context.Context, fleet *health.Fleet, alert alert
 }
 
 // alertsFor turns what a rule has found into alerts. One that was already firing keeps its alert, and
-// comes first, so that new ones cannot push it past maxSubjects.
+// comes first, so that new ones cannot push it past maxSubjects. Of those, the worst are named.
 func alertsFor(rule Rule, found []health.Condition, earlier []alerts.Alert, now time.Time) (list []alerts.Alert) {
 	known := map[string]alerts.Alert{}
 	for _, alert := range earlier {
 		known[alert.Subject] = alert
 	}
 	slices.SortFunc(found, func(a, b health.Condition) int {
-		return cmp.Or(strings.Compare(known[b.Subject].ID, known[a.Subject].ID), strings.Compare(a.Subject, b.Subject))
+		return cmp.Or(strings.Compare(known[b.Subject].ID, known[a.Subject].ID), b.Level.Compare(a.Level), strings.Compare(a.Subject, b.Subject))
 	})
 	if rest := found[min(len(found), maxSubjects):]; len(rest) > 0 {
-		found[maxSubjects] = health.Condition{Name: rest[0].Name, Level: rest[0].Level, Subject: "the rest", Text: fmt.Sprintf("are %d more", len(rest))}
+		found[maxSubjects] = health.Condition{Name: rest[0].Name, Level: rest[0].Level, Subject: alerts.Rest, Text: fmt.Sprintf("are %d more", len(rest))}
 		found = found[:maxSubjects+1]
 	}
 	for _, c := range found {
@@ -107,6 +107,7 @@ func alertsFor(rule Rule, found []health.Condition, earlier []alerts.Alert, now 
 		if !wasFiring {
 			alert = alerts.Alert{ID: script.NewToken(), Rule: rule.Name, Subject: c.Subject, Fired: now}
 		}
+		alert.When = string(rule.When)
 		alert.Message, alert.Condition, alert.Job, alert.Queue, alert.Paused = c.String(), c.Name, c.Job, c.Queue, false
 		if c.Level.Compare(health.Level(alert.Level)) > 0 { // it never falls, or it could be told again and again
 			alert.Level = string(c.Level)

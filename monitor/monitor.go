@@ -57,12 +57,26 @@ func (m Monitor) watch(ctx context.Context, client *worker.Client, apart bool) e
 		if err := w.round(ctx); err != nil && ctx.Err() == nil {
 			w.Logger.Error("could not check the alert rules", "monitor", w.Name, "error", err)
 		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-		}
+		w.rest(ctx, tick)
 	}
 	return nil
+}
+
+// rest waits for the next check. If the machine has slept meanwhile, so may the workers, and they all look dead until
+// they have had time to be heard from.
+func (w *watcher) rest(ctx context.Context, tick <-chan time.Time) {
+	since := time.Now().Round(0) // only the wall clock goes on during a sleep
+	await(ctx, tick)
+	if time.Since(since)-w.Every > time.Second {
+		await(ctx, time.After(alerts.SpareTurn))
+	}
+}
+
+func await(ctx context.Context, due <-chan time.Time) {
+	select {
+	case <-due:
+	case <-ctx.Done():
+	}
 }
 
 type watcher struct {

@@ -124,7 +124,8 @@ func TestStalledAndRestartingJobs(t *testing.T) {
 		f.add("other", 0, succeed)
 		inUnit, release := make(chan struct{}), make(chan struct{})
 		id := f.add("slow", 1, func(ctx context.Context, job *worker.Job[int]) error {
-			return iteration.Do(ctx, job, "wait", func(context.Context) error { close(inUnit); <-release; return nil })
+			_, err := iteration.Each(ctx, job, "wait", iteration.Range(1, 1), func(context.Context, int64) error { close(inUnit); <-release; return nil })
+			return err
 		})[0]
 		for range 3 {
 			f.Interrupt(testutil.AtStep("wait"))
@@ -170,6 +171,9 @@ func TestOneRuleCannotFlood(t *testing.T) {
 		}
 		f.Advance(2 * time.Minute)
 		f.expect(append(slices.Repeat([]string{"has no worker"}, 20), "the rest are 5 more")...)
+		if got := must.Get(health.Look(t.Context(), f.Client)).Conditions(); len(got) != 25 {
+			t.Errorf("25 kinds have %d conditions", len(got))
+		}
 		f.add("a first in the alphabet", 1, nil)
 		f.Advance(2 * time.Minute)
 		f.expect()
@@ -216,6 +220,29 @@ func TestARuleThatNamesNothingSaysSo(t *testing.T) {
 		f.add("other", 1, nil, worker.Queue("mial"))
 		f.expect("rule typo has recovered")
 	})
+}
+
+func TestADeployIsNoMisspelling(t *testing.T) {
+	onFleet(t, []Rule{{When: QueueWait, Queue: "spare"}}, func(t *testing.T, f *fleet) {
+		w := worker.New(f.Client, worker.Config{Logger: quiet, Queues: map[string]int{worker.DefaultQueue: 1, "spare": 1}})
+		ctx, stop := context.WithCancel(t.Context())
+		kind := worker.Define[int]("last")
+		kind.Handle(w, func(context.Context, *worker.Job[int]) error { stop(); return nil })
+		must.Get(kind.Enqueue(ctx, f.Client, 0))
+		must.OK(t, w.Run(ctx))
+		f.expect()
+	})
+}
+
+func TestTheWorstAreNamedAndTheRestCounted(t *testing.T) {
+	var found []health.Condition
+	for i := range maxSubjects + 1 {
+		found = append(found, health.Condition{Subject: fmt.Sprint(i), Level: health.Warning})
+	}
+	found = append(found, health.Condition{Subject: "last by name", Level: health.Problem})
+	if got := alertsFor(Rule{}, found, nil, time.Now()); got[0].Subject != "last by name" {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestQueueWaitCountsJobsBehindALimitOrARate(t *testing.T) {

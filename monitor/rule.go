@@ -32,7 +32,8 @@ const (
 	// DeadJobs is a kind with AtLeast (1) dead jobs.
 	DeadJobs Condition = "dead_jobs"
 	// NoProgress is a job that ignores its context, or that records progress and has made none for LongerThan. By
-	// default that is four times its longest unit so far and at least 15 s, or 15 min until a unit has finished.
+	// default that is four times its longest unit so far and at least 15 s, or 15 min until a unit has finished,
+	// and a plain step has no limit.
 	NoProgress Condition = "no_progress"
 	// Interruptions is a job that was interrupted AtLeast (3) times with no progress in between.
 	Interruptions Condition = "interruptions"

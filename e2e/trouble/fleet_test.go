@@ -96,7 +96,7 @@ func (f *fleet) command(args ...string) *exec.Cmd {
 }
 
 // watch starts the monitor that is a witness.
-func (f *fleet) watch() {
+func (f *fleet) watch() *testenv.Process {
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var alert monitor.Alert
 		if err := json.NewDecoder(r.Body).Decode(&alert); err != nil {
@@ -109,7 +109,7 @@ func (f *fleet) watch() {
 	f.Cleanup(hook.Close)
 	cmd := f.command("alerts", "watch")
 	cmd.Env = append(cmd.Env, "BATON_WEBHOOK_URL="+hook.URL, "BATON_SLACK_URL=")
-	f.start(cmd, "watching")
+	return f.start(cmd, "watching")
 }
 
 func (f *fleet) awaitMonitors(n int) {

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/monitor"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -22,6 +23,8 @@ import (
 var (
 	endless  = worker.Define[int]("endless")
 	hanging  = worker.Define[int]("hanging", worker.LimitPer(1))
+	counting = worker.Define[int]("counting")
+	prepared = worker.Define[int]("prepared")
 	plain    = worker.Define[int]("plain")
 	quick    = worker.Define[int]("quick")
 	failing  = worker.Define[int]("failing", worker.MaxAttempts(1000), worker.Backoff(func(int) time.Duration { return 200 * time.Millisecond }))
@@ -61,13 +64,34 @@ func runWorker(url string, flags []string) error {
 }
 
 func handleTroubled(mended context.Context, w *worker.Worker) {
-	hanging.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
+	hangAt := func(ctx context.Context, job *worker.Job[int]) error {
 		return loop(ctx, job, 100, func(_ context.Context, n int64) error {
 			if n == int64(job.Args) {
 				<-mended.Done()
 			}
 			return nil
 		})
+	}
+	hanging.Handle(w, hangAt)
+	counting.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
+		rows := progress.Rows(job, "rows")
+		rows.Total(ctx, 100)
+		for range 20 {
+			time.Sleep(100 * time.Millisecond)
+			rows.Done(ctx, 1)
+			if err := job.Boundary(ctx); err != nil {
+				return err
+			}
+		}
+		<-mended.Done()
+		return nil
+	})
+	prepared.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
+		err := iteration.Do(ctx, job, "download", func(ctx context.Context) error { return taking(12*time.Second)(ctx, 0) })
+		if err != nil {
+			return err
+		}
+		return hangAt(ctx, job)
 	})
 	plain.Handle(w, func(context.Context, *worker.Job[int]) error {
 		<-mended.Done()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/internal/testkit/must"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/recurring"
 	"github.com/baton/baton/worker"
 )
@@ -63,6 +64,23 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			f.expectWhy(behind, hung)
 			must.OK(f, w.Signal(mend))
 			f.expect()
+		},
+		"a hand-written loop that only counts rows hangs": func(f *fleet) {
+			w := f.worker()
+			f.watch()
+			id := f.reach(f.add(counting, 0), worker.Running)
+			f.await("it has counted", func() bool { return must.Get(progress.Read(f.Context(), f.client, id)).Done > 0 })
+			f.expect("stalled")
+			f.expectWhy(id, "Its unit has hung for")
+			must.OK(f, w.Signal(mend))
+			f.expect()
+		},
+		"a unit hangs after a long step": func(f *fleet) {
+			f.worker()
+			f.watch()
+			id := f.add(prepared, 50)
+			f.await("its loop has begun", func() bool { return len(must.Get(progress.Read(f.Context(), f.client, id)).Steps) == 2 })
+			f.expect("stalled")
 		},
 		"jobs are held behind a signal that does not come": func(f *fleet) {
 			f.worker()
@@ -172,6 +190,21 @@ func TestAFleetThatIsWellRaisesNothing(t *testing.T) {
 			f.expectPeace(7 * time.Second)
 			f.worker("scheduler", "monitor")
 			f.expectPeace(5 * time.Second)
+		},
+		"a machine that sleeps, and wakes its monitor first": func(f *fleet) {
+			w := f.worker()
+			f.reach(f.add(endless, 0), worker.Running)
+			watcher := f.watch()
+			f.awaitMonitors(1)
+			time.Sleep(2 * time.Second) // until it is between two checks
+			must.OK(f, w.Signal(syscall.SIGSTOP))
+			must.OK(f, watcher.Signal(syscall.SIGSTOP))
+			time.Sleep(12 * time.Second)
+			must.OK(f, watcher.Signal(syscall.SIGCONT))
+			time.Sleep(time.Second)
+			must.OK(f, w.Signal(syscall.SIGCONT))
+			f.await("the worker is back", func() bool { return f.overview() == nil })
+			f.expectPeace(8 * time.Second)
 		},
 		"a pool that has scaled to zero, and boots slowly for a job": func(f *fleet) {
 			f.watch()

@@ -21,12 +21,16 @@ type Alert struct {
 	Fired    time.Time `json:"fired"`
 	Resolved time.Time `json:"resolved,omitzero"`
 
+	When      string `json:"when,omitzero"`
 	Condition string `json:"condition,omitzero"`
 	Level     string `json:"level,omitzero"`
 	Queue     string `json:"queue,omitzero"`
 	Paused    bool   `json:"paused,omitzero"`
 	Dropped   bool   `json:"dropped,omitzero"`
 }
+
+// Rest is the subject of the alert that counts what a rule has no room to name.
+const Rest = "the rest"
 
 // A MonitorState is what the processes of one monitor share.
 type MonitorState struct {

@@ -146,11 +146,12 @@ func (s *session) checkOverdue(claims []*claim) (stuck []string) {
 	return stuck
 }
 
-// lulls returns those of the loops that have passed no boundary since the last heartbeat.
+// lulls returns how long each loop or step has gone with no boundary.
 func lulls(claims []*claim, now time.Time) map[string]queue.Lull {
 	found := map[string]queue.Lull{}
 	for _, c := range claims {
-		if lull := c.run.TakePulse(now); lull.For > 0 {
+		lull := c.run.TakePulse(now)
+		if lull != (queue.Lull{}) {
 			found[c.run.Job.ID] = lull
 		}
 	}

@@ -58,6 +58,8 @@ type Condition struct {
 	Text    string // carries on from the subject
 	Advice  string
 	About
+
+	when string // the check that found it
 }
 
 // About says where to look. Where a condition counts jobs, they are those of its queue, kind and state.
@@ -123,7 +125,11 @@ func CheckOf(when string) (_ Check, exists bool) {
 // Check returns what a rule finds. It must be one that [Look] was given, or set no window.
 func (f *Fleet) Check(r Rule) []Condition {
 	check, _ := CheckOf(r.When)
-	return check.find(f, r)
+	found := check.find(f, r)
+	for i := range found {
+		found[i].when = r.When
+	}
+	return found
 }
 
 // Conditions returns what every check finds by itself, what is paused, and the alerts of monitors with stricter
@@ -132,7 +138,7 @@ func (f *Fleet) Conditions() []Condition {
 	found := f.paused()
 	for _, check := range Checks {
 		if check.When != RunTime {
-			found = append(found, check.find(f, Rule{})...)
+			found = append(found, f.Check(Rule{When: check.When})...)
 		}
 	}
 	found = f.withAlerts(found)

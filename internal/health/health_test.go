@@ -80,57 +80,63 @@ func failed(failures, completed int64, first, last time.Duration) fact {
 	}
 }
 
-func alerted(condition string) fact {
-	alert := alerts.Alert{Subject: "mail in queue default", Condition: condition}
+func alerted(when, condition string) fact {
+	alert := alerts.Alert{Subject: "mail in queue default", When: when, Condition: condition}
 	return func(f *Fleet) { f.Monitors = []alerts.MonitorState{{Checked: ago(0), Firing: []alerts.Alert{alert}}} }
 }
 
 func TestEachFleetHasItsConditionsAndNoOthers(t *testing.T) {
 	const s, m, h = time.Second, time.Minute, time.Hour
 	plain, paused := running(job.Meta{}, queue.RunningJob{}), stopped(job.Meta{State: job.Paused})
+	inStep := running(job.Meta{Stored: true, Progressed: true, Advanced: ago(h)}, queue.RunningJob{Lull: queue.Lull{For: job.MillisIn(h), Plain: true}})
+	dead := func(f *Fleet) { f.Lanes[0].Jobs[job.Dead] = 1 }
 	pausedQueue := func(f *Fleet) { f.Paused = []string{mail.Queue} }
 	for name, c := range map[string]struct {
 		facts []fact
 		want  string
 	}{
-		"idle, with no worker":           {nil, ""},
-		"a new job with no worker":       {[]fact{backlog(job.Ready, 1, s)}, "stranded notice"},
-		"an old one":                     {[]fact{backlog(job.Ready, 1, m)}, "stranded problem"},
-		"a retry that is due":            {[]fact{backlog(job.Retrying, 1, m)}, "stranded problem"},
-		"an old one, during a deploy":    {[]fact{backlog(job.Ready, 1, m), departed(10 * s)}, "stranded notice"},
-		"a deploy that never ends":       {[]fact{backlog(job.Ready, 1, m), departed(30 * s)}, "stranded problem"},
-		"a version that nobody knows":    {[]fact{served, backlog(job.Ready, 2, m)}, "stranded problem"},
-		"a new job of that, behind old":  {[]fact{served, backlog(job.Ready, 1, m), backlog(job.Ready, 2, s)}, "stranded notice"},
-		"a pool that is booting":         {[]fact{scaledToZero, backlog(job.Ready, 1, m)}, "stranded notice"},
-		"one that never boots":           {[]fact{scaledToZero, backlog(job.Ready, 1, 3*m)}, "stranded problem"},
-		"a job on a dead worker":         {[]fact{running(job.Meta{}, queue.RunningJob{Orphaned: true})}, "stranded problem"},
-		"with another to recover it":     {[]fact{served, running(job.Meta{}, queue.RunningJob{Orphaned: true})}, ""},
-		"a paused queue":                 {[]fact{pausedQueue, backlog(job.Ready, 1, h)}, "paused notice"},
-		"a long wait":                    {[]fact{served, backlog(job.Ready, 1, 6*m)}, "late warning"},
-		"a long plain job":               {[]fact{served, plain}, ""},
-		"a unit that hangs":              {[]fact{served, lull(16*s, s)}, "stalled warning"},
-		"and goes on hanging":            {[]fact{served, lull(16*m, s)}, "stalled problem"},
-		"a unit as slow as the others":   {[]fact{served, lull(20*m, 18*m)}, ""},
-		"a slow first unit":              {[]fact{served, lull(5*m, 0)}, ""},
-		"a first unit that never ends":   {[]fact{served, lull(16*m, 0)}, "stalled problem"},
-		"a job that ignores its context": {[]fact{served, running(job.Meta{}, queue.RunningJob{Stuck: true})}, "stalled problem"},
-		"a limit doing its job":          {[]fact{served, plain, line(h)}, "held notice"},
-		"a rate doing its job":           {[]fact{served, backlog(job.Throttled, 1, h)}, "held notice"},
-		"one that a stricter rule minds": {[]fact{served, backlog(job.Throttled, 1, h), alerted(Held)}, "held warning"},
-		"a line behind a hung job":       {[]fact{served, lull(m, s), line(m)}, "stalled warning, held warning"},
-		"a line behind a paused one":     {[]fact{served, paused, line(m)}, "held notice"},
-		"for too long":                   {[]fact{served, paused, line(6 * m)}, "held warning"},
-		"a task that overlaps a little":  {[]fact{served, plain, skipped(3, 3*m)}, "skipped notice"},
-		"a lot":                          {[]fact{served, plain, skipped(23, 23*m)}, "skipped warning"},
-		"a daily one, twice":             {[]fact{served, plain, skipped(2, 48*h)}, "skipped warning"},
-		"one whose job makes progress":   {[]fact{served, lull(0, 0), skipped(23, 23*m)}, "skipped notice"},
-		"one whose job has ended":        {[]fact{served, skipped(23, 23*m)}, ""},
-		"a few failures":                 {[]fact{failed(5, 100, m, 0)}, ""},
-		"many":                           {[]fact{failed(20, 100, m, 0)}, "failing warning"},
-		"most":                           {[]fact{failed(75, 25, m, 0)}, "failing problem"},
-		"a burst that is over":           {[]fact{failed(75, 25, 30*s, 20*s)}, "failing notice"},
-		"a lull in long trouble":         {[]fact{failed(75, 25, 9*m, m)}, "failing problem"},
-		"jobs that are only backing off": {[]fact{served, failed(75, 0, 3*m, 3*m), backlog(job.Retrying, 1, 0)}, "failing problem"},
+		"idle, with no worker":             {nil, ""},
+		"a new job with no worker":         {[]fact{backlog(job.Ready, 1, s)}, "stranded notice"},
+		"an old one":                       {[]fact{backlog(job.Ready, 1, m)}, "stranded problem"},
+		"a retry that is due":              {[]fact{backlog(job.Retrying, 1, m)}, "stranded problem"},
+		"an old one, during a deploy":      {[]fact{backlog(job.Ready, 1, m), departed(10 * s)}, "stranded notice"},
+		"a deploy that never ends":         {[]fact{backlog(job.Ready, 1, m), departed(30 * s)}, "stranded problem"},
+		"a version that nobody knows":      {[]fact{served, backlog(job.Ready, 2, m)}, "stranded problem"},
+		"a new job of that, behind old":    {[]fact{served, backlog(job.Ready, 1, m), backlog(job.Ready, 2, s)}, "stranded notice"},
+		"a pool that is booting":           {[]fact{scaledToZero, backlog(job.Ready, 1, m)}, "stranded notice"},
+		"one that never boots":             {[]fact{scaledToZero, backlog(job.Ready, 1, 3*m)}, "stranded problem"},
+		"a job on a dead worker":           {[]fact{running(job.Meta{}, queue.RunningJob{Orphaned: true})}, "stranded problem"},
+		"with another to recover it":       {[]fact{served, running(job.Meta{}, queue.RunningJob{Orphaned: true})}, ""},
+		"a paused queue":                   {[]fact{pausedQueue, backlog(job.Ready, 1, h)}, "paused notice"},
+		"a long wait":                      {[]fact{served, backlog(job.Ready, 1, 6*m)}, "late warning"},
+		"a long plain job":                 {[]fact{served, plain}, ""},
+		"a long plain step":                {[]fact{served, inStep}, ""},
+		"a task that is skipped behind it": {[]fact{served, inStep, skipped(23, 23*m)}, "skipped warning"},
+		"a unit that hangs":                {[]fact{served, lull(16*s, s)}, "stalled warning"},
+		"and goes on hanging":              {[]fact{served, lull(16*m, s)}, "stalled problem"},
+		"a unit as slow as the others":     {[]fact{served, lull(20*m, 18*m)}, ""},
+		"a slow first unit":                {[]fact{served, lull(5*m, 0)}, ""},
+		"a first unit that never ends":     {[]fact{served, lull(16*m, 0)}, "stalled problem"},
+		"a job that ignores its context":   {[]fact{served, running(job.Meta{}, queue.RunningJob{Stuck: true})}, "stalled problem"},
+		"a limit doing its job":            {[]fact{served, plain, line(h)}, "held notice"},
+		"a rate doing its job":             {[]fact{served, backlog(job.Throttled, 1, h)}, "held notice"},
+		"one that a stricter rule minds":   {[]fact{served, backlog(job.Throttled, 1, h), alerted("queue_wait", Held)}, "held warning"},
+		"dead jobs, and their alert":       {[]fact{dead, alerted("dead_jobs", Failing)}, "failing warning"},
+		"and a stricter failure rate":      {[]fact{dead, alerted("failure_rate", Failing)}, "failing warning, failing warning"},
+		"a line behind a hung job":         {[]fact{served, lull(m, s), line(m)}, "stalled warning, held warning"},
+		"a line behind a paused one":       {[]fact{served, paused, line(m)}, "held notice"},
+		"for too long":                     {[]fact{served, paused, line(6 * m)}, "held warning"},
+		"a task that overlaps a little":    {[]fact{served, plain, skipped(3, 3*m)}, "skipped notice"},
+		"a lot":                            {[]fact{served, plain, skipped(23, 23*m)}, "skipped warning"},
+		"a daily one, twice":               {[]fact{served, plain, skipped(2, 48*h)}, "skipped warning"},
+		"one whose job makes progress":     {[]fact{served, lull(0, 0), skipped(23, 23*m)}, "skipped notice"},
+		"one whose job has ended":          {[]fact{served, skipped(23, 23*m)}, ""},
+		"a few failures":                   {[]fact{failed(5, 100, m, 0)}, ""},
+		"many":                             {[]fact{failed(20, 100, m, 0)}, "failing warning"},
+		"most":                             {[]fact{failed(75, 25, m, 0)}, "failing problem"},
+		"a burst that is over":             {[]fact{failed(75, 25, 30*s, 20*s)}, "failing notice"},
+		"a lull in long trouble":           {[]fact{failed(75, 25, 9*m, m)}, "failing problem"},
+		"jobs that are only backing off":   {[]fact{served, failed(75, 0, 3*m, 3*m), backlog(job.Retrying, 1, 0)}, "failing problem"},
 	} {
 		f := &Fleet{Now: now, Totals: map[time.Duration]stats.Totals{}, jobs: map[string]queue.Job{}}
 		f.Lanes = []queue.LaneCount{{LaneName: mail, Jobs: map[job.State]int64{}}}

@@ -17,7 +17,11 @@ func (f *Fleet) Misnamed(ctx context.Context, client *worker.Client, name string
 	for _, lane := range f.Lanes {
 		used = append(used, lane.LaneName)
 	}
-	for _, w := range f.Workers {
+	workers := slices.Clone(f.Workers)
+	for _, d := range f.departures { // or a deploy would pass for a misspelling
+		workers = append(workers, d.WorkerInfo)
+	}
+	for _, w := range workers {
 		for _, queue := range w.Queues {
 			used = append(used, job.LaneName{Queue: queue})
 		}

@@ -19,7 +19,8 @@ const (
 	manyInterruptions = 3
 )
 
-// Stall judges one running job. A job that records no progress cannot stall, since nothing says how long it should take.
+// Stall judges one running job. One that records no progress cannot stall, nor by default can a plain step, since
+// nothing says how long they should take.
 func Stall(j queue.RunningJob, now time.Time, r Rule) (_ Condition, stalled bool) {
 	if j.Stuck {
 		c := ofJob(Stalled, Problem, &j.Record, "is stuck: it was told to stop, and has not")
@@ -40,14 +41,14 @@ func Stall(j queue.RunningJob, now time.Time, r Rule) (_ Condition, stalled bool
 	case j.Lull.Usual > 0:
 		stalled = lull > hang || idle > max(hang, longIdle)
 	default:
-		stalled = idle > longIdle
+		stalled = idle > longIdle && !j.Lull.Plain
 	}
 	level := Warning
 	if idle > longIdle {
 		level = Problem
 	}
 	c := ofJob(Stalled, level, &j.Record, "has made no progress for %s", Brief(idle))
-	if lull > 0 {
+	if lull > 0 && !j.Lull.Plain {
 		c.Advice = "a unit has hung on " + j.WorkerName
 	}
 	return c, stalled

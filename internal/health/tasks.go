@@ -80,7 +80,8 @@ func (f *Fleet) skippedTask(r Rule) (found []Condition) {
 // isLongByDesign reports whether a job is making progress, or was meant to stop where it has.
 func (f *Fleet) isLongByDesign(j queue.Job) bool {
 	if j.State == job.Running {
-		return j.Progressed && !f.isStalled(j.ID)
+		run, _ := f.running(j.ID)
+		return j.Progressed && !run.Lull.Plain && !f.isStalled(j.ID)
 	}
 	return j.State == job.Waiting || j.State == job.Paused || j.State == job.Scheduled || f.isPaused(j.Queue)
 }

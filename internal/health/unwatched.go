@@ -41,7 +41,7 @@ func (f *Fleet) unwatched(Rule) (found []Condition) {
 func (f *Fleet) withAlerts(found []Condition) []Condition {
 	for _, m := range f.Monitors {
 		for _, alert := range m.Firing {
-			if !m.Stopped(f.Now) && !alert.Paused {
+			if !m.Stopped(f.Now) && !alert.Paused && alert.Subject != alerts.Rest {
 				found = withAlert(found, m.Name, alert)
 			}
 		}
@@ -50,8 +50,8 @@ func (f *Fleet) withAlerts(found []Condition) []Condition {
 }
 
 func withAlert(found []Condition, monitor string, alert alerts.Alert) []Condition {
-	isSame := func(c Condition) bool { // the first release gives an alert no condition
-		return c.Subject == alert.Subject && c.Name == cmp.Or(alert.Condition, c.Name)
+	isSame := func(c Condition) bool { // the first release does not name an alert's check
+		return c.Subject == alert.Subject && c.when == cmp.Or(alert.When, c.when)
 	}
 	if slices.ContainsFunc(found, func(c Condition) bool { return isSame(c) && c.Level != Notice }) {
 		return found
@@ -61,7 +61,7 @@ func withAlert(found []Condition, monitor string, alert alerts.Alert) []Conditio
 		i = len(found)
 		found = append(found, Condition{
 			Name: cmp.Or(alert.Condition, Failing), Subject: alert.Subject, Text: strings.TrimPrefix(alert.Message, alert.Subject+" "),
-			About: About{Job: alert.Job, Queue: alert.Queue, Monitor: monitor},
+			About: About{Job: alert.Job, Queue: alert.Queue, Monitor: monitor}, when: alert.When,
 		})
 	}
 	found[i].Level = cmp.Or(Level(alert.Level), Warning)

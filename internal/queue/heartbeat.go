@@ -40,7 +40,8 @@ func (w *WorkerInfo) Takes(lane job.LaneName, version int) bool {
 // A Lull is a time in which a loop passes no boundary.
 type Lull struct {
 	For   job.Millis `json:"for"`
-	Usual job.Millis `json:"usual,omitzero"` // the longest before it in this run; zero until a unit has finished
+	Usual job.Millis `json:"usual,omitzero"` // the longest before it in this loop and run; zero until a unit has finished
+	Plain bool       `json:"plain,omitzero"` // it is in a step that is no loop
 }
 
 type heartbeatRequest struct {

@@ -21,7 +21,7 @@ import (
 type RunningJob struct {
 	Job
 	Began time.Time // of this run, by its worker's clock; zero until that worker's next heartbeat
-	Lull  Lull      // zero unless it is in a loop, and has passed no boundary for a heartbeat
+	Lull  Lull      // zero unless it is in a loop or a step
 	Stuck bool      // its context has ended, and its handler has not returned
 
 	WorkerName string

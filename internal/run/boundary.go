@@ -35,6 +35,9 @@ func (r *Run) Boundary(ctx context.Context) error {
 	if again, _ := r.startsAgain(); recorded && !again {
 		r.noteResumable()
 	}
+	if recorded && !st.pulse.recorded.Load() {
+		st.pulse.recorded.Store(true)
+	}
 	r.worked = true
 	return r.Pass(ctx)
 }

@@ -12,17 +12,26 @@ import (
 // attention of the next boundary, and sees next time whether one has come.
 type pulse struct {
 	passed   atomic.Bool  // a boundary, since the heartbeat last looked
+	recorded atomic.Bool  // progress, at a boundary of a hand-written loop
 	expected atomic.Int64 // see [Run.ExpectLull]
+	isNew    atomic.Bool  // a step has begun or ended, since the heartbeat last looked
 
 	// These belong to the heartbeat.
 	seen    time.Time     // when it last found that one had
 	longest time.Duration // between two such times
 }
 
+// restart is for the start and the end of a step. What came before says nothing of the pace of what follows.
+func (p *pulse) restart() {
+	p.recorded.Store(false)
+	p.expected.Store(0)
+	p.isNew.Store(true)
+}
+
 // ExpectLull says that the present step may go this long between boundaries.
 func (r *Run) ExpectLull(d time.Duration) { r.state().pulse.expected.Store(int64(d)) }
 
-// TakePulse returns the lull that the run's loop is in, if any. Only the heartbeat may call it.
+// TakePulse returns the lull that the run's loop or step is in, if any. Only the heartbeat may call it.
 func (r *Run) TakePulse(now time.Time) queue.Lull {
 	r.mu.Lock()
 	st := r.lazyState
@@ -31,8 +40,10 @@ func (r *Run) TakePulse(now time.Time) queue.Lull {
 		return queue.Lull{}
 	}
 	p := &st.pulse
-	if p.seen.IsZero() {
+	isNew := p.isNew.Swap(false)
+	if isNew || p.seen.IsZero() {
 		p.seen = now
+		p.longest = 0
 	}
 	passed := p.passed.Swap(false)
 	r.attention.Store(true)
@@ -41,11 +52,12 @@ func (r *Run) TakePulse(now time.Time) queue.Lull {
 		p.seen = now
 	}
 	lull := job.MillisIn(now.Sub(p.seen))
-	if _, hasFinishedUnit := r.Resumable(now); hasFinishedUnit {
+	_, resumable := r.Resumable(now)
+	switch {
+	case resumable || p.recorded.Load(): // a unit has finished
 		return queue.Lull{For: lull, Usual: job.MillisIn(max(p.longest, time.Duration(p.expected.Load()), time.Millisecond))}
-	}
-	if inLoop := r.inStep.Load() && r.plainStep.Load() == nil; inLoop {
-		return queue.Lull{For: lull}
+	case r.inStep.Load():
+		return queue.Lull{For: lull, Plain: r.plainStep.Load() != nil}
 	}
 	return queue.Lull{}
 }

@@ -148,6 +148,7 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 	step.active = !step.Finished
 	step.since = time.Now()
 	r.resuming.beginStep(r.Host.Clock)
+	st.pulse.restart()
 	if sort == SortPlain {
 		r.plainStep.Store(step)
 	}
@@ -198,7 +199,7 @@ func (s *Step) End(unfinished error) error {
 		err = st.commits.Flush()
 	}
 	r.resuming.endStep(r.Host.Clock)
-	r.ExpectLull(0)
+	st.pulse.restart()
 	s.active = false
 	st.current = nil
 	st.unfinished = unfinished
