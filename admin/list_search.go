@@ -18,14 +18,15 @@ type term struct {
 	typed       string // both together, for a text that only looks like a name and a value, such as "smtp: 451"
 }
 
-var termPattern = regexp.MustCompile(`(?:"?([\pL\pN_.-]+)"?:\s*)?(?:"([^"]+)"|(\S+))`)
+// A limit key is shown as company=acme, and a phone types curly quotes.
+var termPattern = regexp.MustCompile(`(?:"?([\pL\pN_.-]+)"?(?::\s*|=))?(?:"([^"]+)"|“([^”]+)”|(\S+))`)
 
 // parseSearch also reads a line that was copied from a list, which has dots between its arguments and may be cut short.
 func parseSearch(text string) (s search) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	for piece := range strings.SplitSeq(strings.TrimSuffix(text, "…"), " · ") {
 		for _, found := range termPattern.FindAllStringSubmatch(piece, -1) {
-			s = append(s, term{name: found[1], value: found[2] + withoutColon(found[3]), typed: found[0]})
+			s = append(s, term{name: found[1], value: found[2] + found[3] + withoutColon(found[4]), typed: found[0]})
 		}
 	}
 	if s == nil && text != "" {
@@ -123,7 +124,7 @@ func treeHas(tree any, name, value string) bool {
 	return name == "" && contains(strings.ToLower(fmt.Sprint(tree)), value)
 }
 
-// contains is [strings.Contains], except that a number is not found inside a longer one.
+// contains is [strings.Contains], except that a number is not found inside a longer one, or in an escape such as \u003c.
 func contains(text, part string) bool {
 	splitsNumber := func(at int) bool { return at > 0 && at < len(text) && isDigit(text[at-1]) && isDigit(text[at]) }
 	for from := 0; from < len(text); from++ {
@@ -132,7 +133,8 @@ func contains(text, part string) bool {
 			return false
 		}
 		from += i
-		if !splitsNumber(from) && !splitsNumber(from+len(part)) {
+		inEscape := strings.HasSuffix(text[:from], `\u`) && isDigit(text[from])
+		if !inEscape && !splitsNumber(from) && !splitsNumber(from+len(part)) {
 			return true
 		}
 	}
