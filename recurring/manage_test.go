@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 )
@@ -234,4 +236,15 @@ func TestMendingATaskRunsTheTimeItMissed(t *testing.T) {
 	f.settle(r)
 	f.process("app", hourly("a"))
 	f.expect(1)
+}
+
+func TestTheKeyOfASkippedTaskThatTheFirstReleaseRemovedIsForgotten(t *testing.T) {
+	eachFleet(t, func(t *testing.T, f *fleet) {
+		behind := f.store.First().Key("recurring:behind")
+		must.OK(t, f.rdb.ZAdd(t.Context(), behind, redis.Z{Member: "sync-acme"}).Err())
+		f.process("app")
+		if left := must.Get(f.rdb.ZRange(t.Context(), behind, 0, -1).Result()); len(left) > 0 {
+			t.Errorf("%q is left", left)
+		}
+	})
 }
