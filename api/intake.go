@@ -45,7 +45,7 @@ func (in intake) accept(ctx context.Context, field string, r jobRequest) (job.Sp
 		const why = "it must name a kind that has the option worker.AllowAPI, and that a worker has published"
 		return job.Spec{}, []problem{{joined(field, "kind"), why}}, nil
 	}
-	o := job.EnqueueOptions{At: r.RunAt, Priority: r.Priority, Tags: r.Tags, Headers: bridge.Headers(ctx, in.client, r.Kind, nil)}
+	o := job.EnqueueOptions{Outside: true, At: r.RunAt, Priority: r.Priority, Tags: r.Tags, Headers: bridge.Headers(ctx, in.client, r.Kind, nil)}
 	if r.IdempotencyKey != nil {
 		// Baton's own keys have a tab, which this refuses.
 		if err := job.CheckName("it", *r.IdempotencyKey); err != nil {

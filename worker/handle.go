@@ -7,6 +7,7 @@ import (
 
 	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/engine"
+	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/run"
 )
 
@@ -70,8 +71,18 @@ func (k *Kind[A]) decoding(handle func(context.Context, *Job[A]) error) Handler 
 			return fmt.Errorf("decoding the arguments: %w", err)
 		}
 		if err := k.decode(args, &job.Args); err != nil {
+			if k.judgesFirst(stored) {
+				return Permanent(err)
+			}
 			return err
 		}
 		return handle(ctx, job)
 	}
+}
+
+// judgesFirst reports whether a job was typed in for this very type, and has yet to pass the type's own checks.
+// What those refuse is then a person's mistake, which no deploy is on its way to mend.
+func (d *definition) judgesFirst(stored *job.Record) bool {
+	sameVersion := max(stored.Version, 1) == max(d.data.Version, 1)
+	return stored.Outside && !stored.Progressed && sameVersion && d.data.CheckJSON([]byte(stored.Args())) == nil
 }

@@ -81,7 +81,7 @@ func (s *shape) fit(n *node, retired retirements) error {
 			return fmt.Errorf("it has %d elements, and a %v has no place for them all", len(n.children), s.typ)
 		}
 		n.children = n.children[:s.typ.Len()]
-	case kind == reflect.Interface && n.isRounded():
+	case kind == reflect.Interface && n.isRounded(64):
 		return errors.New("it holds an integer that an interface would round to a float64: declare its type, or write it as text")
 	case (kind == reflect.Map || kind == reflect.Interface) && n.isObject():
 		if s.keysCollide(n) {

@@ -82,13 +82,13 @@ func (n *node) isZero() bool {
 	return strings.Trim(mantissa, "-0.") == ""
 }
 
-// isRounded reports whether n is an integer that is no float64, either exactly or as Go writes one.
-func (n *node) isRounded() bool {
+// isRounded reports whether n is an integer that is no float of so many bits, either exactly or as Go writes one.
+func (n *node) isRounded(bits int) bool {
 	if !isInteger(n.text) {
 		return false
 	}
-	f, _ := strconv.ParseFloat(n.text, 64)
-	return n.text != strconv.FormatFloat(f, 'f', 0, 64) && n.text != strconv.FormatFloat(f, 'f', -1, 64)
+	f, _ := strconv.ParseFloat(n.text, bits)
+	return n.text != strconv.FormatFloat(f, 'f', 0, bits) && n.text != strconv.FormatFloat(f, 'f', -1, bits)
 }
 
 // isInteger reports whether JSON that is a number has no fraction or exponent.

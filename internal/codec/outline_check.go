@@ -113,8 +113,8 @@ func (p Part) checkValue(n *node) error {
 		return errAmbiguous
 	case p.Type == "string" || p.Format == TextFormat:
 		fits = text[0] == '"'
-	case p.Type == "float64" && n.isRounded():
-		return errors.New("it holds an integer that a float64 would round")
+	case p.Type == "float64" && n.isRounded(64), p.Type == "float32" && n.isRounded(32):
+		return fmt.Errorf("it holds an integer that a %s would round", p.Type)
 	case isScalar:
 		fits = readsAs(text, zero)
 	default:
@@ -134,7 +134,14 @@ func (p Part) description() string {
 }
 
 func readsAs(text []byte, zero any) bool {
-	return json.Unmarshal(text, reflect.New(reflect.TypeOf(zero)).Interface()) == nil
+	_, err := readAs(text, zero)
+	return err == nil
+}
+
+// readAs returns a pointer to a value of the same type as zero.
+func readAs(text []byte, zero any) (any, error) {
+	value := reflect.New(reflect.TypeOf(zero)).Interface()
+	return value, json.Unmarshal(text, value)
 }
 
 func (p Part) checkKeys(object *node) error {

@@ -22,10 +22,15 @@ var (
 // Accept makes a job from arguments that a person wrote. It is the one check of Client.Enqueue, the command line,
 // the dashboard and the API. An error that can be put down to fields wraps a [codec.Problems].
 func (k *Kind) Accept(args []byte, o EnqueueOptions) (Spec, error) {
-	if len(args) <= MaxArgs { // or else the size is the fault to report
-		if err := k.CheckJSON(args); err != nil {
-			return Spec{}, err
-		}
+	if len(args) > MaxArgs { // the size is the fault to report
+		return k.SpecFromJSON(args, o)
+	}
+	if err := k.CheckJSON(args); err != nil {
+		return Spec{}, err
+	}
+	// Keys go by spelling. The other ways to enqueue by name keep theirs, which stored jobs hold.
+	if o.Outside && k.HasKeys() {
+		args = k.Outline.Respell(args)
 	}
 	spec, err := k.SpecFromJSON(args, o)
 	if fault, ok := errors.AsType[tenantError](err); ok {
@@ -53,8 +58,9 @@ func (k *Kind) CheckJSON(args []byte) error {
 		return fmt.Errorf("the arguments must be an object with the fields %q", k.Fields)
 	}
 	problems := k.outline().Problems(string(args), k.Retired)
+	isStruct := k.outline().Part(0).Type == codec.StructPart // or else a path starts inside an element
 	for i, p := range problems {
-		if len(p.Path) == 1 && !slices.Contains(k.Fields, p.Path[0]) {
+		if isStruct && len(p.Path) == 1 && !slices.Contains(k.Fields, p.Path[0]) {
 			problems[i].Err = fmt.Errorf("%w %.200q: their fields are %q", ErrUnknownField, p.Path[0], k.Fields)
 		}
 	}

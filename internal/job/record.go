@@ -26,7 +26,8 @@ type Meta struct {
 	// Set at enqueue.
 	Delay      Millis   `json:"delay,omitzero"` // becomes Due, on Redis's clock
 	Keep       Millis   `json:"keep,omitzero"`
-	Brief      Millis   `json:"brief,omitzero"` // how long it is kept once completed, if nothing else keeps it
+	Brief      Millis   `json:"brief,omitzero"`   // how long it is kept once completed, if nothing else keeps it
+	Outside    bool     `json:"outside,omitzero"` // it came from the form or the API, which cannot call Validate
 	Tags       []string `json:"tags,omitempty"`
 	Weight     int      `json:"weight,omitzero"`  // of its tenant; 0 stands for 1
 	Hidden     []string `json:"hidden,omitempty"` // inherited tags that hold an ancestor's secret

@@ -44,6 +44,7 @@ type EnqueueOptions struct {
 	Once      string
 	OnceFor   time.Duration
 	Parent    *Parent
+	Outside   bool // the job comes from the dashboard's form or the API
 }
 
 // A Spec is a job that is ready to be stored.
@@ -74,7 +75,7 @@ func (k *Kind) Template(o EnqueueOptions) (*Template, error) {
 	m := &t.meta
 	m.Lane = Lane{k.Kind, cmp.Or(o.Queue, k.Queue), *cmp.Or(o.Priority, &k.Priority)}
 	m.Keep = cmp.Or(MillisIn(o.Keep), k.Keep)
-	m.Brief = k.briefKeep()
+	m.Brief, m.Outside = k.briefKeep(), o.Outside
 	m.Delay = MillisIn(max(o.Delay, 0))
 	if k.Quiet > 0 {
 		m.Delay, m.Longest = k.Quiet, k.Longest
