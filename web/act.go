@@ -37,6 +37,7 @@ type outcome struct {
 	next string // the page to go to, if this one is gone
 
 	started string // the new job, whose page to go to
+	status  int    // of a form to mend, if it is not 400
 	runsOn  bool   // a job is running, and obeys only at its next boundary
 }
 
@@ -77,7 +78,7 @@ func (d *dashboard) act(w http.ResponseWriter, r *request, p page) error {
 	}
 	if o.mend != nil {
 		r.Title = o.mend.title
-		return render(w, r, http.StatusBadRequest, o.mend.template, o.mend.data)
+		return render(w, r, cmp.Or(o.status, http.StatusBadRequest), o.mend.template, o.mend.data)
 	}
 	d.Logger.Info("dashboard action", "by", actor, "action", r.action(), "page", r.Page, "on", cmp.Or(o.started, r.field("name"), r.Param("id"), r.Param("state")))
 	notice := []any{"done", r.action()}

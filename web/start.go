@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/form"
 	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/tasks"
 	"github.com/baton/baton/worker"
 )
 
@@ -36,8 +37,8 @@ func (p *startPage) Shape() string {
 	return job.Digest(fmt.Sprintf("%d %s", p.Kind.Version, codec.EncodeOwn(p.Kind.Outline)))
 }
 
-func (p *startPage) again() outcome {
-	return outcome{mend: &mending{"start", "Start a job", p}}
+func (p *startPage) again(status int) outcome {
+	return outcome{mend: &mending{"start", "Start a job", p}, status: status}
 }
 
 func (d *dashboard) start(r *request) (any, error) {
@@ -81,17 +82,20 @@ func (d *dashboard) actOnKind(r *request) (outcome, error) {
 	}
 	spec, ok := d.readStart(r, p)
 	if !ok {
-		return p.again(), nil
+		return p.again(http.StatusBadRequest), nil
 	}
 	id, err := d.enqueueOnce(r, spec)
 	if errors.As(err, new(*worker.DuplicateError)) {
 		p.Problem, p.Twin = "Another job with the same unique or limit key stood in the way:", id
-		return p.again(), nil
+		return p.again(http.StatusConflict), nil
 	}
 	if err != nil {
 		d.Logger.Error("dashboard request failed", "page", r.Page, "error", err)
 		p.Problem = sentence(err.Error()) + " The job may have started. If you send the same values again, it starts at most once."
-		return p.again(), nil
+		if errors.Is(err, worker.ErrFull) {
+			p.Problem = "The job was not started. " + sentence(err.Error())
+		}
+		return p.again(http.StatusServiceUnavailable), nil
 	}
 	return outcome{started: id}, nil
 }
@@ -106,6 +110,7 @@ func (d *dashboard) readStart(r *request, p *startPage) (_ job.Spec, ok bool) {
 	spec, err := p.Kind.Accept(args, job.EnqueueOptions{
 		Once:    fmt.Sprintf("dashboard\t%s\t%s", p.Once, args), // someone who goes back and edits the form means another job
 		OnceFor: 24 * time.Hour,
+		Outside: true,
 		Headers: bridge.Headers(r.ctx, d.admin.Client(), p.Kind.Kind, nil),
 	})
 	if err != nil {
@@ -139,5 +144,8 @@ func (d *dashboard) enqueueOnce(r *request, spec job.Spec) (id string, _ error) 
 
 func (d *dashboard) runTask(r *request) (outcome, error) {
 	id, err := d.admin.RunTask(r.ctx, r.field("name"), r.field("once"))
+	if errors.Is(err, tasks.ErrUnfit) {
+		err = fault{http.StatusConflict, sentence(err.Error())}
+	}
 	return outcome{started: id}, err
 }

@@ -30,6 +30,13 @@ type backfill struct {
 	Token   string        `json:"token,omitzero"`
 }
 
+func (b backfill) Validate() error {
+	if b.After < 0 {
+		return errors.New("after must not be negative")
+	}
+	return nil
+}
+
 const backfillForm = "start?kind=backfill"
 
 // withBackfill publishes that kind, and returns the arguments of its jobs that have run.
@@ -91,13 +98,22 @@ func TestARefusedFormNamesEachFieldAndKeepsAllButSecrets(t *testing.T) {
 	}
 }
 
+func TestAValueThatOnlyValidateRefusesEndsTheJobAtOnce(t *testing.T) {
+	s := newSite(t)
+	s.withBackfill(worker.AllowDashboardStart())
+	form := s.get(backfillForm).filled("args/company", "acme", "args/after", "-1")
+	s.submit(backfillForm, form)
+	s.Drain()
+	s.submit(backfillForm, form).shows("Dead", "after must not be negative")
+}
+
 func TestAFormLinksToTheTwinThatStandsInItsWay(t *testing.T) {
 	s := newSite(t)
 	s.withBackfill(worker.AllowDashboardStart(), worker.Unique(worker.UntilEnded))
 	first := s.get(backfillForm).filled("args/company", "acme", "args/after", "1")
 	s.submit(backfillForm, first)
 	s.submit(backfillForm, first)
-	s.post(backfillForm, s.get(backfillForm).filled("args/company", "acme", "args/after", "1")).is(http.StatusBadRequest, "stood in the way", `href="job?id=`)
+	s.post(backfillForm, s.get(backfillForm).filled("args/company", "acme", "args/after", "1")).is(http.StatusConflict, "stood in the way", `href="job?id=`)
 }
 
 func TestAFormWhoseReplyFromRedisWasLostCanBeSentAgain(t *testing.T) {
@@ -108,7 +124,7 @@ func TestAFormWhoseReplyFromRedisWasLostCanBeSentAgain(t *testing.T) {
 	s.submit(backfillForm, s.get(backfillForm).filled(typed...)) // loads the script
 	form := s.get(backfillForm).filled(typed...)
 	redistest.LoseReply(rdb, 1, redistest.Scripts)
-	again := s.post(backfillForm, form).is(http.StatusBadRequest, "may have started", `value="acme"`)
+	again := s.post(backfillForm, form).is(http.StatusServiceUnavailable, "may have started", `value="acme"`)
 	s.submit(backfillForm, again.filled(typed...))
 	if s.Drain(); len(*ran) != 2 {
 		t.Errorf("these ran: %+v", *ran)
@@ -146,6 +162,12 @@ func TestATaskIsRunNowOnceAndNotBesideItself(t *testing.T) {
 	if jobs := testutil.Enqueued(s.Env, broken); len(jobs) != 1 {
 		t.Errorf("there are %d jobs", len(jobs))
 	}
+}
+
+func TestATaskThatCannotMakeItsJobDoesNotBlameTheFleet(t *testing.T) {
+	s := newSite(t)
+	must.Do(recurring.Put(t.Context(), s.Client, recurring.Task{Key: "k", Kind: "gone", Schedule: "@daily"}))
+	s.post("recurring", s.get("recurring").filled("action", "start")).is(http.StatusConflict, "no worker has published").lacks("did not answer")
 }
 
 func TestAfterManyWrongPasswordsOneThatWillNotWaitIsNotChecked(t *testing.T) {

@@ -93,7 +93,7 @@ func readTime(typed string) (string, error) {
 func readJSON(typed string) (string, error) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(typed)); err != nil {
-		return "", errors.New("it is not JSON: check its quotes, commas and brackets")
+		return "", errors.New("it is not JSON: put text in double quotes, and check the commas and brackets")
 	}
 	return compact.String(), nil
 }

@@ -2,12 +2,16 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 )
+
+// ErrUnfit means that a task cannot be run now until it or its kind is mended.
+var ErrUnfit = errors.New("it cannot make its job")
 
 type runNowRequest struct {
 	Key      string
