@@ -37,7 +37,7 @@ var errAmbiguous = errors.New("it has one key twice, or text that is not Unicode
 
 // note takes nil for no problem.
 func (c *checker) note(err error) {
-	if err == nil || len(c.found) == MaxProblems {
+	if err == nil || len(c.found) == maxProblems {
 		return
 	}
 	if !slices.ContainsFunc(c.found, func(p Problem) bool { return slices.Equal(p.Path, c.path) }) {

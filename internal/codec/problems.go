@@ -35,8 +35,8 @@ func (p Problem) Error() string {
 
 func (p Problem) Unwrap() error { return p.Err }
 
-// MaxProblems is where a check stops.
-const MaxProblems = 20
+// maxProblems is where a check stops.
+const maxProblems = 20
 
 // Problems are all that a check found, and an error if there are any.
 type Problems []Problem
