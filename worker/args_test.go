@@ -305,3 +305,18 @@ func TestAVersionChangesNeitherRatesNorDiscardsWhileNoWorkerIsUp(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEnqueueByNameIsATwinHoweverItSpellsItsValues(t *testing.T) {
+	type charge struct {
+		Amount float64   `json:"amount"`
+		At     time.Time `json:"at"`
+	}
+	env, kind := testutil.New(t), worker.Define[charge]("charge", worker.Unique(worker.UntilEnded))
+	kind.Handle(env.Worker, func(context.Context, *worker.Job[charge]) error { return nil })
+	env.Drain()
+	first := must.Get(kind.Enqueue(t.Context(), env.Client, charge{12.5, time.Date(2027, 3, 1, 9, 30, 0, 0, time.UTC)}))
+	id, err := env.Client.Enqueue(t.Context(), "charge", []byte(`{"amount": 12.50, "at": "2027-03-01T09:30:00.000+00:00"}`))
+	if _, isTwin := errors.AsType[*worker.DuplicateError](err); !isTwin || id != first {
+		t.Fatalf("got %s, %v", id, err)
+	}
+}

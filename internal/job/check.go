@@ -28,9 +28,8 @@ func (k *Kind) Accept(args []byte, o EnqueueOptions) (Spec, error) {
 	if err := k.CheckJSON(args); err != nil {
 		return Spec{}, err
 	}
-	// Keys go by spelling. The other ways to enqueue by name keep theirs, which stored jobs hold.
-	if o.Outside && k.HasKeys() {
-		args = k.Outline.Respell(args)
+	if k.HasKeys() { // which go by spelling
+		args = k.outline().Respell(args)
 	}
 	spec, err := k.SpecFromJSON(args, o)
 	if fault, ok := errors.AsType[tenantError](err); ok {
