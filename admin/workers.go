@@ -58,6 +58,9 @@ func (a *Admin) workersOf(ctx context.Context, infos []queue.WorkerInfo, running
 			return nil, nil, err
 		}
 		run := Run{job, stored.Began, stored.Stuck}
+		if stored.Lull.Repeats != 0 { // its commits are no checkpoints
+			run.Saved = stored.Lull.Repeats.Time()
+		}
 		if stored.Orphaned {
 			orphans = append(orphans, run)
 		} else if w := byID[stored.Worker()]; w != nil {

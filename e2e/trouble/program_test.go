@@ -33,6 +33,7 @@ var (
 	limited  = worker.Define[int]("limited", worker.LimitPer(1))
 	rated    = worker.Define[int]("rated", worker.RatePer(1, time.Minute))
 	paced    = worker.Define[int]("paced")
+	recount  = worker.Define[int]("recount")
 	slow     = worker.Define[int]("slow")
 )
 
@@ -74,17 +75,9 @@ func handleTroubled(mended context.Context, w *worker.Worker) {
 	}
 	hanging.Handle(w, hangAt)
 	counting.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
-		rows := progress.Rows(job, "rows")
-		rows.Total(ctx, 100)
-		for range 20 {
-			time.Sleep(100 * time.Millisecond)
-			rows.Done(ctx, 1)
-			if err := job.Boundary(ctx); err != nil {
-				return err
-			}
-		}
+		err := count(ctx, job, 20)
 		<-mended.Done()
-		return nil
+		return err
 	})
 	prepared.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
 		err := iteration.Do(ctx, job, "download", func(ctx context.Context) error { return taking(12*time.Second)(ctx, 0) })
@@ -114,6 +107,7 @@ func handleHealthy(w *worker.Worker) {
 	for _, kind := range []*worker.Kind[int]{quick, rated} {
 		kind.Handle(w, func(context.Context, *worker.Job[int]) error { return nil })
 	}
+	recount.Handle(w, func(ctx context.Context, job *worker.Job[int]) error { return count(ctx, job, 1e6) })
 	slow.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
 		return loop(ctx, job, 10, taking(18*time.Second))
 	})
@@ -138,6 +132,20 @@ func handleHealthy(w *worker.Worker) {
 func loop(ctx context.Context, job worker.AnyJob, units int64, unit func(context.Context, int64) error, options ...iteration.Option) error {
 	_, err := iteration.Each(ctx, job, "units", iteration.Range(1, units), unit, options...)
 	return err
+}
+
+// count is a hand-written loop that keeps no position.
+func count(ctx context.Context, job *worker.Job[int], n int) error {
+	rows := progress.Rows(job, "rows")
+	rows.Total(ctx, 1e6)
+	for range n {
+		time.Sleep(100 * time.Millisecond)
+		rows.Done(ctx, 1)
+		if err := job.Boundary(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func taking(d time.Duration) func(context.Context, int64) error {

@@ -191,6 +191,12 @@ func TestAFleetThatIsWellRaisesNothing(t *testing.T) {
 			f.worker("scheduler", "monitor")
 			f.expectPeace(5 * time.Second)
 		},
+		"a loop that only counts rows, which a deploy would start again": func(f *fleet) {
+			f.worker()
+			f.add(recount, 0)
+			f.await("the overview says so", func() bool { return strings.Contains(f.page(""), "A deploy would repeat work") })
+			f.expectPeace(10 * time.Second)
+		},
 		"a machine that sleeps, and wakes its monitor first": func(f *fleet) {
 			w := f.worker()
 			f.reach(f.add(endless, 0), worker.Running)

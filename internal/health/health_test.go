@@ -90,6 +90,7 @@ func TestEachFleetHasItsConditionsAndNoOthers(t *testing.T) {
 	plain, paused := running(job.Meta{}, queue.RunningJob{}), stopped(job.Meta{State: job.Paused})
 	inStep := running(job.Meta{Stored: true, Progressed: true, Advanced: ago(h)}, queue.RunningJob{Lull: queue.Lull{For: job.MillisIn(h), Plain: true}})
 	dead := func(f *Fleet) { f.Lanes[0].Jobs[job.Dead] = 1 }
+	recounting := running(job.Meta{Stored: true, Advanced: ago(h)}, queue.RunningJob{Lull: queue.Lull{Usual: 1000, Repeats: ago(h)}})
 	pausedQueue := func(f *Fleet) { f.Paused = []string{mail.Queue} }
 	for name, c := range map[string]struct {
 		facts []fact
@@ -112,6 +113,7 @@ func TestEachFleetHasItsConditionsAndNoOthers(t *testing.T) {
 		"a long plain job":                 {[]fact{served, plain}, ""},
 		"a long plain step":                {[]fact{served, inStep}, ""},
 		"a task that is skipped behind it": {[]fact{served, inStep, skipped(23, 23*m)}, "skipped warning"},
+		"a loop that counts its rows anew": {[]fact{served, recounting}, ""},
 		"a unit that hangs":                {[]fact{served, lull(16*s, s)}, "stalled warning"},
 		"and goes on hanging":              {[]fact{served, lull(16*m, s)}, "stalled problem"},
 		"a unit as slow as the others":     {[]fact{served, lull(20*m, 18*m)}, ""},

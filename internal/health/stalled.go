@@ -32,7 +32,7 @@ func Stall(j queue.RunningJob, now time.Time, r Rule) (_ Condition, stalled bool
 	}
 	lull := j.Lull.For.Duration()
 	idle := lull
-	if j.Stored {
+	if j.Stored && j.Lull.Repeats == 0 { // a loop that starts again may be long in passing its last run
 		idle = max(idle, min(now.Sub(j.Began), now.Sub(j.Advanced.Time())))
 	}
 	switch hang := max(hangFactor*j.Lull.Usual.Duration(), shortestHang); {

@@ -46,7 +46,7 @@ func (f *Fleet) missedTask(r Rule) (found []Condition) {
 	unattended := f.Now.Sub(f.unattendedSince)
 	if f.activeTasks > 0 && r.LaneName == (job.LaneName{}) && unattended > cmp.Or(r.LongerThan, deployGap) {
 		found = append(found, Condition{
-			Name: Unwatched, Level: Warning, Subject: "the scheduler", About: About{Task: AllTasks},
+			Name: Unwatched, Level: Warning, Subject: "the scheduler", About: About{Task: allTasks},
 			Text:   "is not running, so " + english.Plural(int(f.activeTasks), "recurring task", "") + " will make no job",
 			Advice: "start a worker that has a recurring.Scheduler",
 		})
@@ -54,8 +54,8 @@ func (f *Fleet) missedTask(r Rule) (found []Condition) {
 	return found
 }
 
-// AllTasks is the Task of a condition that is about every one.
-const AllTasks = "*"
+// allTasks is the Task of a condition that is about every one.
+const allTasks = "*"
 
 // skippedTask leaves out a task whose last job has ended: it was skipped for a twin, or will make the next.
 func (f *Fleet) skippedTask(r Rule) (found []Condition) {
@@ -71,7 +71,7 @@ func (f *Fleet) skippedTask(r Rule) (found []Condition) {
 		}
 		c := ofTask(Skipped, levelIf(matters, Warning), task, "has been skipped %s in a row", english.Plural(int(skips), "time", ""))
 		c.Job = last.ID
-		c.Advice = fmt.Sprintf("its job %s has not ended, and %s", last.ID, Doing(last))
+		c.Advice = fmt.Sprintf("its job %s has not ended, and %s", last.ID, doing(last))
 		found = append(found, c)
 	}
 	return found

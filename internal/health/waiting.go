@@ -56,7 +56,7 @@ func (f *Fleet) held(lane queue.LaneCount, r Rule) Condition {
 			continue
 		}
 		holder := line.Holders[0]
-		c.Advice = fmt.Sprintf("job %s has the key, and %s", holder.ID, Doing(holder))
+		c.Advice = fmt.Sprintf("job %s has the key, and %s", holder.ID, doing(holder))
 		matters = holder.State == job.Running || f.Now.Sub(line.Since) > longWait
 		if holder.State == job.Running {
 			c.Advice = fmt.Sprintf("job %s has the key, and has stalled", holder.ID)
@@ -80,8 +80,8 @@ func (f *Fleet) isWorking(j queue.Job) bool {
 	return j.State == job.Ready || j.State == job.Throttled
 }
 
-// Doing says what a job is doing, as in "awaits the signal “confirm”".
-func Doing(j queue.Job) string {
+// doing says what a job is doing, as in "awaits the signal “confirm”".
+func doing(j queue.Job) string {
 	switch {
 	case j.State == job.Waiting && j.Wait.Signal() != nil:
 		return fmt.Sprintf("awaits the signal “%s”", j.Wait.Step)

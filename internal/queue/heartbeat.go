@@ -42,6 +42,9 @@ type Lull struct {
 	For   job.Millis `json:"for"`
 	Usual job.Millis `json:"usual,omitzero"` // the longest before it in this loop and run; zero until a unit has finished
 	Plain bool       `json:"plain,omitzero"` // it is in a step that is no loop
+
+	// Repeats is when its loop began, if that only counts its rows and so would start again.
+	Repeats job.Millis `json:"repeats,omitzero"`
 }
 
 type heartbeatRequest struct {

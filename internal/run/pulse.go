@@ -17,6 +17,7 @@ type pulse struct {
 	isNew    atomic.Bool  // a step has begun or ended, since the heartbeat last looked
 
 	// These belong to the heartbeat.
+	began   time.Time     // the step, or the work after it
 	seen    time.Time     // when it last found that one had
 	longest time.Duration // between two such times
 }
@@ -42,7 +43,7 @@ func (r *Run) TakePulse(now time.Time) queue.Lull {
 	p := &st.pulse
 	isNew := p.isNew.Swap(false)
 	if isNew || p.seen.IsZero() {
-		p.seen = now
+		p.began, p.seen = now, now
 		p.longest = 0
 	}
 	passed := p.passed.Swap(false)
@@ -51,13 +52,19 @@ func (r *Run) TakePulse(now time.Time) queue.Lull {
 		p.longest = max(p.longest, now.Sub(p.seen))
 		p.seen = now
 	}
-	lull := job.MillisIn(now.Sub(p.seen))
+	lull := queue.Lull{For: job.MillisIn(now.Sub(p.seen))}
+	usual := job.MillisIn(max(p.longest, time.Duration(p.expected.Load()), time.Millisecond))
 	_, resumable := r.Resumable(now)
 	switch {
-	case resumable || p.recorded.Load(): // a unit has finished
-		return queue.Lull{For: lull, Usual: job.MillisIn(max(p.longest, time.Duration(p.expected.Load()), time.Millisecond))}
+	case resumable:
+		lull.Usual = usual
+	case p.recorded.Load():
+		lull.Usual = usual
+		lull.Repeats = job.MillisAt(p.began)
 	case r.inStep.Load():
-		return queue.Lull{For: lull, Plain: r.plainStep.Load() != nil}
+		lull.Plain = r.plainStep.Load() != nil
+	default:
+		return queue.Lull{}
 	}
-	return queue.Lull{}
+	return lull
 }
