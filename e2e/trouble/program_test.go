@@ -25,6 +25,7 @@ var (
 	hanging  = worker.Define[int]("hanging", worker.LimitPer(1))
 	counting = worker.Define[int]("counting")
 	prepared = worker.Define[int]("prepared")
+	resuming = worker.Define[int]("resuming")
 	plain    = worker.Define[int]("plain")
 	quick    = worker.Define[int]("quick")
 	failing  = worker.Define[int]("failing", worker.MaxAttempts(1000), worker.Backoff(func(int) time.Duration { return 200 * time.Millisecond }))
@@ -85,6 +86,17 @@ func handleTroubled(mended context.Context, w *worker.Worker) {
 			return err
 		}
 		return hangAt(ctx, job)
+	})
+	resuming.Handle(w, func(ctx context.Context, job *worker.Job[int]) error {
+		if job.Resumed {
+			return hangAt(ctx, job)
+		}
+		return loop(ctx, job, 100, func(_ context.Context, n int64) error {
+			if n == int64(job.Args) {
+				return worker.Snooze(0)
+			}
+			return nil
+		})
 	})
 	plain.Handle(w, func(context.Context, *worker.Job[int]) error {
 		<-mended.Done()

@@ -75,6 +75,14 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			must.OK(f, w.Signal(mend))
 			f.expect()
 		},
+		"the first unit after a resume hangs": func(f *fleet) {
+			w := f.worker()
+			f.watch()
+			f.add(resuming, 50)
+			f.expect("stalled")
+			must.OK(f, w.Signal(mend))
+			f.expect()
+		},
 		"a unit hangs after a long step": func(f *fleet) {
 			f.worker()
 			f.watch()

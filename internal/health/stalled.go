@@ -40,6 +40,8 @@ func Stall(j queue.RunningJob, now time.Time, r Rule) (_ Condition, stalled bool
 		stalled = idle > r.LongerThan
 	case j.Lull.Usual > 0:
 		stalled = lull > hang || idle > max(hang, longIdle)
+	case j.Lull.Earlier > 0:
+		stalled = lull > max(2*j.Lull.Earlier.Duration(), shortestHang) || idle > longIdle
 	default:
 		stalled = idle > longIdle && !j.Lull.Plain
 	}

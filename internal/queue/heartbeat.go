@@ -41,7 +41,12 @@ func (w *WorkerInfo) Takes(lane job.LaneName, version int) bool {
 type Lull struct {
 	For   job.Millis `json:"for"`
 	Usual job.Millis `json:"usual,omitzero"` // the longest before it in this loop and run; zero until a unit has finished
-	Plain bool       `json:"plain,omitzero"` // it is in a step that is no loop
+
+	// Earlier stands in until then, in a loop that has resumed. It is all the time that the loop had taken, which
+	// bounds both a unit and finding the place again.
+	Earlier job.Millis `json:"earlier,omitzero"`
+
+	Plain bool `json:"plain,omitzero"` // it is in a step that is no loop
 
 	// Repeats is when its loop began, if that only counts its rows and so would start again.
 	Repeats job.Millis `json:"repeats,omitzero"`

@@ -14,6 +14,7 @@ type pulse struct {
 	passed   atomic.Bool  // a boundary, since the heartbeat last looked
 	recorded atomic.Bool  // progress, at a boundary of a hand-written loop
 	expected atomic.Int64 // see [Run.ExpectLull]
+	earlier  atomic.Int64 // what the step's finished units took in earlier runs, all together
 	isNew    atomic.Bool  // a step has begun or ended, since the heartbeat last looked
 
 	// These belong to the heartbeat.
@@ -26,6 +27,7 @@ type pulse struct {
 func (p *pulse) restart() {
 	p.recorded.Store(false)
 	p.expected.Store(0)
+	p.earlier.Store(0)
 	p.isNew.Store(true)
 }
 
@@ -63,6 +65,9 @@ func (r *Run) TakePulse(now time.Time) queue.Lull {
 		lull.Repeats = job.MillisAt(p.began)
 	case r.inStep.Load():
 		lull.Plain = r.plainStep.Load() != nil
+		if earlier := time.Duration(p.earlier.Load()); earlier > 0 {
+			lull.Earlier = max(job.MillisIn(earlier), usual)
+		}
 	default:
 		return queue.Lull{}
 	}

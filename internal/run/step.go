@@ -151,6 +151,8 @@ func (r *Run) Begin(name, sort string) (*Step, error) {
 	st.pulse.restart()
 	if sort == SortPlain {
 		r.plainStep.Store(step)
+	} else if step.Units > 0 {
+		st.pulse.earlier.Store(int64(max(step.Elapsed.Duration(), time.Millisecond)))
 	}
 	return step, nil
 }
