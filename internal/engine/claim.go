@@ -19,6 +19,7 @@ type claim struct {
 	handler *Handler
 	ctx     context.Context // the handler's
 	started time.Time
+	begun   time.Time // on its goroutine, which may have had to wait for a core
 	ran     time.Duration
 	cleared atomic.Bool // it is a suspect, and has let another start
 
@@ -31,7 +32,7 @@ type claim struct {
 }
 
 func (s *session) newClaim(job job.Record, token string, now time.Time) *claim {
-	c := &claim{session: s, handler: s.instance.engine.Handlers[job.Kind], started: now}
+	c := &claim{session: s, handler: s.instance.engine.Handlers[job.Kind], started: now, begun: now}
 	c.ctx = c.run.Init(&s.host, job, c.handler.Kind, token)
 	return c
 }
@@ -197,7 +198,7 @@ func (c *claim) release(o job.Outcome, now time.Time, mayPassOn bool) (next *cla
 		s.outcomes = append(s.outcomes, o)
 	}
 	delete(s.held, c)
-	s.streak.add(c.ran, o.Ending == job.EndCompleted && record.MayWait() && c.handler.Kind.MayWait())
+	s.streak.add(now.Sub(c.begun), o.Ending == job.EndCompleted && record.MayWait() && c.handler.Kind.MayWait())
 	if mayPassOn && loan == nil && !record.Suspect() {
 		next = s.nextStandby(now)
 	}

@@ -118,6 +118,7 @@ func launch(claims []*claim) {
 		go func() {
 			growStack()
 			begun.Done()
+			c.begun = c.session.instance.clock.Now()
 			for c != nil {
 				c = c.execute()
 			}

@@ -101,18 +101,19 @@ func (in *instance) waiters(ctx context.Context, loops []*claim) []*loan {
 // inOrder keeps each tenant's jobs in their own order, and leaves out a tenant that has only just begun to wait. A
 // tenant has waited as long as its first job, so one whose loop has just given way goes last.
 func inOrder(waiters []*loan, leastWait time.Duration) []*loan {
-	type lane struct {
-		party
-		session *session
-		index   string
+	type lane struct { // not a party, since a tenant's jobs may differ in weight
+		holder, index string
+		priority      int
+		session       *session
 	}
+	laneOf := func(w *loan) lane { return lane{w.promise.To, w.next.Index, w.next.Priority, w.session} }
 	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(a.next.Score, b.next.Score) })
 	waited, first := map[party]job.Millis{}, map[lane]int64{}
 	for _, w := range slices.Backward(waiters) {
-		waited[w.party()], first[lane{w.party(), w.session, w.next.Index}] = w.next.Waited, w.next.Score
+		waited[w.party()], first[laneOf(w)] = w.next.Waited, w.next.Score
 	}
 	for _, w := range waiters { // whichever loop stops first, its slot goes to the first job
-		w.next.Score = first[lane{w.party(), w.session, w.next.Index}]
+		w.next.Score = first[laneOf(w)]
 	}
 	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(waited[b.party()], waited[a.party()]) })
 	return slices.DeleteFunc(waiters, func(w *loan) bool { return waited[w.party()].Duration() < leastWait })
