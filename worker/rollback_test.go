@@ -34,6 +34,8 @@ func TestJobWhoseEndWasRolledBackRunsAgainEvenIfRepliesAreLost(t *testing.T) {
 	rollBack := snapshot(t, watcher)
 	close(finish)
 	reach(t, c, id, worker.Completed)
+	enqueue(t, c, kind, task{}) // its start shows that no copy of the report is still to come, and end the job again
+	receive(t, started)
 
 	rollBack()
 	receive(t, started)
