@@ -33,7 +33,7 @@ type columnDecoder struct {
 // NewDecoder returns a decoder that puts each row where into points: in a
 // value of the type that the matched schema was made for.
 func NewDecoder(into any, m Match, layout *Layout, o Options) *Decoder {
-	d := &Decoder{layout: layout, options: o, into: reflect.ValueOf(into).Elem()}
+	d := &Decoder{layout: layout, options: o, into: reflect.ValueOf(into).Elem(), columns: make([]columnDecoder, 0, len(m.fields))}
 	d.asCells, _ = into.(*[]string)
 	d.isRecord = d.into.Kind() == reflect.Map
 	for _, f := range m.fields {

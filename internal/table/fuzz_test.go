@@ -21,7 +21,7 @@ func FuzzCell(f *testing.F) {
 	}
 	decode := func(target any, k kind, cell string) bool {
 		c := columnDecoder{Spelling: Spelling{}.with(&options), target: reflect.ValueOf(target).Elem()}
-		c.kind, c.number = k, k != kindTime
+		c.field = &field{kind: k, number: k != kindTime}
 		_, problem := c.decode(&Row{Cells: []string{cell}}, &options)
 		return problem == nil
 	}

@@ -26,7 +26,7 @@ type Match struct {
 }
 
 type boundField struct {
-	field
+	*field
 	column int
 }
 
@@ -36,7 +36,9 @@ func (s *Schema) Match(layout *Layout) Match {
 	if s == nil {
 		return m
 	}
-	columns := map[int][]int{} // by field
+	m.Wanted = make([]string, 0, len(s.fields))
+	m.fields = make([]boundField, 0, len(s.fields))
+	columns := make([][]int, len(s.fields)) // by field
 	for column := range layout.Columns {
 		f, wanted := s.fieldOf(layout, column)
 		if !wanted {
@@ -44,7 +46,7 @@ func (s *Schema) Match(layout *Layout) Match {
 			continue
 		}
 		m.Names[column] = s.fields[f].name
-		m.fields = append(m.fields, boundField{s.fields[f], column})
+		m.fields = append(m.fields, boundField{&s.fields[f], column})
 		columns[f] = append(columns[f], column)
 	}
 	for i, f := range s.fields {
@@ -59,7 +61,7 @@ func (s *Schema) Match(layout *Layout) Match {
 			m.Missing = append(m.Missing, f.name)
 		}
 	}
-	if m.Err == nil && (m.Missing != nil || m.fields == nil) {
+	if m.Err == nil && (m.Missing != nil || len(m.fields) == 0) {
 		m.Err = s.missingColumns(m.Missing, layout)
 	}
 	m.Err = cmp.Or(s.checkMapping(layout), m.Err)

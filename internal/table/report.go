@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,9 @@ import (
 // reportColumns lead each row in a file of failed rows. They also mark the
 // file as one, and are left out when it is read.
 var reportColumns = [...]string{"import_row", "import_errors"}
+
+// MayBeReport reports whether text could hold the header of a file of failed rows.
+func MayBeReport(text []byte) bool { return bytes.Contains(text, []byte(reportColumns[0])) }
 
 // IsReportHeader reports whether cells begin a file of failed rows.
 func IsReportHeader(cells []string) bool {

@@ -48,7 +48,7 @@ func NewSampleRow(at Mark, cells []string) SampleRow {
 }
 
 func letterFor(cell string) byte {
-	digits := strings.TrimLeftFunc(cell, func(r rune) bool { return strings.ContainsRune("+-(. ", r) || unicode.Is(unicode.Sc, r) })
+	digits := strings.TrimLeftFunc(cell, leadsNumber)
 	switch {
 	case cell == "":
 		return blankCell
@@ -56,6 +56,14 @@ func letterFor(cell string) byte {
 		return valueCell
 	}
 	return labelCell
+}
+
+func leadsNumber(r rune) bool {
+	switch r {
+	case '+', '-', '(', '.', ' ', '$':
+		return true
+	}
+	return r > unicode.MaxASCII && unicode.Is(unicode.Sc, r)
 }
 
 func (r SampleRow) values() int { return strings.Count(r.shape, string(valueCell)) }

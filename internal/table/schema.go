@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -59,6 +60,23 @@ func (k kind) numeric() bool { return k == kindInt || k == kindUint || k == kind
 // StructSchema reads the fields and csv tags of a struct type. The aliases are
 // other names, by the name of a column.
 func StructSchema(t reflect.Type, aliases map[string][]string) (*Schema, error) {
+	if len(aliases) > 0 {
+		return readStruct(t, aliases)
+	}
+	if known, ok := structSchemas.Load(t); ok {
+		return new(known.(Schema)), nil
+	}
+	s, err := readStruct(t, nil)
+	if err == nil {
+		structSchemas.Store(t, *s)
+	}
+	return s, err
+}
+
+// structSchemas holds a Schema for each type. Callers get a copy, which Map may change.
+var structSchemas sync.Map
+
+func readStruct(t reflect.Type, aliases map[string][]string) (*Schema, error) {
 	if t.Kind() != reflect.Struct {
 		return nil, input.Refuse("rows decode into a struct, a Record or []string, not %v", t)
 	}
@@ -179,7 +197,10 @@ func kindOf(t reflect.Type) (_ kind, supported bool) {
 // key makes "Hired On", "hired_on", "HIRED-ON*" and HiredOn the same name.
 func key(name string) string {
 	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(blanks+"_-.:*", r) {
+		switch {
+		case 'a' <= r && r <= 'z':
+			return r
+		case strings.ContainsRune("_-.:*"+blanks, r):
 			return -1
 		}
 		return unicode.ToLower(unicode.ToUpper(r))

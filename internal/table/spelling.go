@@ -45,14 +45,19 @@ var ErrSampleEnd = input.Refuse("no header row ends within the first %d bytes: c
 // end of the file, or ErrSampleEnd. A fault in the file ends it too: the import
 // meets that in its turn.
 func SettleSpellings(next func() (*Row, error), m Match, o Options) (map[int]Spelling, error) {
-	seen := make([]columnEvidence, len(m.fields))
+	var seen []*columnEvidence
+	for _, f := range m.fields {
+		if f.number || f.kind == kindTime {
+			seen = append(seen, &columnEvidence{boundField: f})
+		}
+	}
 	row, err := next()
 	for ; err == nil; row, err = next() {
 		if row.Problems != nil {
 			continue
 		}
-		for i := range m.fields {
-			seen[i].see(&m.fields[i], row, o.words)
+		for _, e := range seen {
+			e.see(row, o.words)
 		}
 	}
 	wholeFile := err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
@@ -60,15 +65,16 @@ func SettleSpellings(next func() (*Row, error), m Match, o Options) (map[int]Spe
 		return nil, err // a retry must settle them from the same rows
 	}
 	settled := map[int]Spelling{}
-	for i, f := range m.fields {
-		if s := seen[i].spelling(wholeFile); s != unsettled {
-			settled[f.column] = s
+	for _, e := range seen {
+		if s := e.spelling(wholeFile); s != unsettled {
+			settled[e.column] = s
 		}
 	}
 	return settled, nil
 }
 
 type columnEvidence struct {
+	boundField
 	filled     int // cells that are not empty
 	orders     evidence[locale.Order]
 	marks      evidence[marks]
@@ -76,15 +82,12 @@ type columnEvidence struct {
 	currency   string // the most common
 }
 
-func (e *columnEvidence) see(f *boundField, row *Row, known words) {
-	if !f.number && f.kind != kindTime {
-		return
-	}
-	switch cell := Trim(row.Cells[f.column]); {
-	case cell == "" && (row.Typed == nil || row.Typed[f.column] == nil):
+func (e *columnEvidence) see(row *Row, known words) {
+	switch cell := Trim(row.Cells[e.column]); {
+	case cell == "" && (row.Typed == nil || row.Typed[e.column] == nil):
 		return
 	case allDigits(cell):
-	case f.number:
+	case e.number:
 		e.seeNumber(cell)
 	default:
 		e.seeDate(cell, known)
@@ -93,6 +96,11 @@ func (e *columnEvidence) see(f *boundField, row *Row, known words) {
 }
 
 func (e *columnEvidence) seeNumber(cell string) {
+	// Most amounts are as plain as 1234.50, where the point cannot stand between thousands.
+	if whole, fraction, _ := strings.Cut(cell, "."); whole != "" && len(fraction) != 3 && allDigits(whole) && allDigits(fraction) {
+		e.marks.add(point, cell)
+		return
+	}
 	n := splitNumber(cell)
 	withPoint, pointOK := n.read(point)
 	withComma, commaOK := n.read(comma)

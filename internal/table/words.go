@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/baton/baton/internal/table/locale"
 )
@@ -13,8 +14,13 @@ type words struct {
 	booleans map[string]bool
 }
 
+var vocabularies sync.Map // of words, by language
+
 // wordsOf joins English and a language, which may be nil.
 func wordsOf(other *locale.Language) words {
+	if w, ok := vocabularies.Load(other); ok {
+		return w.(words)
+	}
 	w := words{months: map[string]int{}, booleans: map[string]bool{}}
 	for _, language := range [...]*locale.Language{locale.English, cmp.Or(other, locale.English)} {
 		define(w.months, language.Fillers, 0)
@@ -24,6 +30,7 @@ func wordsOf(other *locale.Language) words {
 		define(w.booleans, language.Yes, true)
 		define(w.booleans, language.No, false)
 	}
+	vocabularies.Store(other, w)
 	return w
 }
 

@@ -4,6 +4,7 @@ package input
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,7 @@ func open(ctx context.Context, bucket checkpoint.Bucket, object checkpoint.Objec
 		s.text = &s.stored
 		return s, nil
 	}
-	if err = s.unwrap(bufio.NewReaderSize(&s.stored, bufferSize)); err != nil {
+	if err = s.unwrap(bufio.NewReaderSize(&s.stored, BufferSize(s.Size, bufferSize))); err != nil {
 		err = s.explain(err)
 	} else {
 		_, err = io.CopyN(io.Discard, s, offset)
@@ -95,6 +96,12 @@ func open(ctx context.Context, bucket checkpoint.Bucket, object checkpoint.Objec
 		return nil, err
 	}
 	return s, nil
+}
+
+// BufferSize returns the size of a buffer for so many bytes, with room to find their end, up to a limit.
+// To clear a large buffer costs more than to read a small file.
+func BufferSize(size int64, limit int) int {
+	return bytes.MinRead + int(min(max(size, 0), int64(limit-bytes.MinRead)))
 }
 
 // Read implements io.Reader.
@@ -148,15 +155,20 @@ type storedReader struct {
 	io.ReadCloser
 	read int64
 	err  error
+	eof  bool
 }
 
 func (r *storedReader) Read(p []byte) (int, error) {
 	if r.err != nil {
 		return 0, r.err
 	}
+	if r.eof {
+		return 0, io.EOF
+	}
 	n, err := r.ReadCloser.Read(p)
 	r.read += int64(n)
-	if err != io.EOF {
+	r.eof = err == io.EOF
+	if !r.eof {
 		r.err = err
 	}
 	return n, err

@@ -84,7 +84,7 @@ func (s *Stream) decompress(stored *bufio.Reader) (*bufio.Reader, error) {
 }
 
 func peek(r *bufio.Reader) ([]byte, error) {
-	head, err := r.Peek(bufferSize)
+	head, err := r.Peek(r.Size())
 	if err == io.EOF {
 		err = nil
 	}
@@ -106,7 +106,7 @@ func (r *notUTF8) Read(p []byte) (int, error) {
 	if r.decided {
 		return r.source.Read(p)
 	}
-	ahead, err := r.source.Peek(min(len(p), bufferSize))
+	ahead, err := r.source.Peek(min(len(p), r.source.Size()))
 	if len(ahead) == 0 {
 		return 0, err
 	}
@@ -123,7 +123,7 @@ func (r *notUTF8) Read(p []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(ahead) == bufferSize { // its last character may be cut short
+	if len(ahead) == r.source.Size() { // its last character may be cut short
 		last := len(ahead) - 1
 		for last > len(ahead)-utf8.UTFMax && !utf8.RuneStart(ahead[last]) {
 			last--

@@ -59,7 +59,7 @@ func Open[T any](ctx context.Context, bucket checkpoint.Bucket, name, encoding s
 	file := r.stream.File
 	r.Cursor.File = &file
 	r.lines = bufio.NewScanner(r.stream)
-	r.lines.Buffer(make([]byte, 64<<10), r.maxSize+2) // room for a CRLF
+	r.lines.Buffer(make([]byte, input.BufferSize(r.stream.Size, 64<<10)), r.maxSize+2) // room for a CRLF
 	r.lines.Split(r.split)
 	return r, nil
 }

@@ -3,7 +3,6 @@ package csvread
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -14,28 +13,29 @@ import (
 // A sample is the beginning of a file's text.
 type sample struct {
 	text    []byte
+	block   string // a copy of its beginning, for all scanners to share
 	stream  *input.Stream
 	options table.Options
 }
 
-// from reads the sample. If the file goes on, it ends with an error rather
-// than io.EOF, so that half a record is never taken for a whole one.
-func (s sample) from(at table.Mark) io.Reader {
-	text := bytes.NewReader(s.text[at.Offset:])
-	if len(s.text) < table.SampleSize {
-		return text
-	}
-	return cutShort{text}
+// preload has a scanner read the sample in place, before it turns to its source.
+func (s sample) preload(rows *scanner) {
+	rows.unread = s.text[rows.Offset:]
+	rows.block = s.block[min(int(rows.Offset), len(s.block)):]
+	rows.eof = len(s.text) < table.SampleSize
 }
 
-type cutShort struct{ *bytes.Reader }
-
-func (c cutShort) Read(p []byte) (int, error) {
-	if c.Len() == 0 {
-		return 0, table.ErrSampleEnd
-	}
-	return c.Reader.Read(p)
+// scan reads no further than the sample.
+func (s sample) scan(at table.Mark, separator byte, o table.Options) *scanner {
+	rows := newScanner(cutShort{}, separator, at, o)
+	s.preload(rows)
+	return rows
 }
+
+// cutShort ends a sample with an error rather than io.EOF, so that half a record is never taken for a whole one.
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, table.ErrSampleEnd }
 
 // settle returns what comes before the first row, and where that row begins.
 func (s sample) settle(schema *table.Schema) (head table.Head, start table.Mark, err error) {
@@ -67,7 +67,8 @@ func (s sample) settle(schema *table.Schema) (head table.Head, start table.Mark,
 		return head, start, err
 	}
 	if schema != nil {
-		rows := newReader(s.stream, s.from(start), head, start, s.options, schema)
+		rows := newReader(s.stream, head, start, s.options, schema)
+		rows.scanner = s.scan(start, r.separator, s.options)
 		layout.Spellings, err = table.SettleSpellings(rows.Next, schema.Match(layout), s.options)
 	}
 	return head, start, err
@@ -108,9 +109,12 @@ func paddedWidths(l *table.Layout, header table.SampleRow, body []table.SampleRo
 // checkEncoding refuses a file that is in another encoding as a whole, since
 // some of its rows could pass for valid text. A stray byte only fails its row.
 func (s sample) checkEncoding(start table.Mark, separator byte) error {
+	if utf8.Valid(s.text) && !bytes.Contains(s.text, []byte("\uFFFD")) {
+		return nil
+	}
 	var first int64
 	balance := 0
-	for rows := newScanner(s.from(start), separator, start, s.options); rows.next() == nil; {
+	for rows := s.scan(start, separator, s.options); rows.next() == nil; {
 		if s.stream.Garbled(rows.text) {
 			first = cmp.Or(first, rows.Row)
 			balance--

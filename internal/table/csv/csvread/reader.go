@@ -45,31 +45,34 @@ func Open(ctx context.Context, bucket checkpoint.Bucket, name string, o table.Op
 		if err != nil {
 			return nil, err
 		}
-		return newReader(stream, stream, table.Head{Layout: after.Layout}, after.Mark, o, schema), nil
+		return newReader(stream, table.Head{Layout: after.Layout}, after.Mark, o, schema), nil
 	}
 
 	stream, err := input.Open(ctx, bucket, name, o.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(io.LimitReader(stream, table.SampleSize))
+	text := bytes.NewBuffer(make([]byte, 0, input.BufferSize(stream.Size, table.SampleSize+bytes.MinRead)))
+	if _, err := text.ReadFrom(io.LimitReader(stream, table.SampleSize)); err != nil {
+		stream.Close()
+		return nil, err
+	}
+	first := sample{text.Bytes(), string(text.Bytes()[:min(text.Len(), blockSize)]), stream, o}
+	head, start, err := first.settle(schema)
 	if err != nil {
 		stream.Close()
 		return nil, err
 	}
-	head, start, err := sample{text, stream, o}.settle(schema)
-	if err != nil {
-		stream.Close()
-		return nil, err
-	}
-	return newReader(stream, io.MultiReader(bytes.NewReader(text[start.Offset:]), stream), head, start, o, schema), nil
+	r := newReader(stream, head, start, o, schema)
+	first.preload(r.scanner)
+	return r, nil
 }
 
-func newReader(stream *input.Stream, text io.Reader, head table.Head, at table.Mark, o table.Options, schema *table.Schema) *Reader {
+func newReader(stream *input.Stream, head table.Head, at table.Mark, o table.Options, schema *table.Schema) *Reader {
 	if head.Layout.Report {
 		o = reportOptions(o, head.Layout.Separator)
 	}
-	return &Reader{head: head, stream: stream, scanner: newScanner(text, head.Layout.Separator, at, o), anyWidth: o.AnyWidth, reuse: schema != nil}
+	return &Reader{head: head, stream: stream, scanner: newScanner(stream, head.Layout.Separator, at, o), anyWidth: o.AnyWidth, reuse: schema != nil}
 }
 
 // Head implements [table.Reader].
@@ -87,7 +90,7 @@ func (r *Reader) Next() (*table.Row, error) {
 			return nil, err
 		}
 		if len(r.spare)-r.used < len(s.spans) {
-			r.spare, r.used = make([]string, max(len(s.spans), spareCells)), 0
+			r.spare, r.used = make([]string, max(len(s.spans), min(2*len(r.spare), spareCells))), 0
 		}
 		cells = s.cells(r.spare[r.used:])
 		cells = cells[min(layout.Skipped(), len(cells)):len(cells):len(cells)]

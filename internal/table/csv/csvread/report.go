@@ -12,8 +12,11 @@ import (
 // reportSeparator returns the separator of a file of failed rows, or zero if
 // this is another file. A spreadsheet may have saved it with a new one.
 func (s sample) reportSeparator() byte {
+	if !table.MayBeReport(s.text) {
+		return 0
+	}
 	for _, separator := range []byte(separators + string(s.options.Separator)) {
-		rows := newScanner(s.from(table.Mark{}), separator, table.Mark{}, reportOptions(s.options, separator))
+		rows := s.scan(table.Mark{}, separator, reportOptions(s.options, separator))
 		if separator != 0 && rows.next() == nil && table.IsReportHeader(rows.cells(nil)) {
 			return separator
 		}

@@ -25,9 +25,9 @@ type scanner struct {
 	badLine   int64 // where a quote opens that is not properly closed, if one does
 
 	source        io.Reader
+	unread        []byte // in buffer, or in a sample, which must not be written to
 	buffer        []byte
-	from, to      int    // the part of buffer that has not been scanned
-	block         string // a copy of the beginning of that part
+	block         string // a copy of the beginning of unread
 	eof           bool
 	syntax        syntax
 	unguard       bool // quoted cells lose the apostrophe that guards a formula
@@ -60,12 +60,12 @@ func newScanner(source io.Reader, separator byte, at table.Mark, o table.Options
 // next moves to the following record, or returns io.EOF.
 func (s *scanner) next() error {
 	for {
-		if s.from == s.to && s.eof {
+		if len(s.unread) == 0 && s.eof {
 			return io.EOF
 		}
 		// The window leaves room for a CRLF, and makes the outcome the same
 		// however the text arrives.
-		window := s.buffer[s.from:min(s.to, s.from+s.maxRecordSize+2)]
+		window := s.unread[:min(len(s.unread), s.maxRecordSize+2)]
 		full := len(window) == s.maxRecordSize+2
 		end, quote := s.split(window, s.eof && !full)
 		switch {
@@ -88,7 +88,7 @@ func (s *scanner) next() error {
 const blockSize = 2 << 10
 
 func (s *scanner) accept(end, badQuote int) {
-	b := s.unread()
+	b := s.unread
 	if len(s.block) < end {
 		s.block = string(b[:min(max(end, blockSize), len(b))])
 	}
@@ -103,7 +103,7 @@ func (s *scanner) accept(end, badQuote int) {
 		end++
 	}
 	end = min(end+1, len(b))
-	s.from += end
+	s.unread = b[end:]
 	s.block = s.block[min(end, len(s.block)):]
 	s.Offset += int64(end)
 	s.Row++
@@ -126,9 +126,7 @@ func (s *scanner) tooLarge(quote int) error {
 	return input.Refuse("row %d (line %d) is longer than %d bytes: check the file, or raise MaxRecordSize", s.Row+1, s.Line+1, s.maxRecordSize)
 }
 
-func (s *scanner) unread() []byte { return s.buffer[s.from:s.to] }
-
-func (s *scanner) lineOf(i int) int64 { return s.Line + 1 + lineEnds(s.unread()[:i]) }
+func (s *scanner) lineOf(i int) int64 { return s.Line + 1 + lineEnds(s.unread[:i]) }
 
 func lineEnds(b []byte) int64 {
 	n := bytes.Count(b, []byte{'\n'})
@@ -141,12 +139,11 @@ func lineEnds(b []byte) int64 {
 // fill at least doubles the unread text, so that a long record is not split
 // again for every small read.
 func (s *scanner) fill() error {
-	unread := s.unread()
-	kept := len(unread)
+	kept := len(s.unread)
 	if size := max(64<<10, 2*kept); len(s.buffer) < size {
 		s.buffer = make([]byte, size)
 	}
-	n := copy(s.buffer, unread)
+	n := copy(s.buffer, s.unread)
 	for n < max(1, 2*kept) && !s.eof {
 		read, err := s.source.Read(s.buffer[n:])
 		n += read
@@ -155,7 +152,7 @@ func (s *scanner) fill() error {
 			return err
 		}
 	}
-	s.from, s.to = 0, n
+	s.unread = s.buffer[:n]
 	return nil
 }
 

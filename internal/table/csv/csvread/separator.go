@@ -1,6 +1,7 @@
 package csvread
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -53,7 +54,11 @@ func (s sample) read(schema *table.Schema) (reading, error) {
 
 	var readings []reading
 	for _, separator := range []byte(candidates) {
-		readings = append(readings, s.split(separator, start, schema))
+		// A separator that is not there gives one column, which cannot beat a header that has several of the names.
+		beaten := slices.ContainsFunc(readings, func(r reading) bool { return r.named > 1 })
+		if !beaten || bytes.IndexByte(s.text, separator) >= 0 {
+			readings = append(readings, s.split(separator, start, schema))
+		}
 	}
 	// A separator that occurs once in every row's text makes a table too, with
 	// the true header for its title. The table that begins first is the real one.
@@ -103,13 +108,20 @@ func decide(readings []reading) (reading, error) {
 
 func (s sample) split(separator byte, start table.Mark, schema *table.Schema) reading {
 	r := reading{separator: separator, start: start}
-	rows := newScanner(s.from(start), separator, start, s.options)
+	rows := s.scan(start, separator, s.options)
+	r.Rows = make([]table.SampleRow, 0, min(bytes.Count(s.text, []byte{'\n'})+1, table.SampleRows))
+	var spare []string // one allocation for the cells of several rows
 	for more := true; more; {
 		r.err = rows.next()
 		if r.err != nil {
 			break
 		}
-		row := table.NewSampleRow(rows.Mark, rows.cells(nil))
+		if n := len(rows.spans); len(spare) < n {
+			spare = make([]string, max(n, min(n*cap(r.Rows), spareCells)))
+		}
+		cells := slices.Clip(rows.cells(spare))
+		spare = spare[len(cells):]
+		row := table.NewSampleRow(rows.Mark, cells)
 		row.Malformed = rows.malformed()
 		if rows.hasStrayQuote() {
 			r.strayQuotes++

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 
@@ -49,7 +50,7 @@ func openArchive(stored *storedFile) (*archive, error) {
 		return nil, a.explain("its zip directory", err)
 	}
 	directory.limit = 0
-	files.RegisterDecompressor(zip.Deflate, flate.NewReader)
+	files.RegisterDecompressor(zip.Deflate, inflate)
 	for _, file := range files.File {
 		key := partKey(file.Name)
 		if _, taken := a.parts[key]; taken {
@@ -58,6 +59,25 @@ func openArchive(stored *storedFile) (*archive, error) {
 		a.parts[key] = file
 	}
 	return a, nil
+}
+
+// inflaters are kept for the next part, since each takes more memory than a small workbook.
+var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
+
+type inflater struct{ io.ReadCloser }
+
+func inflate(r io.Reader) io.ReadCloser {
+	f := inflaters.Get().(io.ReadCloser)
+	_ = f.(flate.Resetter).Reset(r, nil) // cannot fail
+	return &inflater{f}
+}
+
+func (f *inflater) Close() error {
+	if f.ReadCloser != nil {
+		inflaters.Put(f.ReadCloser)
+		f.ReadCloser = nil
+	}
+	return nil
 }
 
 // A meteredReader fails once it has read more than its limit, unless that is 0.
@@ -114,7 +134,7 @@ func (a *archive) scan(name string, limit sizeLimit, visit func(*scanner)) error
 		return a.explain(name, err)
 	}
 	defer body.Close()
-	s := newScanner(a.cancellable(body))
+	s := newScanner(a.cancellable(body), int64(file.UncompressedSize64))
 	if s.root() {
 		for s.child() {
 			visit(s)

@@ -79,7 +79,7 @@ func FuzzScannerAgreesWithEncodingXML(f *testing.F) {
 	f.Add([]byte("<a r='\r\n'>text<t/><t>\r\n\r&#13;</t></a><!---->"), uint8(7))
 	f.Add([]byte(manyRows(1)), uint8(200))
 	f.Fuzz(func(t *testing.T, document []byte, buffer uint8) {
-		s := newScanner(bytes.NewReader(document))
+		s := newScanner(bytes.NewReader(document), int64(len(document)))
 		s.buf = make([]byte, 0, 1+int(buffer)) // so that every token meets its end
 		var got strings.Builder
 		if s.root() {

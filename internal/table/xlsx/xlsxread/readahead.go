@@ -26,14 +26,14 @@ type chunk struct {
 	err  error // follows the data
 }
 
-func startReadAhead(body io.ReadCloser) *readAhead {
+func startReadAhead(body io.ReadCloser, size int) *readAhead {
 	r := &readAhead{full: make(chan chunk, maxChunks), free: make(chan []byte, maxChunks)}
 	for range maxChunks {
 		r.free <- nil
 	}
 	stop := make(chan struct{})
 	var running sync.WaitGroup
-	running.Go(func() { r.fetch(body, stop) })
+	running.Go(func() { r.fetch(body, size, stop) })
 	r.close = sync.OnceFunc(func() {
 		close(stop)
 		running.Wait()
@@ -42,7 +42,7 @@ func startReadAhead(body io.ReadCloser) *readAhead {
 	return r
 }
 
-func (r *readAhead) fetch(body io.Reader, stop <-chan struct{}) {
+func (r *readAhead) fetch(body io.Reader, size int, stop <-chan struct{}) {
 	for c := (chunk{}); c.err == nil; {
 		select {
 		case c.data = <-r.free:
@@ -50,10 +50,10 @@ func (r *readAhead) fetch(body io.Reader, stop <-chan struct{}) {
 			return
 		}
 		if c.data == nil {
-			c.data = make([]byte, chunkSize)
+			c.data = make([]byte, size)
 		}
 		filled := 0
-		for filled < chunkSize && c.err == nil {
+		for filled < size && c.err == nil {
 			var n int
 			n, c.err = body.Read(c.data[filled:])
 			filled += n

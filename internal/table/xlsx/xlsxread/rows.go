@@ -3,6 +3,8 @@ package xlsxread
 import (
 	"fmt"
 	"io"
+
+	"github.com/baton/baton/internal/table/input"
 )
 
 // A Row is the cells of one row that are not empty, from left to right.
@@ -94,8 +96,9 @@ func (r *Rows) openSheet() error {
 	if err != nil {
 		return archive.explain(part, err)
 	}
-	r.body = startReadAhead(body)
-	r.sheet = sheetReader{scanner: newScanner(archive.cancellable(r.body)), book: r.book}
+	size := int64(archive.parts[part].UncompressedSize64)
+	r.body = startReadAhead(body, input.BufferSize(size, chunkSize))
+	r.sheet = sheetReader{scanner: newScanner(archive.cancellable(r.body), size), book: r.book}
 	hasHeader := r.sheet.begin()
 	if r.current > 0 && hasHeader {
 		r.repeated = 1

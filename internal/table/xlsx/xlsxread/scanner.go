@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+
+	"github.com/baton/baton/internal/table/input"
 )
 
 const (
@@ -47,8 +49,8 @@ type attribute struct {
 
 var errCutShort = errors.New("the XML is cut short")
 
-func newScanner(r io.Reader) *scanner {
-	return &scanner{r: r, buf: make([]byte, 0, scanBuffer)}
+func newScanner(r io.Reader, size int64) *scanner {
+	return &scanner{r: r, buf: make([]byte, 0, input.BufferSize(size, scanBuffer))}
 }
 
 func (s *scanner) fail(err error) {
