@@ -9,9 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,8 +17,6 @@ import (
 	"golang.org/x/mod/zip"
 
 	"github.com/baton/baton/internal/testkit/must"
-	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 const (
@@ -103,8 +99,27 @@ func forgetRelease(t *testing.T, cache string) {
 	}
 }
 
-func TestFromAModuleZip(t *testing.T) {
-	adopt(t, publish(t))
+func TestFromAModuleZipTheFirstProgramResumesAfterCtrlC(t *testing.T) {
+	const rows = 600_000 // enough for many commits, so that the signal comes before the last
+	user := adopt(t, publish(t))
+	writeStaff(t, user.dir, rows)
+
+	var output strings.Builder
+	first := user.command("./first")
+	first.Stdout, first.Stderr = &output, &output
+	must.OK(t, first.Start())
+	t.Cleanup(func() { _ = first.Process.Kill() }) // it has ended, unless the test failed
+	awaitRows(t, user)
+	must.OK(t, first.Process.Signal(os.Interrupt))
+	must.OK(t, first.Wait())
+	if !regexp.MustCompile(`^ready: [1-9]\d* rows done`).MatchString(output.String()) {
+		t.Fatalf("it did not stop partway:\n%s", &output)
+	}
+
+	expectReport(t, user, rows)
+	if listing := user.run("./baton", "jobs", "list"); strings.Count(listing, "staff.csv") != 1 {
+		t.Errorf("the two runs were not one job:\n%s", listing)
+	}
 }
 
 // go mod tidy also records what the tests of a program's imports need, so one heavy import in a test is enough.
@@ -130,37 +145,8 @@ func TestNoCloudSDKOrDatabaseReachesAProgramsGoSum(t *testing.T) {
 
 func TestFromAGitURL(t *testing.T) {
 	repository := release(t)
-	adopt(t, "GOPRIVATE="+filepath.Dir(modulePath), "GIT_CONFIG_COUNT=1",
+	user := adopt(t, "GOPRIVATE="+filepath.Dir(modulePath), "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath)
-}
-
-// adopt runs the README's first program, stops it, and starts it again.
-func adopt(t *testing.T, source ...string) {
-	server, bin := redistest.Real(t), t.TempDir()
-	user := newUser(t, append(source, "GOBIN="+bin, "REDIS_URL="+server.URL())...)
-
-	readme, err := os.ReadFile(filepath.Join(checkout, "README.md"))
-	must.OK(t, err)
-	must.OK(t, os.WriteFile(filepath.Join(user.dir, "main.go"), regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(readme)[1], 0o644))
-	user.run("go", "install", ".")
-	user.run("go", "install", modulePath+"/cmd/baton@"+version)
-	if heavy := regexp.MustCompile(`cloud\.google|aws-sdk|miniredis|prometheus|opentelemetry|sqlite`).FindString(user.run("go", "list", "-deps", ".")); heavy != "" {
-		t.Errorf("a program that imports worker and iteration compiles %s", heavy)
-	}
-
-	last := 0
-	for range 2 {
-		p, err := testenv.Start(user.command(filepath.Join(bin, "first")), strconv.Itoa(last+3)+"\n")
-		must.OK(t, err)
-		p.Stop(syscall.SIGTERM)
-		for number := range strings.FieldsSeq(p.Output()) {
-			last++
-			if number != strconv.Itoa(last) {
-				t.Fatalf("want %d next in:\n%s", last, p.Output())
-			}
-		}
-	}
-	if listing := user.run(filepath.Join(bin, "baton"), "jobs", "list"); !strings.Contains(listing, "count") {
-		t.Fatalf("the command line does not list the job:\n%s", listing)
-	}
+	writeStaff(t, user.dir, 10)
+	expectReport(t, user, 10)
 }

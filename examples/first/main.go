@@ -1,50 +1,78 @@
-// First counts to a hundred, slowly. Stop it with Ctrl-C and start it again: it carries on where it was.
-//
-//	REDIS_URL=redis://localhost:6379 go run ./examples/first
+// First is the README's first program. It loads staff.csv into SQLite and prints the rows that were refused.
+// Stop it with Ctrl-C, and the next run carries on.
 package main
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log"
 	"os"
 	"time"
 
+	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/signals"
+	"github.com/baton/baton/sqldb"
 	"github.com/baton/baton/worker"
+	_ "modernc.org/sqlite"
 )
 
-type CountArgs struct{ To int64 }
+type Upload struct{ File string }
 
-var Count = worker.Define[CountArgs]("count", worker.Unique(worker.UntilEnded))
-
-func count(ctx context.Context, job *worker.Job[CountArgs]) error {
-	_, err := iteration.Each(ctx, job, "numbers", iteration.Range(1, job.Args.To), func(_ context.Context, n int64) error {
-		fmt.Println(n)
-		time.Sleep(100 * time.Millisecond)
-		return nil
-	})
-	return err
+type Employee struct {
+	ID    int64
+	Name  string
+	Hired time.Time
 }
 
-func main() {
-	ctx := signals.Watch(context.Background())
-	client, err := worker.Connect(ctx, os.Getenv("REDIS_URL"))
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer client.Close()
+var Import = worker.Define[Upload]("import", worker.Unique(worker.UntilEnded))
 
-	_, err = Count.Enqueue(ctx, client, CountArgs{To: 100})
-	if _, resuming := errors.AsType[*worker.DuplicateError](err); err != nil && !resuming {
-		log.Fatal(err)
-	}
+func main() {
+	ctx, stop := context.WithCancel(signals.Watch(context.Background()))
+	client, err := worker.Connect(ctx, os.Getenv("REDIS_URL"))
+	check(err)
+	pool, err := sql.Open("sqlite", "staff.db?_pragma=busy_timeout(5000)")
+	check(err)
+	_, err = pool.Exec(sqldb.SQLite.Schema() + "CREATE TABLE IF NOT EXISTS staff (id INTEGER PRIMARY KEY, name TEXT, hired DATE)")
+	check(err)
+	db := sqldb.New(pool, sqldb.SQLite)
 
 	w := worker.New(client, worker.Config{})
-	Count.Handle(w, count)
-	if err := w.Run(ctx); err != nil { // returns once SIGTERM has handed the job back
+	w.Add(db)
+	Import.Handle(w, func(ctx context.Context, job *worker.Job[Upload]) error {
+		file := iteration.Table[Employee](checkpoint.Dir("."), job.Args.File)
+		_, err := iteration.Load(ctx, job, "load", db, file, sqldb.Into{Table: "staff", Key: []string{"id"}}, validate)
+		return err
+	})
+
+	id, err := Import.Enqueue(ctx, client, Upload{File: "staff.csv"})
+	if _, resuming := errors.AsType[*worker.DuplicateError](err); !resuming { // then id is the unfinished job's
+		check(err)
+	}
+	go func() {
+		_, _ = client.Wait(ctx, id)
+		stop()
+	}()
+	check(w.Run(ctx)) // until the job ends, or Ctrl-C hands it back
+
+	report, err := progress.Read(context.Background(), client, id)
+	check(err)
+	fmt.Printf("%s: %d rows done, %d refused\n", report.State, report.Done, report.Failed)
+	check(progress.WriteReport(context.Background(), os.Stdout, client, id))
+}
+
+func validate(_ context.Context, e Employee) (Employee, error) {
+	if e.Name == "" {
+		return e, iteration.Reject(errors.New("an employee needs a name"))
+	}
+	return e, nil
+}
+
+func check(err error) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
