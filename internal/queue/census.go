@@ -97,7 +97,7 @@ func (l *LaneCount) Add(more LaneCount) {
 	l.Backlogs = append(l.Backlogs, more.Backlogs...)
 }
 
-// Totals counts the jobs in each state. Unlike a census, it reads no job.
+// Totals says how many jobs [Store.Scan] would visit in each state, which is no figure to show. It reads no job.
 func (s *Store) Totals(ctx context.Context) (map[job.State]int64, error) {
 	parts, err := gather(ctx, s, func(p *Partition) ([]map[job.State]int64, error) {
 		totals, err := p.totals(ctx)

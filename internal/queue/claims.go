@@ -16,11 +16,7 @@ func (p *Partition) Requests(ctx context.Context, claims []job.Held) ([]job.Acti
 	if len(claims) == 0 {
 		return nil, nil
 	}
-	ids := make([]string, len(claims))
-	for i, held := range claims {
-		ids[i] = held.ID
-	}
-	entries, err := p.Fields(ctx, "running", ids)
+	entries, err := p.Fields(ctx, "running", idsOf(claims))
 	requests := make([]job.Action, len(entries))
 	for i, entry := range entries {
 		claim, request := splitClaim(entry)
@@ -51,6 +47,14 @@ func (p *Partition) Claims(ctx context.Context) ([]job.Held, error) {
 		claims = append(claims, job.Held{ID: id, Claim: claim})
 	}
 	return claims, nil
+}
+
+func idsOf(claims []job.Held) []string {
+	ids := make([]string, len(claims))
+	for i, held := range claims {
+		ids[i] = held.ID
+	}
+	return ids
 }
 
 // splitClaim reads an entry of the running hash: a claim, then a request to stop if there is one.

@@ -57,7 +57,7 @@ func (s *Store) DeleteTagged(ctx context.Context, tag string) (found bool, runni
 // deleted and still run.
 func (s *Store) stoppingWithoutTags(ctx context.Context) ([]string, error) {
 	return gather(ctx, s, func(p *Partition) (ids []string, _ error) {
-		jobs, err := p.claimed(ctx)
+		jobs, err := p.claimedRecords(ctx)
 		for _, j := range jobs {
 			if j.Stop == job.Delete && j.Parent != "" && j.Line == nil {
 				ids = append(ids, j.ID)

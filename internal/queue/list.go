@@ -89,12 +89,11 @@ func (p *Partition) sources(ctx context.Context, l List, after Position) (source
 
 // runningPage has every lane, since only a job's record names its own.
 func (s *Store) runningPage(ctx context.Context, after Position, limit int) (page []Position, err error) {
-	claims, err := gather(ctx, s, func(p *Partition) ([]job.Held, error) { return p.Claims(ctx) })
-	for _, held := range claims {
-		if held.ID > after.ID {
-			page = append(page, Position{ID: held.ID})
+	_, running, err := s.workersWith(ctx, (*Partition).claimedStubs)
+	for _, j := range running {
+		if j.ID > after.ID && len(page) < limit {
+			page = append(page, Position{ID: j.ID})
 		}
 	}
-	slices.SortFunc(page, ascending)
-	return page[:min(len(page), limit)], err
+	return page, err
 }

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/baton/baton/internal/job"
@@ -12,14 +11,15 @@ import (
 const scanBatch = 1000
 
 // Scan calls visit with the IDs of a list, a batch at a time and in no order. Unlike paging, it costs no
-// more when the jobs are spread over many lanes. A job that moves meanwhile may come twice.
+// more when the jobs are spread over many lanes. A job that moves meanwhile may come twice. The running
+// jobs include the standbys, since an action on all of them must not miss one that is about to start.
 func (s *Store) Scan(ctx context.Context, l List, visit func(ids []string) error) error {
 	if l.Tag == "" && l.State == job.Running {
-		running, err := s.runningPage(ctx, Position{}, math.MaxInt)
+		claims, err := gather(ctx, s, func(p *Partition) ([]job.Held, error) { return p.Claims(ctx) })
 		if err != nil {
 			return err
 		}
-		return visitAll(running, visit)
+		return visitAll(idsOf(claims), visit)
 	}
 	for _, p := range s.Partitions {
 		if err := p.scan(ctx, l, visit); err != nil {
@@ -40,7 +40,7 @@ func (p *Partition) scan(ctx context.Context, l List, visit func(ids []string) e
 			if err != nil {
 				return err
 			}
-			if err := visitAll(positions, visit); err != nil {
+			if err := visitAll(IDsAt(positions), visit); err != nil {
 				return err
 			}
 			open = slices.DeleteFunc(open, func(x *source) bool { return x.ended })
@@ -49,9 +49,9 @@ func (p *Partition) scan(ctx context.Context, l List, visit func(ids []string) e
 	return nil
 }
 
-func visitAll(positions []Position, visit func(ids []string) error) error {
-	for batch := range slices.Chunk(positions, scanBatch) {
-		if err := visit(IDsAt(batch)); err != nil {
+func visitAll(ids []string, visit func(ids []string) error) error {
+	for batch := range slices.Chunk(ids, scanBatch) {
+		if err := visit(batch); err != nil {
 			return err
 		}
 	}

@@ -29,12 +29,17 @@ type RunningJob struct {
 	Lapsed     time.Duration // how long ago that was, if it is known
 }
 
-// Workers returns the workers that hold a lease, by name, and every claimed job, by ID. A job whose
+// Workers returns the workers that hold a lease, by name, and the jobs in their slots, by ID. A job whose
 // worker has died is among them until another worker recovers it.
 func (s *Store) Workers(ctx context.Context) ([]WorkerInfo, []RunningJob, error) {
+	return s.workersWith(ctx, (*Partition).claimedRecords)
+}
+
+// workersWith decides which jobs count as running, for every figure and list alike.
+func (s *Store) workersWith(ctx context.Context, readClaimed func(*Partition, context.Context) ([]Job, error)) ([]WorkerInfo, []RunningJob, error) {
 	jobs := make([][]RunningJob, len(s.Partitions))
 	reports, err := gather(ctx, s, func(p *Partition) ([]WorkerInfo, error) {
-		claimed, err := p.claimed(ctx)
+		claimed, err := readClaimed(p, ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -177,15 +182,21 @@ func (p *Partition) workers(ctx context.Context) ([]WorkerInfo, error) {
 	return unlapsedWorkers(leases), err
 }
 
-func (p *Partition) claimed(ctx context.Context) ([]Job, error) {
+// claimedStubs returns jobs that have only their IDs and claims.
+func (p *Partition) claimedStubs(ctx context.Context) ([]Job, error) {
+	claims, err := p.Claims(ctx)
+	jobs := make([]Job, len(claims))
+	for i, held := range claims {
+		jobs[i].ID, jobs[i].Claim = held.ID, held.Claim
+	}
+	return jobs, err
+}
+
+func (p *Partition) claimedRecords(ctx context.Context) ([]Job, error) {
 	claims, err := p.Claims(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]string, len(claims))
-	for i, held := range claims {
-		ids[i] = held.ID
-	}
-	jobs, err := p.manyJobs(ctx, ids, false)
+	jobs, err := p.manyJobs(ctx, idsOf(claims), false)
 	return slices.DeleteFunc(jobs, func(j Job) bool { return j.State != job.Running }), err
 }
