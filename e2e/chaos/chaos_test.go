@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,16 +49,7 @@ func TestShortRoundKeepsEveryPromise(t *testing.T) {
 	for _, topology := range []string{"single", "sentinel", "cluster"} {
 		t.Run(topology, func(t *testing.T) {
 			t.Parallel()
-			play := func() ([]byte, error) {
-				return exec.Command(program, "-for", "20s", "-topology", topology).CombinedOutput()
-			}
-			output, err := play()
-			// On a busy machine the servers can fail over in a way that the round cannot follow. That is no
-			// verdict, unlike a violation, which exits with 1.
-			if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == 2 {
-				t.Logf("the round could not be run, and is tried once more:\n%s", output)
-				output, err = play()
-			}
+			output, err := exec.Command(program, "-for", "20s", "-topology", topology).CombinedOutput()
 			if t.Logf("\n%s", output); err != nil || !strings.HasSuffix(string(output), "violations: 0\n") {
 				t.Errorf("the round failed: %v", err)
 			}
@@ -88,7 +78,10 @@ func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
 				round := exec.Command(program, "-for", "20s", "-drain", "20s", "-seed", seed)
 				round.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
 				output, err := round.CombinedOutput()
-				if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == 1 && regexp.MustCompile("VIOLATION ("+c.want+")").Match(output) {
+				if err != nil && round.ProcessState.ExitCode() != 1 {
+					t.Fatalf("seed %s could not be run: %v\n%s", seed, err, output)
+				}
+				if regexp.MustCompile("VIOLATION (" + c.want + ")").Match(output) {
 					t.Logf("seed %s:\n%s", seed, output)
 					return
 				}

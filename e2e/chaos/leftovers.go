@@ -53,7 +53,7 @@ func (r *round) auditLeftovers(ctx context.Context, h *history, jobs []queue.Job
 }
 
 func (r *round) ownerlessKeys() (left []string, err error) {
-	for _, node := range r.servers.primaries() {
+	for _, node := range r.servers.primaries {
 		keys, err := node.Call("KEYS", "*").StringSlice()
 		if err != nil {
 			return nil, err

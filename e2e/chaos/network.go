@@ -15,7 +15,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/internal/testkit/testenv"
 )
 
 // A route is how one process reaches Redis.
@@ -53,12 +52,8 @@ func (r *round) newNetwork() (*network, error) {
 	n := &network{route: route{r.topology, r.servers.sentinels, map[string]string{}}}
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()) // it never listens
 	for _, node := range r.servers.nodes {
-		port, err := testenv.FreePort()
-		proxy := toxiproxy.NewProxy(owner, node.Addr(), "127.0.0.1:"+port, node.Addr())
-		if err == nil {
-			err = proxy.Start()
-		}
-		if err != nil {
+		proxy := toxiproxy.NewProxy(owner, node.Addr(), "127.0.0.1:0", node.Addr())
+		if err := proxy.Start(); err != nil {
 			n.close()
 			return nil, err
 		}

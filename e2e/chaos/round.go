@@ -111,7 +111,6 @@ func (r *round) storm(ctx context.Context, producer *network, fleet []*seat) err
 		},
 		func(d dice) error { return r.afflict(ctx, d, 3*time.Second, r.servers.faults()) },
 		func(d dice) error { return r.afflict(ctx, d, 3*time.Second, []fault{{"pause and resume", r.pauseJob}}) },
-		func(dice) error { return r.servers.watch(ctx) },
 	}
 	for _, s := range fleet {
 		actors = append(actors, func(d dice) error { return r.afflict(ctx, d, 2*time.Second, s.faults()) })

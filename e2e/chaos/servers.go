@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -19,20 +18,18 @@ import (
 
 const user, password = "baton", "chaos"
 
-// servers are the round's Redis, in any topology.
+// servers are the round's Redis, in any topology. They fail over only when a fault tells them to. Left to
+// themselves they would on a busy machine, and lose writes at times that the checks could not know.
 type servers struct {
 	topology  string
 	url       string
-	nodes     []*redistest.Server
+	nodes     []*redistest.Server // the first primaries, then their replicas in the same order
+	primaries []*redistest.Server
 	sentinels []string
-	primaries func() []*redistest.Server
+	group     *redistest.Sentinel
 	cluster   *redistest.Cluster
 	close     func()
 	journal   *journal
-
-	mu       sync.Mutex          // held while a fault changes who the primaries are
-	expected []*redistest.Server // the primaries
-	seenAt   moment              // when they were last as expected
 }
 
 func startServers(topology, dir string, j *journal) (*servers, error) {
@@ -50,25 +47,29 @@ func startServers(topology, dir string, j *journal) (*servers, error) {
 			return nil, err
 		}
 		s.url, s.nodes, s.close = node.URL(), []*redistest.Server{node}, node.Close
-		s.primaries = func() []*redistest.Server { return s.nodes }
 	case "sentinel":
 		group, err := redistest.StartSentinel(args...)
 		if err != nil {
 			return nil, err
 		}
-		s.url, s.nodes, s.close, s.sentinels = group.URL(), group.Nodes(), group.Close, group.Addrs()
-		s.primaries = func() []*redistest.Server { return []*redistest.Server{group.Primary()} }
+		s.url, s.nodes, s.close, s.sentinels, s.group = group.URL(), group.Nodes(), group.Close, group.Addrs(), group
+		for _, watcher := range group.Watchers() {
+			if err := watcher.Call("SENTINEL", "SET", redistest.MasterName, "down-after-milliseconds", time.Hour.Milliseconds()).Err(); err != nil {
+				group.Close()
+				return nil, err
+			}
+		}
 	case "cluster":
 		cluster, err := redistest.StartCluster(true, append(args, "--cluster-require-full-coverage", "no",
-			"--cluster-replica-validity-factor", "0", "--cluster-allow-replica-migration", "no")...)
+			"--cluster-replica-validity-factor", "0", "--cluster-allow-replica-migration", "no", "--cluster-replica-no-failover", "yes")...)
 		if err != nil {
 			return nil, err
 		}
-		s.url, s.nodes, s.close, s.primaries, s.cluster = cluster.URL(), cluster.Nodes(), cluster.Close, cluster.Primaries, cluster
+		s.url, s.nodes, s.close, s.cluster = cluster.URL(), cluster.Nodes(), cluster.Close, cluster
 	default:
 		return nil, fmt.Errorf("the topology is %q: it must be single, sentinel or cluster", topology)
 	}
-	s.expected, s.seenAt = s.primaries(), now()
+	s.primaries = slices.Clone(s.nodes[:max(len(s.nodes)/2, 1)])
 	return s, nil
 }
 
@@ -83,21 +84,13 @@ func (s *servers) faults() []fault {
 			s.onPrimary("Redis restart", s.restart((*redistest.Server).Stop)),
 			s.onPrimary("Redis kill -9 and restart", s.restart((*redistest.Server).Kill)))
 	case "cluster":
-		faults = append(faults, s.onPrimary("resharding", s.reshard),
-			s.onPrimary("failover in good order", func(_ dice, node *redistest.Server) error { return s.cluster.Failover(node) }))
+		faults = append(faults, s.onPrimary("resharding", s.reshard), s.onPrimary("failover in good order", s.handOver))
 	}
 	return append(faults, s.onPrimary("failover that loses writes", s.failOver))
 }
 
 func (s *servers) onPrimary(name string, apply func(dice, *redistest.Server) error) fault {
-	return fault{name, func(d dice) error {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.noticeFailovers()
-		err := apply(d, s.expected[d.IntN(len(s.expected))])
-		s.expected, s.seenAt = s.primaries(), now()
-		return err
-	}}
+	return fault{name, func(d dice) error { return apply(d, s.primaries[d.IntN(len(s.primaries))]) }}
 }
 
 func fill(d dice, node *redistest.Server) error {
@@ -133,6 +126,18 @@ func partitionsOn(node *redistest.Server) ([]string, error) {
 	return keys, err
 }
 
+// swap notes that a primary's replica takes its place, and returns that.
+func (s *servers) swap(primary *redistest.Server) *redistest.Server {
+	replica := s.nodes[(slices.Index(s.nodes, primary)+len(s.primaries))%len(s.nodes)]
+	s.primaries[slices.Index(s.primaries, primary)] = replica
+	return replica
+}
+
+func (s *servers) handOver(_ dice, node *redistest.Server) error {
+	s.swap(node)
+	return s.cluster.Failover(node)
+}
+
 // failOver cuts a primary's replica off, and a little later kills the primary. So the writes that can be
 // lost are exactly those to its partitions between the last that the replica confirmed and its death.
 func (s *servers) failOver(d dice, node *redistest.Server) error {
@@ -149,18 +154,21 @@ func (s *servers) failOver(d dice, node *redistest.Server) error {
 	}
 	time.Sleep(d.between(100*time.Millisecond, 1500*time.Millisecond))
 	node.Kill()
-	s.noteRollback(keys, from, now())
-
 	down := now()
-	if !within(time.Minute, func() bool { return s.replaced(node) }) {
-		return errors.New("no replica was promoted")
+	for _, key := range keys {
+		s.journal.add(event{What: rolledBack, Partition: partitionOfKey(key), Since: from, At: down})
+	}
+
+	replica := s.swap(node)
+	if err := s.promote(d, replica); err != nil {
+		return err
 	}
 	s.outageSince(down)
 	if err := node.Restart(); err != nil {
 		return err
 	}
 	if s.topology == "sentinel" { // the Sentinels would take ten seconds to tell it
-		host, port, _ := net.SplitHostPort(s.nodes[1-slices.Index(s.nodes, node)].Addr())
+		host, port, _ := net.SplitHostPort(replica.Addr())
 		err = node.Call("REPLICAOF", host, port).Err()
 	}
 	if !within(time.Minute, node.InSync) {
@@ -169,16 +177,43 @@ func (s *servers) failOver(d dice, node *redistest.Server) error {
 	return err
 }
 
-func (s *servers) replaced(node *redistest.Server) bool {
+// promote has a replica take over from its dead primary.
+func (s *servers) promote(d dice, replica *redistest.Server) error {
+	if s.topology == "cluster" {
+		return s.elect(replica)
+	}
+	time.Sleep(d.between(time.Second, 2*time.Second)) // as the Sentinels would take to notice
+	if err := s.group.Failover(); err != nil {
+		return err
+	}
+	if !within(time.Minute, s.failoverEnded) {
+		return errors.New("the Sentinels never ended their failover")
+	}
+	return nil
+}
+
+func (s *servers) elect(replica *redistest.Server) error {
+	const barred = "cluster-replica-no-failover"
+	if err := replica.Call("CONFIG", "SET", barred, "no").Err(); err != nil {
+		return err
+	}
+	if !within(time.Minute, func() bool { return slices.Contains(s.cluster.Primaries(), replica) }) {
+		return errors.New("the replica was never elected")
+	}
+	return replica.Call("CONFIG", "SET", barred, "yes").Err()
+}
+
+// failoverEnded goes by the flags, since a Sentinel names the new primary before then.
+func (s *servers) failoverEnded() bool {
 	for _, addr := range s.sentinels { // a client may ask any of them
 		watcher := redis.NewSentinelClient(&redis.Options{Addr: addr})
-		// A Sentinel names the new primary before its failover has ended. The flags say when it has.
 		named, err := watcher.Master(context.Background(), redistest.MasterName).Result()
-		if _ = watcher.Close(); err != nil || named["flags"] != "master" || net.JoinHostPort(named["ip"], named["port"]) == node.Addr() {
+		_ = watcher.Close()
+		if err != nil || named["flags"] != "master" {
 			return false
 		}
 	}
-	return len(s.primaries()) == len(s.expected)
+	return true
 }
 
 // replicated reports whether a primary's replica has all that the primary had at the call.
@@ -192,35 +227,4 @@ func replicated(node *redistest.Server) bool {
 	written := offset("master_repl_offset:")
 	_ = node.Call("WAIT", 2, 1) // it makes the replica say how far it is
 	return written > 0 && offset("state=online,offset=") >= written
-}
-
-func (s *servers) noteRollback(keys []string, from, to moment) {
-	for _, key := range keys {
-		s.journal.add(event{What: rolledBack, Partition: partitionOfKey(key), Since: from, At: to})
-	}
-}
-
-// watch looks out for failovers that no fault asked for, which a busy machine can cause.
-func (s *servers) watch(ctx context.Context) error {
-	for s.topology != "single" && rest(ctx, time.Second) {
-		s.mu.Lock()
-		s.noticeFailovers()
-		s.mu.Unlock()
-	}
-	return nil
-}
-
-func (s *servers) noticeFailovers() {
-	primaries := s.primaries()
-	if len(primaries) != len(s.expected) {
-		return // one is slow to answer, or has yet to step down
-	}
-	for _, node := range primaries {
-		if !slices.Contains(s.expected, node) {
-			keys, _ := partitionsOn(node) // without them, nothing is excused
-			s.journal.add(event{What: applied, Detail: "failover that the servers chose"})
-			s.noteRollback(keys, s.seenAt.add(-5*time.Second), now().add(5*time.Second))
-		}
-	}
-	s.expected, s.seenAt = primaries, now()
 }

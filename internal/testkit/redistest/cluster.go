@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -63,7 +64,7 @@ func (c *Cluster) start(replicas bool, args []string) error {
 			return replica.Call("CLUSTER", "REPLICATE", primary).Err() == nil
 		})
 		if err == nil {
-			err = errors.Join(await("a replica's first copy", replica.InSync), c.awaitAll("slave "+primary, "CLUSTER", "NODES"))
+			err = errors.Join(await("a replica's first copy", replica.InSync), c.awaitFollowed(primary))
 		}
 		if err != nil {
 			return err
@@ -103,6 +104,9 @@ func (c *Cluster) awaitAll(want string, args ...any) error {
 	})
 }
 
+// awaitFollowed waits until every node knows that a primary has a replica. Only that one's line has the ID in its middle.
+func (c *Cluster) awaitFollowed(id string) error { return c.awaitAll(" "+id+" ", "CLUSTER", "NODES") }
+
 // Addrs returns the address of every node.
 func (c *Cluster) Addrs() []string { return c.nodes.addrs() }
 
@@ -128,13 +132,18 @@ func (c *Cluster) Failover(primary *Server) error {
 		return errors.New("redistest: a failover needs a cluster with replicas")
 	}
 	replica := c.nodes[(slices.Index(c.nodes, primary)+shards)%len(c.nodes)]
-	if err := await("the replica to catch up", replica.InSync); err != nil {
+	// A replica refuses while it takes a slow primary for dead, and gives up on a failover after five seconds.
+	var asked time.Time
+	err := await("a failover", func() bool {
+		if time.Since(asked) > 6*time.Second && replica.InSync() && replica.Call("CLUSTER", "FAILOVER").Err() == nil {
+			asked = time.Now()
+		}
+		return replica.isPrimary()
+	})
+	if err != nil {
 		return err
 	}
-	if err := replica.Call("CLUSTER", "FAILOVER").Err(); err != nil {
-		return err
-	}
-	return c.awaitAll("slave "+c.ids[replica], "CLUSTER", "NODES")
+	return c.awaitFollowed(c.ids[replica])
 }
 
 // Owner returns the slot that key belongs to and the running primary that serves it.

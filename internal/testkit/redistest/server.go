@@ -45,16 +45,13 @@ func start(config, ready string, args []string) (_ *Server, err error) {
 	if err := os.WriteFile(s.configFile(), []byte(config), 0o600); err != nil {
 		return nil, err
 	}
-	for range 3 { // another process may take the port first
-		if s.port, err = testenv.FreePort(); err != nil {
-			return nil, err
-		}
-		err = s.Restart()
-		if err == nil {
-			return s, nil
-		}
+	if s.port, err = testenv.FreePort(); err != nil {
+		return nil, err
 	}
-	return nil, err
+	if err := s.Restart(); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 func program() (string, error) {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"sync"
 	"testing"
 )
 
@@ -34,17 +35,31 @@ func Check(t testing.TB, err error) {
 	}
 }
 
-// FreePort returns a loopback port that nothing listens on. It lies below the range that systems
-// give to outgoing connections, so it is still free when a stopped server comes back.
+// reserved holds a UDP socket for each port that has been given out, which keeps other processes from giving it out too.
+var reserved sync.Map
+
+// FreePort returns a loopback port that nothing listens on. It lies below the range that systems give to outgoing
+// connections, and is reserved until this process ends, so it is still free when a server starts or comes back.
 func FreePort() (string, error) {
 	var err error
 	for range 100 {
 		port := strconv.Itoa(12000 + rand.IntN(20000))
-		var l net.Listener
-		l, err = net.Listen("tcp", "127.0.0.1:"+port)
-		if err == nil {
-			return port, l.Close()
+		if err = reserve(port); err == nil {
+			return port, nil
 		}
 	}
 	return "", err
+}
+
+func reserve(port string) error {
+	socket, err := net.ListenPacket("udp", "127.0.0.1:"+port)
+	if err != nil {
+		return err
+	}
+	reserved.Store(port, socket)
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }
