@@ -242,7 +242,7 @@ func (c *Controller) decide(ctx context.Context, past state) (Decision, state, e
 	}
 	d, next := c.config.Decide(Memory{past}, s.now, demand)
 	if unhandled > 0 {
-		d.Reason += fmt.Sprintf("; %d left out, whose kind or queue no worker takes", unhandled)
+		d.Reason += fmt.Sprintf("; %d left out, whose kind, version or queue no worker takes", unhandled)
 	}
 	return d, next.state, nil
 }

@@ -110,13 +110,12 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 				continue
 			}
 			k := kinds[lane.LaneName]
-			switch {
-			case slices.Contains(s.Paused, name):
+			if slices.Contains(s.Paused, name) {
 				k.Waiting = 0
-			case len(live) > 0 && !handles(live, lane.LaneName):
-				unhandled += lane.Jobs[job.Ready]
-			default:
-				waiting, oldest := s.startable(lane, q.Within)
+			} else {
+				taken := takenBy(live, lane)
+				unhandled += lane.Jobs[job.Ready] - taken.Jobs[job.Ready]
+				waiting, oldest := s.startable(taken, q.Within)
 				k.Waiting, q.Oldest = k.Waiting+waiting, max(q.Oldest, oldest)
 			}
 			if k.Waiting+len(k.Running) == 0 {
@@ -132,10 +131,32 @@ func (s survey) demand(ctx context.Context, past state) (d Demand, unhandled int
 	return d, unhandled, nil
 }
 
-func handles(workers []queue.WorkerInfo, lane job.LaneName) bool {
-	return slices.ContainsFunc(workers, func(w queue.WorkerInfo) bool {
-		return slices.Contains(w.Queues, lane.Queue) && slices.Contains(w.Kinds, lane.Kind)
-	})
+// takenBy leaves out of a lane's counts the jobs that none of a pool's workers would take, since more of the same
+// would not either. A pool with no workers may take any.
+func takenBy(workers []queue.WorkerInfo, lane queue.LaneCount) queue.LaneCount {
+	if len(workers) == 0 {
+		return lane
+	}
+	if !handles(workers, lane.LaneName, 1) {
+		return queue.LaneCount{LaneName: lane.LaneName}
+	}
+	lane.Jobs, lane.Oldest = maps.Clone(lane.Jobs), 0
+	for _, b := range lane.Backlogs {
+		switch served := handles(workers, lane.LaneName, b.Version); {
+		case served && b.State == job.Ready:
+			lane.Oldest = max(lane.Oldest, b.Oldest)
+		case served:
+		case b.State == job.Scheduled || b.State == job.Retrying:
+			lane.Due -= b.Jobs
+		default:
+			lane.Jobs[b.State] -= b.Jobs
+		}
+	}
+	return lane
+}
+
+func handles(workers []queue.WorkerInfo, lane job.LaneName, version int) bool {
+	return slices.ContainsFunc(workers, func(w queue.WorkerInfo) bool { return w.Takes(lane, version) })
 }
 
 // runningJobs counts a job on a stopping worker as waiting, which it is about to be.

@@ -76,6 +76,11 @@ func TestJobsThatNoWorkerHandlesAreLeftOut(t *testing.T) {
 		<-started
 		f.enqueue(worker.Define[task]("retired", worker.Queue("work")), 1000)
 		f.expect(f.config(), 1, "1000 left out")
+
+		newer := worker.Define[task](plain.Name(), worker.Queue("work"), worker.Version(2, func(old task) (task, error) { return old, nil }))
+		f.enqueue(newer, 500)
+		f.enqueue(newer, 500, worker.After(10*time.Second))
+		f.expect(f.config(), 1, "1500 left out")
 	})
 }
 
