@@ -9,8 +9,10 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"iter"
 	"time"
 )
@@ -50,6 +52,14 @@ type Bucket interface {
 
 	// Delete removes the object at name. A missing one is no error.
 	Delete(ctx context.Context, name string) error
+}
+
+// CheckName returns the error that a bucket gives for a name which no bucket may hold, or else nil.
+func CheckName(b Bucket, name string) error {
+	if !fs.ValidPath(name) || name == "." {
+		return fmt.Errorf("name %q in %s: %w: use a relative path with slashes and no dot segments", name, b.URL(), fs.ErrInvalid)
+	}
+	return nil
 }
 
 // MaxCompose is the most sources that one call of Compose takes, except in a [Grouper].

@@ -21,8 +21,8 @@ func TestOpenTakesPathsAndNamesWhatItCannotOpen(t *testing.T) {
 			t.Errorf("Open(%q) = %v, %v", url, bucket, err)
 		}
 	}
-	for url, want := range map[string]string{"": "empty", "azure://b": `unknown scheme "azure"`} {
-		if _, err := checkpoint.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), want) {
+	for url, want := range map[string]string{"": "empty", "azure://key:secret@b": `unknown scheme "azure"`} {
+		if _, err := checkpoint.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("Open(%q): %v, want %q", url, err, want)
 		}
 	}

@@ -30,9 +30,12 @@ type dir string
 func (d dir) URL() string { return string(d) }
 
 func (d dir) path(name string) (string, error) {
+	if err := CheckName(d, name); err != nil {
+		return "", err
+	}
 	local, err := filepath.Localize(name)
-	if err != nil || name == "." {
-		return "", fmt.Errorf("name %q in %s: %w: use a relative path with slashes and no dot segments", name, d, fs.ErrInvalid)
+	if err != nil {
+		return "", fmt.Errorf("name %q in %s: %w: this system allows no file of that name", name, d, fs.ErrInvalid)
 	}
 	return filepath.Join(string(d), local), nil
 }

@@ -32,13 +32,13 @@ func Open(ctx context.Context, url string) (Bucket, error) {
 	if open, ok := openers.Load(scheme); ok {
 		return open.(Opener)(ctx, url)
 	}
-	switch scheme {
+	switch scheme { // no error repeats the URL, which may hold a password
 	case "file":
 		return Dir(rest), nil
 	case "gs":
-		return nil, fmt.Errorf(`open store %s: Cloud Storage is not linked in: add import _ "github.com/baton/baton/checkpoint/gcs"`, url)
+		return nil, errors.New(`open store: Cloud Storage is not linked in: add import _ "github.com/baton/baton/checkpoint/gcs"`)
 	case "s3":
-		return nil, fmt.Errorf(`open store %s: S3 is not linked in: add import _ "github.com/baton/baton/checkpoint/s3"`, url)
+		return nil, errors.New(`open store: S3 is not linked in: add import _ "github.com/baton/baton/checkpoint/s3"`)
 	}
-	return nil, fmt.Errorf("open store %s: unknown scheme %q: give a directory, gs://bucket/prefix or s3://bucket/prefix, or call checkpoint.Register", url, scheme)
+	return nil, fmt.Errorf("open store: unknown scheme %q: give a directory, gs://bucket/prefix or s3://bucket/prefix, or call checkpoint.Register", scheme)
 }

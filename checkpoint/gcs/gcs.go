@@ -23,21 +23,10 @@ import (
 	"google.golang.org/api/option"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/checkpoint/internal/cloud"
 )
 
-func init() {
-	checkpoint.Register("gs", func(ctx context.Context, url string) (checkpoint.Bucket, error) {
-		client, err := defaultClient(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("open store %s: %w", url, err)
-		}
-		bucket, err := New(client, url)
-		if err != nil {
-			return nil, err
-		}
-		return bucket, nil
-	})
-}
+func init() { cloud.Register("gs", defaultClient, New) }
 
 // clients holds the client that the buckets opened by URL share: one for the
 // service, or one for each emulator.
@@ -94,8 +83,8 @@ func (b *Bucket) url(name string) string {
 }
 
 func (b *Bucket) object(name string) (*storage.ObjectHandle, error) {
-	if !fs.ValidPath(name) || name == "." {
-		return nil, fmt.Errorf("name %q in %s: %w: use a relative path with slashes and no dot segments", name, b.URL(), fs.ErrInvalid)
+	if err := checkpoint.CheckName(b, name); err != nil {
+		return nil, err
 	}
 	return b.handle.Object(b.prefix + name), nil
 }

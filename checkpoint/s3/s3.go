@@ -19,21 +19,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/baton/baton/checkpoint"
+	"github.com/baton/baton/checkpoint/internal/cloud"
 )
 
-func init() {
-	checkpoint.Register("s3", func(ctx context.Context, url string) (checkpoint.Bucket, error) {
-		client, err := defaultClient(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("open store %s: %w", url, err)
-		}
-		bucket, err := New(client, url)
-		if err != nil {
-			return nil, err
-		}
-		return bucket, nil
-	})
-}
+func init() { cloud.Register("s3", defaultClient, New) }
 
 // shared is the client of the buckets opened by URL, with the AWS_ variables that configured it.
 var shared struct {
@@ -114,8 +103,8 @@ func (b *Bucket) nameOf(key *string) string { return strings.TrimPrefix(aws.ToSt
 const maxKey = 1024
 
 func (b *Bucket) checkName(name string) error {
-	if !fs.ValidPath(name) || name == "." {
-		return fmt.Errorf("name %q in %s: %w: use a relative path with slashes and no dot segments", name, b.URL(), fs.ErrInvalid)
+	if err := checkpoint.CheckName(b, name); err != nil {
+		return err
 	}
 	if len(b.prefix)+len(name) > maxKey {
 		return fmt.Errorf("name %.40q… in %s: %w: with the prefix it may have %d bytes", name, b.URL(), fs.ErrInvalid, maxKey)
