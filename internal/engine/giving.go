@@ -110,7 +110,7 @@ func inOrder(waiters []*loan, leastWait time.Duration) []*loan {
 	slices.SortStableFunc(waiters, func(a, b *loan) int { return cmp.Compare(a.next.Score, b.next.Score) })
 	waited, first := map[party]job.Millis{}, map[lane]int64{}
 	for _, w := range slices.Backward(waiters) {
-		waited[w.party()], first[laneOf(w)] = w.next.Waited, w.next.Score
+		waited[w.party()], first[laneOf(w)] = w.next.Waited(), w.next.Score
 	}
 	for _, w := range waiters { // whichever loop stops first, its slot goes to the first job
 		w.next.Score = first[laneOf(w)]

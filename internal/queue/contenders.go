@@ -21,8 +21,12 @@ type Contender struct {
 	Tenant   string     `json:"tenant"`
 	Weight   int        `json:"-"`
 	Priority int        `json:"priority"`
-	Waited   job.Millis `json:"-"` // since it became ready; the script gives that time
+	Ready    job.Millis `json:"-"` // when it became ready; zero for a plain job
+	Listed   job.Millis `json:"-"` // when it was seen, by its partition's clock
 }
+
+// Waited returns how long the job had been ready when it was listed.
+func (c Contender) Waited() job.Millis { return c.Listed - readySince(c.ID, c.Ready) }
 
 // A Contest says which contenders a worker wants to know of.
 type Contest struct {
@@ -38,20 +42,13 @@ type contendersRequest struct {
 	Queues       []string
 }
 
-type contendersReply struct {
-	Now        job.Millis
-	Contenders []Contender
-}
+type contendersReply struct{ Contenders []Contender }
 
 var contendersScript = script.New[contendersRequest, contendersReply](Lua, "contenders.lua")
 
 // Contenders lists jobs that lack only a worker's slot.
 func (p *Partition) Contenders(ctx context.Context, c Contest) ([]Contender, error) {
 	reply, err := contendersScript.Run(ctx, p.Partition, contendersRequest{listKinds(c.Kinds), c.Lowest, c.Most, c.Queues})
-	for i := range reply.Contenders {
-		contender := &reply.Contenders[i]
-		contender.Waited = reply.Now - readySince(contender.ID, contender.Waited)
-	}
 	return reply.Contenders, err
 }
 

@@ -23,7 +23,7 @@ local function list(job, index, score)
     listed[job], listed[line] = true, (listed[line] or 0) + 1
     contenders[#contenders + 1] = {
       id = job.id, index = index, score = tonumber(score), queue = job.q,
-      tenant = tenant, weight = job.weight or 1, priority = job.p or 0, waited = job.ready or 0,
+      tenant = tenant, weight = job.weight or 1, priority = job.p or 0, ready = job.ready or 0, listed = now(),
     }
   end
 end
@@ -52,4 +52,4 @@ for _, queue in ipairs(req.queues) do
     end
   end
 end
-return reply{ now = now(), contenders = contenders }
+return reply{ contenders = contenders }
