@@ -316,7 +316,7 @@ func TestNoOverlapSkipsTimesUntilTheJobEnds(t *testing.T) {
 		if s := f.get("a"); s.Skipped != 2 || s.LastJob != f.ids[0] {
 			t.Errorf("got %+v", s)
 		}
-		eventually(t, func() bool { return len(f.rdb.Keys(t.Context(), "*}:once:*").Val()) == 0 })
+		must.Eventually(t, "the idempotency keys have gone", func() bool { return len(f.rdb.Keys(t.Context(), "*}:once:*").Val()) == 0 })
 		f.Advance(time.Hour)
 		f.settle(r)
 		f.expect(4)
@@ -341,15 +341,6 @@ func TestATaskWaitsForItsKind(t *testing.T) {
 			t.Errorf("got %+v", f.get("a"))
 		}
 	})
-}
-
-func eventually(t *testing.T, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("timed out")
-		}
-	}
 }
 
 func TestRunningWorkersFireEachSecondOnce(t *testing.T) {
@@ -379,7 +370,7 @@ func TestRunningWorkersFireEachSecondOnce(t *testing.T) {
 				}
 			})
 		}
-		eventually(t, func() bool { return len(ticks) >= want })
+		must.Eventually(t, "it has ticked enough", func() bool { return len(ticks) >= want })
 		stop()
 		workers.Wait()
 		close(ticks)

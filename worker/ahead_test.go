@@ -61,7 +61,7 @@ func (w *claimWatch) note(claimed int64) {
 
 func drained(t *testing.T, rdb *redis.Client) {
 	t.Helper()
-	eventually(t, "no job is left", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 0 })
+	must.Eventually(t, "no job is left", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 0 })
 }
 
 func TestBriefJobsAreClaimedAheadAndKeepTheirOrder(t *testing.T) {
@@ -99,7 +99,7 @@ func TestJobsClaimedAheadGoBackWhenLongOnesFillTheSlots(t *testing.T) {
 		}
 		return nil
 	})
-	eventually(t, "the worker holds only what it runs", func() bool {
+	must.Eventually(t, "the worker holds only what it runs", func() bool {
 		return stuck.Load() == 2 && rdb.HLen(t.Context(), "{baton:0}:running").Val() == 2
 	})
 	if watch.most.Load() <= 2 {
@@ -113,7 +113,7 @@ func TestJobsClaimedAheadGoBackWhenLongOnesFillTheSlots(t *testing.T) {
 		}
 		return nil
 	})
-	eventually(t, "another worker has run the rest", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 2 })
+	must.Eventually(t, "another worker has run the rest", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 2 })
 	if runs.Load() != 3000 || stuck.Load() != 2 {
 		t.Fatalf("%d runs, %d of them stuck", runs.Load(), stuck.Load())
 	}
@@ -134,7 +134,7 @@ func TestStopsAmongBriefJobsRepeatNone(t *testing.T) {
 			runs.Add(1)
 			return nil
 		})
-		eventually(t, "more jobs have run", func() bool { return runs.Load() >= until })
+		must.Eventually(t, "more jobs have run", func() bool { return runs.Load() >= until })
 		stop()
 		if held := must.Get(rdb.HLen(t.Context(), "{baton:0}:running").Result()); held != 0 {
 			t.Fatalf("a worker that has stopped holds %d jobs", held)
@@ -300,7 +300,7 @@ func TestASlowPartitionDoesNotKeepClaimingAheadWhatItHandsBack(t *testing.T) {
 		}
 		return nil
 	})
-	eventually(t, "the slow partition has claimed again and again", func() bool { return hook.calls.Load() >= 10 })
+	must.Eventually(t, "the slow partition has claimed again and again", func() bool { return hook.calls.Load() >= 10 })
 	if large := hook.large.Load(); large > 6 {
 		t.Fatalf("it claimed ahead %d times in 10", large)
 	}

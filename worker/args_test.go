@@ -150,6 +150,7 @@ func TestAWorkerUpgradesOlderJobsAndLeavesNewerOnes(t *testing.T) {
 }
 
 func TestAfterARollbackNewerJobsGiveUpTheirSlotsAndKeepTheLimit(t *testing.T) {
+	t.Parallel()
 	live(t, func(t *testing.T, c *worker.Client) {
 		config := worker.Config{Logger: quiet, Lease: 800 * time.Millisecond}
 		first := worker.Define[task]("task", worker.LimitPer(1), worker.Queue("q"))

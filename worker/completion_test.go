@@ -201,7 +201,7 @@ func TestAnIdempotencyKeyGivesOneJobWhereverItsJobsWouldGo(t *testing.T) {
 		if env.Drain(); len(ran) != 5 {
 			t.Fatalf("ran %v", ran)
 		}
-		eventually(t, "the keys are forgotten", func() bool { return len(rdb.Keys(t.Context(), "*}:once:*").Val()) == 0 })
+		must.Eventually(t, "the keys are forgotten", func() bool { return len(rdb.Keys(t.Context(), "*}:once:*").Val()) == 0 })
 		env.Advance(time.Second)
 		race(0)
 
@@ -210,7 +210,7 @@ func TestAnIdempotencyKeyGivesOneJobWhereverItsJobsWouldGo(t *testing.T) {
 			t.Fatalf("with children, ran %v", ran)
 		}
 		env.Advance(2 * time.Hour)
-		eventually(t, "only the children's key is pinned", func() bool {
+		must.Eventually(t, "only the children's key is pinned", func() bool {
 			env.Drain()
 			return len(rdb.Keys(t.Context(), "*:pins").Val()) <= 1
 		})

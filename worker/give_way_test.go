@@ -70,7 +70,7 @@ func (w *loopWatch) handle(ctx context.Context, job *taskJob) error {
 
 func (w *loopWatch) await(what string, holds func() bool) {
 	w.t.Helper()
-	eventually(w.t, what, func() (held bool) {
+	must.Eventually(w.t, what, func() (held bool) {
 		w.with(func() { held = holds() })
 		return held
 	})

@@ -60,7 +60,7 @@ func TestAJobDoesNotResumeFromHalfACommit(t *testing.T) {
 	mend := spoilKey(t, rdb, "job:"+id+":0:children")
 	config := worker.Config{Logger: quiet, Grace: 100 * time.Millisecond, Lease: 500 * time.Millisecond}
 	stop := start(t, c, config, kind, fanOut(kind, 0))
-	eventually(t, "a commit fails", sawWrongType(t, rdb))
+	must.Eventually(t, "a commit fails", sawWrongType(t, rdb))
 	stop()
 	mend()
 
@@ -73,6 +73,7 @@ func TestAJobDoesNotResumeFromHalfACommit(t *testing.T) {
 }
 
 func TestACommitThatFailsAndIsSentAgainStartsEachChildOnce(t *testing.T) {
+	t.Parallel()
 	rdb := redistest.Real(t).Client(t)
 	c, parent, child := clientOf(t, rdb, worker.Partitions(12)), worker.Define[task]("parent"), worker.Define[task]("child")
 	id := enqueue(t, c, parent, task{N: 200})
@@ -83,7 +84,7 @@ func TestACommitThatFailsAndIsSentAgainStartsEachChildOnce(t *testing.T) {
 	parent.Handle(w, fanOut(child, 0))
 	child.Handle(w, func(context.Context, *taskJob) error { runs.Add(1); return nil })
 	launch(t, w)
-	eventually(t, "a commit fails", sawWrongType(t, rdb))
+	must.Eventually(t, "a commit fails", sawWrongType(t, rdb))
 	must.OK(t, rdb.Del(t.Context(), outbox).Err())
 	if reach(t, c, id, worker.Completed); runs.Load() != 200 {
 		t.Errorf("200 children ran %d times", runs.Load())

@@ -36,6 +36,7 @@ func showsWrongType(w *worker.Worker) func() bool {
 }
 
 func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
+	t.Parallel()
 	rdb := redistest.Real(t).Client(t)
 	c, log := clientOf(t, rdb), new(logBuffer)
 	rated, plain := worker.Define[task]("rated", worker.RatePer(100, time.Minute)), worker.Define[task]("plain", worker.LimitPer(50))
@@ -46,7 +47,7 @@ func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
 	rated.Handle(w, succeed)
 	plain.Handle(w, succeed)
 	launch(t, w)
-	eventually(t, "the worker is unhealthy", showsWrongType(w))
+	must.Eventually(t, "the worker is unhealthy", showsWrongType(w))
 	if !strings.Contains(log.String(), "WRONGTYPE") {
 		t.Errorf("logged %q", log)
 	}
@@ -55,10 +56,11 @@ func TestAScriptThatFailsHalfwayStrandsNoJobAndShowsItsCause(t *testing.T) {
 	for _, id := range ids {
 		reach(t, c, id, worker.Completed)
 	}
-	eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
+	must.Eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
 }
 
 func TestAWorkerWhoseRelayKeepsFailingIsNotHealthy(t *testing.T) {
+	t.Parallel()
 	rdb := redistest.Real(t).Client(t)
 	fault := redistest.Fail(rdb, redistest.Always, redistest.Containing("spawn\""))
 	c, kind := clientOf(t, rdb), worker.Define[task]("task")
@@ -66,13 +68,14 @@ func TestAWorkerWhoseRelayKeepsFailingIsNotHealthy(t *testing.T) {
 	kind.Handle(w, fanOut(kind, 0))
 	launch(t, w)
 	id := enqueue(t, c, kind, task{N: 1})
-	eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
+	must.Eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
 	fault.Clear()
 	reach(t, c, id, worker.Completed)
-	eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
+	must.Eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
 }
 
 func TestAWorkerThatCannotDeliverToAnotherPartitionIsNotHealthy(t *testing.T) {
+	t.Parallel()
 	rdb := redistest.Real(t).Client(t)
 	redistest.Fail(rdb, redistest.Always, redistest.Containing("spawn\""))
 	c := clientOf(t, rdb, worker.Partitions(12))
@@ -84,7 +87,7 @@ func TestAWorkerThatCannotDeliverToAnotherPartitionIsNotHealthy(t *testing.T) {
 	if a, b := enqueue(t, c, child, task{}), enqueue(t, c, parent, task{N: 1}); a[22:] == b[22:] {
 		t.Fatal("the kinds share a partition")
 	}
-	eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
+	must.Eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
 }
 
 func TestAFailedEnqueueDoesNotKeepItsIdempotencyKey(t *testing.T) {
@@ -146,7 +149,7 @@ func TestAFailedDeliveryStrandsNoLimitedChild(t *testing.T) {
 	mend := spoilTag(t, c)
 	launch(t, w)
 	id := enqueue(t, c, parent, task{})
-	eventually(t, "the worker is unhealthy", showsWrongType(w))
+	must.Eventually(t, "the worker is unhealthy", showsWrongType(w))
 	mend()
 	if reach(t, c, id, worker.Completed); runs.Load() != 6 {
 		t.Errorf("%d of 6 ran", runs.Load())
@@ -171,7 +174,7 @@ func TestAFailedExchangeDoesNotForgetACancel(t *testing.T) {
 	receive(t, began)
 	mend := spoilTag(t, c)
 	must.OK(t, c.Cancel(t.Context(), id))
-	eventually(t, "an exchange fails", func() bool { return strings.Contains(log.String(), "WRONGTYPE") })
+	must.Eventually(t, "an exchange fails", func() bool { return strings.Contains(log.String(), "WRONGTYPE") })
 	mend()
 	if reach(t, c, id, worker.Cancelled); runs.Load() != 1 {
 		t.Errorf("it ran %d times", runs.Load())

@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"context"
+	"flag"
 	"log/slog"
 	"strings"
 	"sync"
@@ -17,7 +18,11 @@ import (
 	"github.com/baton/baton/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The parallel tests mostly wait, so more of them can run than there are cores. The command line still overrides it.
+	must.Do(flag.Set("test.parallel", "6"))
+	goleak.VerifyTestMain(m)
+}
 
 const patience = 30 * time.Second
 
@@ -44,6 +49,12 @@ func stepwise(t *testing.T, config worker.Config, test func(t *testing.T, env *t
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		test(t, testutil.New(t, testutil.WithRedis(rdb), testutil.WithConfig(config)))
 	})
+}
+
+// stepwiseOnRedis is for a test of hundreds of jobs, on which the embedded Redis's Lua would spend many seconds.
+func stepwiseOnRedis(t *testing.T, test func(t *testing.T, env *testutil.Env)) {
+	t.Helper()
+	test(t, testutil.New(t, testutil.WithRedis(redistest.Real(t).Client(t)), testutil.WithConfig(worker.Config{Logger: quiet})))
 }
 
 // live runs a test that starts workers of its own.
@@ -125,19 +136,9 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 	return value
 }
 
-// eventually polls for a fact that only Redis or another process knows.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
-
 func reach(t *testing.T, c *worker.Client, id string, state worker.State) (status *worker.Status) {
 	t.Helper()
-	eventually(t, "the job is "+string(state), func() bool {
+	must.Eventually(t, "the job is "+string(state), func() bool {
 		var err error
 		status, err = c.Status(t.Context(), id)
 		return err == nil && status.State == state

@@ -145,13 +145,13 @@ func (f *fleet) begun() []string {
 
 func (f *fleet) awaitUnits(more int) {
 	target := len(f.begun()) + more
-	eventually(f.t, "more units have begun", func() bool { return len(f.begun()) >= target })
+	must.Eventually(f.t, "more units have begun", func() bool { return len(f.begun()) >= target })
 }
 
 // finish waits for a job, and then for the last line that it printed.
 func (f *fleet) finish(id string, n int) *worker.Status {
 	status := reach(f.t, f.client, id, worker.Completed)
-	eventually(f.t, "the last unit is read", func() bool { return slices.Contains(f.begun(), fmt.Sprint(id, " ", n)) })
+	must.Eventually(f.t, "the last unit is read", func() bool { return slices.Contains(f.begun(), fmt.Sprint(id, " ", n)) })
 	for unit := 1; unit <= n; unit++ {
 		if !slices.Contains(f.begun(), fmt.Sprint(id, " ", unit)) {
 			f.t.Fatalf("unit %d was skipped", unit)
@@ -166,7 +166,7 @@ func (f *fleet) finish(id string, n int) *worker.Status {
 // restartUntilEnded keeps one process running until the job has ended.
 func (f *fleet) restartUntilEnded(id string) (status *worker.Status) {
 	p := f.spawn()
-	eventually(f.t, "the job has ended", func() bool {
+	must.Eventually(f.t, "the job has ended", func() bool {
 		select {
 		case <-p.exited:
 			p = f.spawn()
@@ -201,7 +201,7 @@ func TestSecondSIGINTSkipsTheWait(t *testing.T) {
 		p := f.spawn()
 		f.awaitUnits(1)
 		must.OK(t, p.Signal(syscall.SIGINT))
-		eventually(t, "the worker is stopping", func() bool { // or the two signals may arrive as one
+		must.Eventually(t, "the worker is stopping", func() bool { // or the two signals may arrive as one
 			workers, _, err := bridge.Store(f.client).Workers(t.Context())
 			return err == nil && len(workers) == 1 && workers[0].Stopping
 		})
@@ -285,7 +285,7 @@ func TestJobThatKillsItsProcessAmongBriefOnesDiesAlone(t *testing.T) {
 		t.Fatalf("status %+v", s)
 	}
 	f.spawn()
-	eventually(t, "all the others have completed", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 1 })
+	must.Eventually(t, "all the others have completed", func() bool { return rdb.HLen(t.Context(), "{baton:0}:jobs").Val() == 1 })
 }
 
 func TestJobThatAdvancesBetweenCrashesCompletes(t *testing.T) {

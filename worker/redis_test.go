@@ -118,7 +118,7 @@ func TestFullRedisRefusesEnqueuesWholeAndStillDrains(t *testing.T) {
 		return nil
 	})
 	launch(t, w)
-	eventually(t, "all is done and gone", func() bool { return done.Load() == 250 && len(jobKeys(t, rdb)) == 0 })
+	must.Eventually(t, "all is done and gone", func() bool { return done.Load() == 250 && len(jobKeys(t, rdb)) == 0 })
 }
 
 func TestEnqueuesAndCommitsWaitForReplicas(t *testing.T) {
@@ -141,7 +141,7 @@ func TestEnqueuesAndCommitsWaitForReplicas(t *testing.T) {
 	id := receive(t, started)
 	calls := primary.Client(t)
 	must.OK(t, calls.ConfigResetStat(t.Context()).Err())
-	eventually(t, "the commit has waited several times", func() bool {
+	must.Eventually(t, "the commit has waited several times", func() bool {
 		var n int
 		_, _ = fmt.Sscanf(calls.InfoMap(t.Context(), "commandstats").Item("Commandstats", "cmdstat_wait"), "calls=%d", &n)
 		return n >= 3
@@ -177,7 +177,7 @@ func TestOneCallInFiveFailingLosesNothing(t *testing.T) {
 		runs[job.Args.N].Add(1)
 		return nil
 	})
-	eventually(t, "no job, claim or slot is left", func() bool { return len(jobKeys(t, watcher)) == 0 })
+	must.Eventually(t, "no job, claim or slot is left", func() bool { return len(jobKeys(t, watcher)) == 0 })
 	for n := 1; n <= jobs; n++ {
 		if got := runs[n].Load(); got != 1 {
 			t.Fatalf("job %d ran %d times", n, got)

@@ -40,6 +40,7 @@ func pausedFamily(t *testing.T, env *testutil.Env, parent *worker.Kind[task], ch
 }
 
 func TestARestartedFamilyIsNotDroppedAsTwinsOfTheOldOne(t *testing.T) {
+	t.Parallel()
 	for name, option := range map[string][]worker.KindOption{
 		"unique":    {worker.Unique(worker.UntilEnded)},
 		"discarded": {worker.LimitPer(1, "company"), worker.DiscardOnConflict()},
@@ -65,6 +66,7 @@ func TestARestartedFamilyIsNotDroppedAsTwinsOfTheOldOne(t *testing.T) {
 }
 
 func TestNewChildrenTakeTheKeysAndSlotsOfOldOnesThatNeverRan(t *testing.T) {
+	t.Parallel()
 	for name, drain := range map[string]func(*testing.T, *testutil.Env){
 		"before the cancel": drainBeforeCascades,
 		"after it":          func(_ *testing.T, env *testutil.Env) { env.Drain() },
@@ -104,6 +106,7 @@ func TestNewChildrenTakeTheKeysAndSlotsOfOldOnesThatNeverRan(t *testing.T) {
 }
 
 func TestANewTwinWaitsForTheRunningOneThatItReplaces(t *testing.T) {
+	t.Parallel()
 	for name, actions := range map[string][]admin.Action{
 		"left alone":              nil,
 		"paused and resumed":      {admin.Pause, admin.Resume},
@@ -140,7 +143,7 @@ func TestANewTwinWaitsForTheRunningOneThatItReplaces(t *testing.T) {
 						reach(t, c, id, worker.Waiting)
 						waiting = 1
 					}
-					eventually(t, fmt.Sprint(waiting, " new children wait after ", action), func() bool {
+					must.Eventually(t, fmt.Sprint(waiting, " new children wait after ", action), func() bool {
 						page, err := admin.New(c).Jobs(t.Context(), admin.Filter{State: worker.Scheduled}, "", 2)
 						return err == nil && len(page.Jobs) == waiting
 					})

@@ -178,6 +178,7 @@ func damage(random *rand.Rand, record string) string {
 }
 
 func TestADamagedRecordIsSetAsideAndStopsNoOtherJob(t *testing.T) {
+	t.Parallel()
 	redistest.Each(t, func(t *testing.T, rdb redis.UniversalClient) {
 		seeds := uint64(20)
 		if strings.HasSuffix(t.Name(), "miniredis") {
@@ -265,6 +266,7 @@ func TestTheWrongPartitionsAreRefusedEvenIfTheFirstCheckFails(t *testing.T) {
 }
 
 func TestAPartitionThatIsDownDoesNotHoldBackSuspects(t *testing.T) {
+	t.Parallel()
 	rdb := redistest.Real(t).Client(t)
 	c, kind := clientOf(t, rdb, worker.Partitions(2)), worker.Define[task]("task", worker.LimitPer(1, "n"))
 	var id string
@@ -279,7 +281,7 @@ func TestAPartitionThatIsDownDoesNotHoldBackSuspects(t *testing.T) {
 		return redistest.Containing("{baton:1")(cmd) && redistest.Containing(`"k":"task"`)(cmd)
 	})
 	start(t, c, worker.Config{Grace: time.Second}, kind, succeed)
-	eventually(t, "the first partition's exchange is stuck", func() bool { return down.Hits() > 0 })
+	must.Eventually(t, "the first partition's exchange is stuck", func() bool { return down.Hits() > 0 })
 	second.Clear()
 	must.OK(t, c.Reschedule(t.Context(), id, time.Time{}))
 	reach(t, c, id, worker.Completed)

@@ -163,6 +163,7 @@ func TestShutdownLetsTheUnitFinishAndCleanUpBeforeAnotherWorkerStarts(t *testing
 }
 
 func TestShutdownCancelsAJobWithNoBoundary(t *testing.T) {
+	t.Parallel()
 	live(t, func(t *testing.T, c *worker.Client) {
 		kind := worker.Define[task]("task", worker.MaxAttempts(1))
 		running := make(chan struct{})
@@ -181,6 +182,7 @@ func TestShutdownCancelsAJobWithNoBoundary(t *testing.T) {
 }
 
 func TestHandlerThatOutlastsTheShutdownIsNotACrash(t *testing.T) {
+	t.Parallel()
 	live(t, func(t *testing.T, c *worker.Client) {
 		kind := worker.Define[task]("task", kept)
 		running, release := make(chan struct{}), make(chan struct{})
@@ -243,6 +245,7 @@ func TestTimeoutFailsTheAttempt(t *testing.T) {
 }
 
 func TestHandlerThatIgnoresItsTimeoutIsStuckAndKeepsItsSlot(t *testing.T) {
+	t.Parallel()
 	live(t, func(t *testing.T, c *worker.Client) {
 		kind := worker.Define[task]("task", worker.Timeout(10*time.Millisecond), kept)
 		var logs logBuffer
@@ -250,7 +253,7 @@ func TestHandlerThatIgnoresItsTimeoutIsStuckAndKeepsItsSlot(t *testing.T) {
 		ids := enqueueMany(t, c, kind, tasks(2))
 		start(t, c, worker.Config{Concurrency: 1, Grace: 500 * time.Millisecond, Lease: 2 * time.Second, Logger: logs.logger()}, kind,
 			func(context.Context, *taskJob) error { <-release; return nil })
-		eventually(t, "it is reported", func() bool { return strings.Contains(logs.String(), "job is stuck") })
+		must.Eventually(t, "it is reported", func() bool { return strings.Contains(logs.String(), "job is stuck") })
 		reach(t, c, ids[1], worker.Ready)
 		close(release)
 		reach(t, c, ids[1], worker.Completed)
@@ -312,6 +315,7 @@ func TestRunningJobPausesResumesAndCancels(t *testing.T) {
 }
 
 func TestCancelEndsTheContextOfAJobWithNoBoundary(t *testing.T) {
+	t.Parallel()
 	live(t, func(t *testing.T, c *worker.Client) {
 		kind := worker.Define[task]("task")
 		start(t, c, worker.Config{Grace: 500 * time.Millisecond, Lease: 2 * time.Second}, kind,

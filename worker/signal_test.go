@@ -52,6 +52,7 @@ func TestNothingIsLeftOfASignalHoweverItsJobEnds(t *testing.T) {
 }
 
 func TestOneSlotServesWaitsAndBurstsOnACluster(t *testing.T) {
+	t.Parallel()
 	c := clientOf(t, redistest.RealCluster(t, false).Client(t))
 	kind := worker.Define[task]("waits", worker.Debounce(time.Millisecond, time.Second, "company"))
 	start(t, c, worker.Config{Concurrency: 1}, kind, func(ctx context.Context, job *taskJob) error {

@@ -89,7 +89,7 @@ func TestTenantsTakeTurnsAcrossKindsByWeight(t *testing.T) {
 func TestLateTenantNeitherWaitsForABacklogNorMakesUpForItsAbsence(t *testing.T) {
 	for _, name := range []string{"a queue", "jobs with no tenant", "a shared limit", "a shared rate"} {
 		t.Run(name, func(t *testing.T) {
-			stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+			stepwiseOnRedis(t, func(t *testing.T, env *testutil.Env) {
 				options := map[string][]worker.KindOption{
 					"a shared limit": {worker.LimitPer(1)}, "a shared rate": {worker.RatePer(2, time.Minute)},
 				}[name]
@@ -121,7 +121,7 @@ func TestLateTenantNeitherWaitsForABacklogNorMakesUpForItsAbsence(t *testing.T) 
 }
 
 func TestTenantWaitsForNoTurnsOfItsCancelledJobs(t *testing.T) {
-	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+	stepwiseOnRedis(t, func(t *testing.T, env *testutil.Env) {
 		kind := worker.Define[task]("task", byCompany)
 		var ran starts
 		ran.of(env, kind)
@@ -189,7 +189,7 @@ func TestJobWithNoClearTenantIsRefused(t *testing.T) {
 }
 
 func TestPausedTenantsJobsAreHeldAndComeBackInOrder(t *testing.T) {
-	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
+	stepwiseOnRedis(t, func(t *testing.T, env *testutil.Env) {
 		kind, limited := worker.Define[task]("task", byCompany), worker.Define[task]("limited", byCompany, worker.LimitPer(1))
 		var ran starts
 		ran.of(env, kind, limited)

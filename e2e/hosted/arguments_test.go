@@ -43,13 +43,13 @@ func TestTenThousandJobsAtOnceFitTheLimitOnArguments(t *testing.T) {
 		return ctx.Err()
 	})
 	start(t, w)
-	eventually(t, "all run", func() bool { return running.Load() == jobs })
+	must.Eventually(t, "all run", func() bool { return running.Load() == jobs })
 
 	a := admin.New(c)
 	must.Get(a.Jobs(ctx, admin.Filter{State: worker.Running, Tag: "bulk"}, "", 100))
 	must.Get(a.Check(ctx))
 	must.Get(a.ActOnAll(ctx, admin.Cancel, admin.Filter{State: worker.Running}))
-	eventually(t, "all have stopped", func() bool { return running.Load() == 0 })
+	must.Eventually(t, "all have stopped", func() bool { return running.Load() == 0 })
 }
 
 func TestHeavyCommitsFitTheLimitOnArguments(t *testing.T) {
@@ -118,7 +118,7 @@ func TestManyKindsAndQueuesFitTheLimitOnArguments(t *testing.T) {
 	}
 	start(t, w)
 	a := admin.New(c)
-	eventually(t, "all have run", func() bool { return ran.Load() == kinds })
+	must.Eventually(t, "all have run", func() bool { return ran.Load() == kinds })
 	must.Get(a.Totals(ctx, time.Hour))
 	must.Get(a.Series(ctx, admin.Lane{Kind: "kind0"}, time.Hour, time.Minute))
 	must.Get(a.Check(ctx))

@@ -35,7 +35,7 @@ func TestAWorkerThatFreezesInsideACopyIsReplaced(t *testing.T) {
 		f.child.Load, f.child.Idle = rows, 2*time.Second
 		f.child.Database.DSN += "&application_name=freezing"
 		frozen := f.child.start(t, "ready")
-		await(t, "it to be caught inside a COPY", func() bool {
+		must.Eventually(t, "it is caught inside a COPY", func() bool {
 			must.OK(t, frozen.Signal(syscall.SIGSTOP))
 			time.Sleep(50 * time.Millisecond)
 			caught := number(t, pool, "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = 'freezing' AND state = 'active' AND wait_event = 'ClientRead' AND query LIKE '%COPY%'") > 0
@@ -61,14 +61,14 @@ func TestAPauseDoesNotWaitForAStatementThatIsBlocked(t *testing.T) {
 		blocker := must.Get(pool.Begin())
 		must.Get(blocker.Exec("LOCK TABLE seen"))
 		f.child.start(t, "ready")
-		await(t, "the load to wait", func() bool {
+		must.Eventually(t, "the load waits", func() bool {
 			return number(t, pool, "SELECT COUNT(*) FROM pg_locks WHERE relation = 'seen'::regclass AND NOT granted") > 0
 		})
 		must.OK(t, f.Client.Pause(t.Context(), f.id))
-		await(t, "the job to pause", func() bool { return f.Status(f.id).State == worker.Paused })
+		must.Eventually(t, "the job is paused", func() bool { return f.Status(f.id).State == worker.Paused })
 		must.OK(t, blocker.Rollback())
 		must.OK(t, f.Client.Resume(t.Context(), f.id))
-		await(t, "the job to end", func() bool { return f.Status(f.id).State.Ended() })
+		must.Eventually(t, "the job has ended", func() bool { return f.Status(f.id).State.Ended() })
 		f.expectExact()
 		if f.Status(f.id).Errors > 0 {
 			t.Errorf("the pause cost an error: %s", f.Status(f.id).Error)

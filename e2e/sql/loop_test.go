@@ -45,7 +45,7 @@ func (f *filling) count() int64 { return number(f.t, f.pool, "SELECT COUNT(*) FR
 // finish lets a healthy worker complete the job.
 func (f *filling) finish() {
 	process := f.child.start(f.t, "ready")
-	await(f.t, "the job to end", func() bool { return f.Status(f.id).State.Ended() })
+	must.Eventually(f.t, "the job has ended", func() bool { return f.Status(f.id).State.Ended() })
 	process.Stop(syscall.SIGTERM)
 }
 
@@ -81,7 +81,7 @@ func (f *filling) survive(kills int) {
 	for range kills {
 		before := f.count()
 		process := slow.start(t, "ready")
-		await(t, "the job to advance", func() bool { return f.count() > before+40 }) // past what the last victim had in flight
+		must.Eventually(t, "the job has advanced", func() bool { return f.count() > before+40 }) // past what the last victim had in flight
 		time.Sleep(time.Duration(random.Int64N(int64(20 * time.Millisecond))))
 		process.Kill()
 	}

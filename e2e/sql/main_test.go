@@ -13,7 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	_ "github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
@@ -128,15 +127,6 @@ func number(t *testing.T, pool *sql.DB, query string) (n int64) {
 	t.Helper()
 	must.OK(t, pool.QueryRow(query).Scan(&n))
 	return n
-}
-
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
 }
 
 func TestConformance(t *testing.T) {

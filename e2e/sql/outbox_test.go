@@ -103,7 +103,7 @@ func TestKilledRelaysEnqueueExactlyTheCommittedJobs(t *testing.T) {
 		t.Logf("%d of %d rounds ended with jobs in both the outbox and Redis", midway, rounds)
 
 		relay.start(t, "ready")
-		await(t, "the outbox and Redis to empty", func() bool {
+		must.Eventually(t, "the outbox and Redis are empty", func() bool {
 			if number(t, pool, "SELECT COUNT(*) FROM baton_outbox") > 0 {
 				return false
 			}

@@ -30,7 +30,7 @@ func TestOneQueueSpreadsOverThreePrimaries(t *testing.T) {
 	_, stop := start(t, c, func(w *worker.Worker) {
 		kind.Handle(w, func(context.Context, *taskJob) error { done.Add(1); return nil })
 	})
-	eventually(t, "every job has run", func() bool { return done.Load() == jobs })
+	must.Eventually(t, "every job has run", func() bool { return done.Load() == jobs })
 	stop()
 
 	var writes []float64
@@ -122,7 +122,7 @@ func TestNodeThatIsDownStallsOnlyItsOwnPartitions(t *testing.T) {
 
 	late := connect(t, cluster.URL())
 	w, _ := start(t, late, func(w *worker.Worker) { kind.Handle(w, succeed) })
-	eventually(t, "a job that can go anywhere is accepted", func() bool {
+	must.Eventually(t, "a job that can go anywhere is accepted", func() bool {
 		id, err := kind.Enqueue(t.Context(), late, task{})
 		if err == nil {
 			ids = append(ids, id)

@@ -63,18 +63,9 @@ func enqueue(t *testing.T, c *worker.Client, kind *worker.Kind[task], args task,
 	return id
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(45 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
-
 func reach(t *testing.T, c *worker.Client, id string, state worker.State) {
 	t.Helper()
-	eventually(t, "job "+id+" is "+string(state), func() bool {
+	must.Eventually(t, "job "+id+" is "+string(state), func() bool {
 		status, err := c.Status(t.Context(), id)
 		return err == nil && status.State == state
 	})

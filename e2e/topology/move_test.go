@@ -86,7 +86,7 @@ func TestMovingToAClusterByDrainingLosesNoJob(t *testing.T) {
 	live := []worker.State{
 		worker.Scheduled, worker.Retrying, worker.Blocked, worker.Throttled, worker.Ready, worker.Running, worker.Waiting, worker.Paused, worker.Dead,
 	}
-	eventually(t, "the old server is empty", func() bool { return count(t, old, live...)+count(t, old, live...) == 0 }) // 5
+	must.Eventually(t, "the old server is empty", func() bool { return count(t, old, live...)+count(t, old, live...) == 0 }) // 5
 	stopOld()
 	must.OK(t, cluster.ResumeQueue(ctx, "payroll")) // 6
 
@@ -94,7 +94,7 @@ func TestMovingToAClusterByDrainingLosesNoJob(t *testing.T) {
 		t.Errorf("the distant job is %+v, %v", status, err)
 	}
 	must.OK(t, cluster.Reschedule(ctx, moved, time.Now()))
-	eventually(t, "every job has run", func() bool {
+	must.Eventually(t, "every job has run", func() bool {
 		ran := 0
 		runs.Range(func(_, _ any) bool { ran++; return true })
 		return ran == total

@@ -16,15 +16,15 @@ import (
 func resumes(t *testing.T, url string, damage, mend func()) {
 	c, kind := connect(t, url), worker.Define[task]("steady", kept)
 	w, _ := start(t, c, func(w *worker.Worker) { kind.Handle(w, succeed) })
-	eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
+	must.Eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
 	if damage != nil {
 		damage()
-		eventually(t, "the health check fails", func() bool { return w.Healthy() != nil })
+		must.Eventually(t, "the health check fails", func() bool { return w.Healthy() != nil })
 	}
 	mend()
 	began := time.Now()
 	var ids []string
-	eventually(t, "jobs are accepted", func() bool {
+	must.Eventually(t, "jobs are accepted", func() bool {
 		var err error
 		ids, err = kind.EnqueueMany(context.Background(), c, make([]task, 100))
 		return err == nil
@@ -32,7 +32,7 @@ func resumes(t *testing.T, url string, damage, mend func()) {
 	for _, id := range ids {
 		reach(t, c, id, worker.Completed)
 	}
-	eventually(t, "the worker is healthy again", func() bool { return w.Healthy() == nil })
+	must.Eventually(t, "the worker is healthy again", func() bool { return w.Healthy() == nil })
 	t.Logf("work resumed after %v", time.Since(began).Round(time.Millisecond))
 }
 
@@ -53,7 +53,7 @@ func TestWorkResumesAfterASentinelFailover(t *testing.T) {
 	group := redistest.RealSentinel(t)
 	old := group.Primary()
 	resumes(t, group.URL()+"?max_retries=-1&dialer_retries=1", old.Kill, func() {
-		eventually(t, "the replica is promoted", func() bool { return group.Primary() != old })
+		must.Eventually(t, "the replica is promoted", func() bool { return group.Primary() != old })
 	})
 }
 
@@ -62,7 +62,7 @@ func TestWorkResumesAfterAClusterFailover(t *testing.T) {
 	cluster := redistest.RealCluster(t, true)
 	old := cluster.Primaries()[0]
 	resumes(t, cluster.URL(), old.Kill, func() {
-		eventually(t, "the replica is promoted", func() bool {
+		must.Eventually(t, "the replica is promoted", func() bool {
 			primaries := cluster.Primaries()
 			return len(primaries) == 3 && !slices.Contains(primaries, old)
 		})

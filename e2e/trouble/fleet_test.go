@@ -113,7 +113,7 @@ func (f *fleet) watch() *testenv.Process {
 }
 
 func (f *fleet) awaitMonitors(n int) {
-	f.await("monitors have run", func() bool { return len(must.Get(admin.New(f.client).Alerts(f.Context())).Monitors) == n })
+	must.Eventually(f, "monitors have run", func() bool { return len(must.Get(admin.New(f.client).Alerts(f.Context())).Monitors) == n })
 }
 
 func (f *fleet) add(kind *worker.Kind[int], arg int, options ...worker.EnqueueOption) string {
@@ -128,17 +128,8 @@ func (f *fleet) addLongAgo(kind *worker.Kind[int], n int) {
 }
 
 func (f *fleet) reach(id string, state worker.State) string {
-	f.await("the job is "+string(state), func() bool { return must.Get(f.client.Status(f.Context(), id)).State == state })
+	must.Eventually(f, "the job is "+string(state), func() bool { return must.Get(f.client.Status(f.Context(), id)).State == state })
 	return id
-}
-
-func (f *fleet) await(what string, done func() bool) {
-	f.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 func (f *fleet) page(address string) string {
@@ -246,7 +237,7 @@ func (f *fleet) expectPeace(d time.Duration) {
 
 func (f *fleet) put(task recurring.Task) {
 	task.Key, task.Args = "task", 0
-	f.await("a worker has published its kinds", func() bool { return len(must.Get(admin.New(f.client).Kinds(f.Context()))) > 0 })
+	must.Eventually(f, "a worker has published its kinds", func() bool { return len(must.Get(admin.New(f.client).Kinds(f.Context()))) > 0 })
 	must.OK(f, recurring.Put(f.Context(), f.client, task))
 }
 

@@ -23,7 +23,7 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			f.awaitMonitors(1)
 			f.watch()
 			id := f.add(endless, 0)
-			f.await("it has an estimate", func() bool { return strings.Contains(f.page("job?id="+id), "</strong> left") })
+			must.Eventually(f, "it has an estimate", func() bool { return strings.Contains(f.page("job?id="+id), "</strong> left") })
 			w.Kill()
 			f.expect("stranded")
 			f.expectWhy(id, "is gone")
@@ -69,7 +69,7 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			w := f.worker()
 			f.watch()
 			id := f.reach(f.add(counting, 0), worker.Running)
-			f.await("it has counted", func() bool { return must.Get(progress.Read(f.Context(), f.client, id)).Done > 0 })
+			must.Eventually(f, "it has counted", func() bool { return must.Get(progress.Read(f.Context(), f.client, id)).Done > 0 })
 			f.expect("stalled")
 			f.expectWhy(id, "Its unit has hung for")
 			must.OK(f, w.Signal(mend))
@@ -87,7 +87,7 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			f.worker()
 			f.watch()
 			id := f.add(prepared, 50)
-			f.await("its loop has begun", func() bool { return len(must.Get(progress.Read(f.Context(), f.client, id)).Steps) == 2 })
+			must.Eventually(f, "its loop has begun", func() bool { return len(must.Get(progress.Read(f.Context(), f.client, id)).Steps) == 2 })
 			f.expect("stalled")
 		},
 		"jobs are held behind a signal that does not come": func(f *fleet) {
@@ -156,7 +156,7 @@ func TestTroubleIsNamedInTimeAndClears(t *testing.T) {
 			f.expect("unwatched")
 			must.OK(f, f.redis.Restart())
 			f.expect()
-			f.await("the history has it", func() bool { return strings.Contains(f.page("alerts"), "Redis does not answer") })
+			must.Eventually(f, "the history has it", func() bool { return strings.Contains(f.page("alerts"), "Redis does not answer") })
 		},
 	})
 }
@@ -202,7 +202,7 @@ func TestAFleetThatIsWellRaisesNothing(t *testing.T) {
 		"a loop that only counts rows, which a deploy would start again": func(f *fleet) {
 			f.worker()
 			f.add(recount, 0)
-			f.await("the overview says so", func() bool { return strings.Contains(f.page(""), "A deploy would repeat work") })
+			must.Eventually(f, "the overview says so", func() bool { return strings.Contains(f.page(""), "A deploy would repeat work") })
 			f.expectPeace(10 * time.Second)
 		},
 		"a machine that sleeps, and wakes its monitor first": func(f *fleet) {
@@ -217,7 +217,7 @@ func TestAFleetThatIsWellRaisesNothing(t *testing.T) {
 			must.OK(f, watcher.Signal(syscall.SIGCONT))
 			time.Sleep(time.Second)
 			must.OK(f, w.Signal(syscall.SIGCONT))
-			f.await("the worker is back", func() bool { return f.overview() == nil })
+			must.Eventually(f, "the worker is back", func() bool { return f.overview() == nil })
 			f.expectPeace(8 * time.Second)
 		},
 		"a pool that has scaled to zero, and boots slowly for a job": func(f *fleet) {

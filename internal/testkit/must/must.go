@@ -1,7 +1,10 @@
 // Package must stops a test at an error that it does not expect.
 package must
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 // OK fails the test if err is not nil.
 func OK(t testing.TB, err error) {
@@ -22,5 +25,18 @@ func Get[T any](value T, err error) T {
 func Do(err error) {
 	if err != nil {
 		panic(err)
+	}
+}
+
+// Eventually polls for a fact that only a server or another process knows, and fails the test after a minute. It
+// looks less often as time goes on, so that a short wait ends soon and a long one costs little.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for began := time.Now(); !holds(); {
+		waited := time.Since(began)
+		if waited > time.Minute {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+		time.Sleep(min(2*time.Millisecond+waited/20, 100*time.Millisecond))
 	}
 }
