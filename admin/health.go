@@ -31,6 +31,7 @@ type Condition struct {
 type Health struct {
 	Conditions []Condition `json:"conditions"` // the worst first
 	Overview   *Overview   `json:"overview"`
+	Recent     Stats       `json:"recent"` // of the last ten minutes, by which failures are judged
 	Workers    []Worker    `json:"workers"`
 	Orphans    []Run       `json:"orphans"` // the running jobs whose workers are gone
 }
@@ -41,13 +42,31 @@ func (a *Admin) Health(ctx context.Context) (*Health, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Health{Conditions: []Condition{}, Overview: overviewOf(fleet.Census, fleet.PausedTenants)}
+	h := &Health{
+		Conditions: conditionsOf(fleet),
+		Overview:   overviewOf(fleet.Census, fleet.PausedTenants),
+		Recent:     Totals{fleet.Totals[health.Window]}.Of(Lane{}),
+	}
+	h.Workers, h.Orphans, err = a.workersOf(ctx, fleet.Workers, fleet.Running)
+	return h, err
+}
+
+// Conditions returns those of [Admin.Health], and spares the work of showing each running job.
+func (a *Admin) Conditions(ctx context.Context) ([]Condition, error) {
+	fleet, err := health.Look(ctx, a.client)
+	if err != nil {
+		return nil, err
+	}
+	return conditionsOf(fleet), nil
+}
+
+func conditionsOf(fleet *health.Fleet) []Condition {
+	conditions := []Condition{}
 	for _, c := range fleet.Conditions() {
-		h.Conditions = append(h.Conditions, Condition{
+		conditions = append(conditions, Condition{
 			Name: c.Name, Level: Verdict(c.Level), Subject: c.Subject, Text: c.Text, Advice: c.Advice,
 			Queue: c.Queue, Kind: c.Kind, State: worker.State(c.State), Job: c.Job, Task: c.Task, Tenant: c.Tenant, Pool: c.Pool, Monitor: c.Monitor,
 		})
 	}
-	h.Workers, h.Orphans, err = a.workersOf(ctx, fleet.Workers, fleet.Running)
-	return h, err
+	return conditions
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/stats"
+	"github.com/baton/baton/worker"
 )
 
 // ErrNoIncident means that there is no incident with an ID.
@@ -60,9 +61,27 @@ func (a *Admin) Incidents(ctx context.Context, statuses ...IncidentStatus) ([]In
 	return incidents, err
 }
 
+// Samples returns those of an incident's sample jobs that are still known, each as [Admin.Status] would.
+func (a *Admin) Samples(ctx context.Context, incident Incident) ([]Job, error) {
+	v, err := a.newViewer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobs := []Job{}
+	for _, id := range incident.Samples {
+		stored, err := a.store.Job(ctx, id)
+		if err == nil {
+			jobs = append(jobs, v.whole(stored))
+		} else if !errors.Is(err, worker.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
 func (s IncidentStatus) check() error {
 	if s != Open && s != InProgress && s != Closed {
-		return fmt.Errorf("%w: the status is %q, and must be %s, %s or %s", ErrInvalid, s, Open, InProgress, Closed)
+		return invalid("the status is %q, and must be %s, %s or %s", s, Open, InProgress, Closed)
 	}
 	return nil
 }
@@ -80,7 +99,7 @@ func (a *Admin) AssignIncident(ctx context.Context, id, assignee string) error {
 	assignee = strings.TrimSpace(assignee)
 	if assignee != "" {
 		if err := job.CheckName("the assignee", assignee); err != nil {
-			return fmt.Errorf("%w: %w", ErrInvalid, err)
+			return invalid("%v", err)
 		}
 	}
 	return a.editIncident(ctx, id, "assignee", assignee)

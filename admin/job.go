@@ -70,8 +70,11 @@ func (v viewer) summary(ctx context.Context, stored queue.Job, wantArgs bool) (J
 		}
 		stored.Payload = whole.Payload
 	}
-	return v.view(stored, v.catalog.Secrets(&stored.Record)), nil
+	return v.whole(stored), nil
 }
+
+// whole shows all that was read of a job.
+func (v viewer) whole(stored queue.Job) Job { return v.view(stored, v.catalog.Secrets(&stored.Record)) }
 
 func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 	j := Job{

@@ -10,6 +10,7 @@ import (
 
 	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/testkit/must"
+	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
 	"github.com/baton/baton/worker"
 )
@@ -120,4 +121,27 @@ func TestAParentsReportHasTheRowsThatItCountsAsRejected(t *testing.T) {
 			t.Errorf("%d rows were rejected, and the report has %q", failed, lines)
 		}
 	})
+}
+
+type writerFunc func([]byte)
+
+func (write writerFunc) Write(p []byte) (int, error) {
+	write(p)
+	return len(p), nil
+}
+
+func TestAReportFailsIfAChildGoesWhileItsErrorsAreRead(t *testing.T) {
+	rdb := redistest.Mini(t)
+	f := newFleet(t, rdb)
+	parent := f.startFamily(1, func(ctx context.Context, job *worker.Job[task]) error {
+		return errors.Join(rejectOneOfThree(ctx, job, "first"), rejectOneOfThree(ctx, job, "second"))
+	})
+	err := f.WriteReport(t.Context(), writerFunc(func(lines []byte) {
+		if strings.Contains(string(lines), "parts/1/first") {
+			must.Do(rdb.Del(t.Context(), must.Get(rdb.Keys(t.Context(), "*errors:second*").Result())...).Err()) // as when it expires
+		}
+	}), parent)
+	if err == nil || !strings.Contains(err.Error(), "parts/1/second") {
+		t.Errorf("a report that lacks a step ended with %v", err)
+	}
 }

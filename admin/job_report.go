@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/baton/baton/internal/report"
 	"github.com/baton/baton/internal/saved"
-	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/progress"
 	"github.com/baton/baton/worker"
 )
@@ -48,7 +48,7 @@ func (a *Admin) writeDescendants(ctx context.Context, w io.Writer, id, path stri
 	steps, err := stored.Steps(ctx)
 	for _, step := range saved.Counted(steps) {
 		if err == nil && path != "" {
-			err = writeStep(ctx, w, stored, step, path)
+			err = report.WriteStep(ctx, w, stored, step, path, func(e saved.RowError) string { return e.Message })
 		}
 		if err == nil && step.Sort == saved.SortFanOut {
 			err = a.writeFanOut(ctx, w, stored, step.Name, path)
@@ -83,23 +83,6 @@ func (a *Admin) writeFanOut(ctx context.Context, w io.Writer, stored saved.Progr
 			if err := a.writeDescendants(ctx, w, id, path+step+"/"+name+"/"); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-func writeStep(ctx context.Context, w io.Writer, stored saved.Progress, step saved.Step, path string) error {
-	for offset := int64(0); offset < step.Errors; offset += MaxPage {
-		errs, err := stored.RowErrors(ctx, step.Name, offset, MaxPage)
-		if err != nil {
-			return err
-		}
-		var lines []byte
-		for _, e := range errs {
-			lines = csvwrite.Format{}.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, e.Message, path+step.Name)
-		}
-		if _, err := w.Write(lines); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -99,7 +99,7 @@ func (w *walk) cursor() string {
 func (w *walk) seek(cursor string) (err error) {
 	if cursor == "" {
 		if w.byID != nil && w.admits(w.byID) {
-			w.jobs = append(w.jobs, w.view(*w.byID, w.catalog.Secrets(&w.byID.Record)))
+			w.jobs = append(w.jobs, w.whole(*w.byID))
 		}
 		return nil
 	}

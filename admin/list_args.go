@@ -25,7 +25,7 @@ func (v viewer) addLargeArgs(ctx context.Context, jobs []Job, large map[string]q
 		if payload := payloads[job.ID]; payload != "" {
 			stored := large[job.ID]
 			stored.Payload = payload
-			jobs[i] = v.view(stored, v.catalog.Secrets(&stored.Record))
+			jobs[i] = v.whole(stored)
 		}
 	}
 	return err

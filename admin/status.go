@@ -13,5 +13,5 @@ func (a *Admin) Status(ctx context.Context, id string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return new(v.view(stored, v.catalog.Secrets(&stored.Record))), nil
+	return new(v.whole(stored)), nil
 }

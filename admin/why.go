@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/health"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
@@ -61,7 +62,7 @@ func whyNotProgressing(j queue.RunningJob, now time.Time) *Why {
 	case j.Orphaned:
 		return because("worker-gone", Problem, "Its worker, %s, is gone", j.WorkerName)
 	case stalled && j.Lull.For > 0 && !j.Stuck:
-		return because("hung", Verdict(c.Level), "Its unit has hung for %s, on %s", health.Brief(j.Lull.For.Duration()), j.WorkerName)
+		return because("hung", Verdict(c.Level), "Its unit has hung for %s, on %s", durations.Spell(j.Lull.For.Duration()), j.WorkerName)
 	case stalled:
 		return because("hung", Verdict(c.Level), "It %s, on %s", c.Text, j.WorkerName)
 	case j.Stop == queue.Hold:
@@ -87,13 +88,13 @@ func whyNotDue(d *Detail, now time.Time) *Why {
 	case state.Rule().Exit != job.WhenDue || wait <= 0:
 		return nil
 	case d.Sleeps != "":
-		return because("sleep", Notice, "Sleeps in the step “%s”, for %s more", d.Sleeps, health.Brief(wait))
+		return because("sleep", Notice, "Sleeps in the step “%s”, for %s more", d.Sleeps, durations.Spell(wait))
 	case !d.Latest.IsZero():
-		return because("debounce", Notice, "Debounced: it starts in %s", health.Brief(wait))
+		return because("debounce", Notice, "Debounced: it starts in %s", durations.Spell(wait))
 	case state == job.Retrying:
-		return because("time", Notice, "It failed, and is tried again in %s", health.Brief(wait))
+		return because("time", Notice, "It failed, and is tried again in %s", durations.Spell(wait))
 	}
-	return because("time", Notice, "It is due in %s", health.Brief(wait))
+	return because("time", Notice, "It is due in %s", durations.Spell(wait))
 }
 
 // isAhead takes the zero time for a deadline that never comes.
@@ -145,7 +146,7 @@ func whyAtGate(limit Limit, state job.State) *Why {
 	key := cmp.Or(limit.Key, limit.Owner)
 	switch {
 	case state == job.Throttled:
-		return because("rate", Notice, "Its rate, %s, allows %d every %s, and %s in line", key, limit.Max, health.Brief(limit.Per), english.Plural(int(limit.Waiting), "job is", "jobs are"))
+		return because("rate", Notice, "Its rate, %s, allows %d every %s, and %s in line", key, limit.Max, durations.Spell(limit.Per), english.Plural(int(limit.Waiting), "job is", "jobs are"))
 	case limit.Held == 0:
 		return because("turn", Notice, "It waits its turn for its limit key, %s", key)
 	case limit.Held == 1:

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/baton/baton/internal/health"
+	"github.com/baton/baton/internal/durations"
 )
 
 // An Alert is something that broke a rule. A notifier gets it when it fires, if it grows from a warning to a
@@ -34,5 +34,5 @@ func (a Alert) String() string {
 	case a.Dropped:
 		return fmt.Sprintf("%s: %s is no longer watched by this rule", a.Rule, a.Subject)
 	}
-	return fmt.Sprintf("%s: %s has recovered, after %s", a.Rule, a.Subject, health.Brief(a.Resolved.Sub(a.Fired)))
+	return fmt.Sprintf("%s: %s has recovered, after %s", a.Rule, a.Subject, durations.Spell(a.Resolved.Sub(a.Fired)))
 }

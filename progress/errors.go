@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/baton/baton/internal/bridge"
+	"github.com/baton/baton/internal/report"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/worker"
@@ -90,33 +90,18 @@ func (t Translation) write(ctx context.Context, w io.Writer, client *worker.Clie
 	if err != nil {
 		return err
 	}
-	var format csvwrite.Format
-	header := []string{"row", "column", "value", "code", "message", "step"}
-	for i, name := range header {
-		header[i] = cmp.Or(t.Headings[name], name)
-	}
-	if _, err := w.Write(format.AppendRow(start, header...)); err != nil {
+	if _, err := w.Write(append(start, report.Header(t.Headings)...)); err != nil {
 		return err
 	}
 	for _, step := range saved.Counted(steps) {
-		for offset := int64(0); offset < step.Errors; offset += MaxPage {
-			errs, err := stored.RowErrors(ctx, step.Name, offset, MaxPage)
-			if err != nil {
-				return err
-			}
-			if len(errs) == 0 {
-				return fmt.Errorf("progress: the report of job %s was removed while it was being read", id)
-			}
-			var lines []byte
-			for _, e := range errs {
-				e.Detail = ""
-				message := cmp.Or(t.Of(RowError(e)), e.Message)
-				lines = format.AppendRow(lines, strconv.FormatInt(e.Row, 10), e.Column, e.Value, e.Code, message, step.Name)
-			}
-			if _, err := w.Write(lines); err != nil {
-				return err
-			}
+		if err := report.WriteStep(ctx, w, stored, step, "", t.message); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (t Translation) message(e saved.RowError) string {
+	e.Detail = ""
+	return cmp.Or(t.Of(RowError(e)), e.Message)
 }

@@ -28,12 +28,13 @@ func (r *request) ask(s admin.Selection, heading string, about ...[2]string) out
 func (r *request) confirmed() string { return r.field("confirmed") }
 
 func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
+	verb, id := verbOf(r.action()), r.Param("id")
 	switch {
 	case r.action() == signal:
 		return d.sendSignal(r)
-	case !verbOf(r.action()).Destroys():
-		err = d.admin.Act(r.ctx, r.action(), r.Param("id"))
-		return outcome{runsOn: d.runsOn(r)}, err
+	case !verb.Destroys():
+		err = d.admin.Act(r.ctx, r.action(), id)
+		return outcome{runsOn: verb.StillRuns(r.ctx, d.admin, id)}, err
 	case r.confirmed() == "":
 		return d.askAboutJob(r)
 	}
@@ -44,14 +45,8 @@ func (d *dashboard) actOnJob(r *request) (o outcome, err error) {
 	if r.action() == admin.Delete {
 		o.next = "jobs"
 	}
-	o.runsOn = d.runsOn(r)
+	o.runsOn = verb.StillRuns(r.ctx, d.admin, id)
 	return o, err
-}
-
-// runsOn reports whether the job that was to be stopped is still running.
-func (d *dashboard) runsOn(r *request) bool {
-	status, err := d.admin.Client().Status(r.ctx, r.Param("id"))
-	return err == nil && status.State == worker.Running && verbOf(r.action()).Asked != ""
 }
 
 func (d *dashboard) askAboutJob(r *request) (outcome, error) {

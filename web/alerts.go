@@ -23,14 +23,14 @@ func (d *dashboard) alerts(r *request) (any, error) {
 		return nil, err
 	}
 	var p alertsPage
-	var health *admin.Health
+	var conditions []admin.Condition
 	var g errgroup.Group
 	g.Go(func() (err error) { p.Alerts, err = d.admin.Alerts(r.ctx); return err })
-	g.Go(func() (err error) { health, err = d.admin.Health(r.ctx); return err })
+	g.Go(func() (err error) { conditions, err = d.admin.Conditions(r.ctx); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	p.Health = verdictOn(health.Conditions)
+	p.Health = verdictOn(conditions)
 	p.Health.Reasons, p.Pager = pageOf(r, p.Health.Reasons, offset)
 	return p, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/wording"
 )
 
@@ -50,7 +51,7 @@ type scale struct {
 var (
 	amounts = scale{wording.Count[float64], []float64{1}}
 	seconds = scale{
-		func(v float64) string { return wording.Span(time.Duration(math.Round(v * 1e9))) },
+		func(v float64) string { return durations.Spell(time.Duration(math.Round(v * 1e9))) },
 		[]float64{.001, .002, .005, .01, .02, .05, .1, .2, .5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 86400},
 	}
 )
@@ -186,6 +187,6 @@ func activity(periods []admin.Stats, total admin.Stats, w window) []chart {
 		newChart("Jobs per "+w.per, bars, amounts, times, w,
 			series{"Completed", "accent", wording.Count(total.Completed) + " in all", completed}, series{"Failed", "problem", wording.Count(total.Failed), failed}),
 		newChart("Time, 95th percentile", lines, seconds, times, w,
-			series{"Wait", "accent", wording.Span(total.Wait.P95), wait}, series{"Run", "teal", wording.Span(total.Run.P95), run}),
+			series{"Wait", "accent", durations.Spell(total.Wait.P95), wait}, series{"Run", "teal", durations.Spell(total.Run.P95), run}),
 	}
 }

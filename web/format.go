@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
@@ -19,7 +20,7 @@ var functions = template.FuncMap{
 	"link": link, "version": assetVersion, "join": strings.Join, "lower": strings.ToLower,
 	"verb": verbOf, "happened": happened, "eventDetail": eventDetail, "statusName": statusName, "clip": clip, "indent": indent, "gist": gist,
 	"percent": wording.Percent, "percentDone": wording.PercentDone, "timeLeft": wording.TimeLeft,
-	"span": wording.Span, "when": wording.When, "since": wording.Since, "bound": wording.Bound,
+	"span": durations.Spell, "when": wording.When, "since": wording.Since, "bound": wording.Bound,
 	"wait": wording.Wait, "deadline": wording.Deadline, "signalForm": formFor, "random": rand.Text,
 	"arguments": arguments, "clock": clock, "listedError": wording.Error,
 	"childState": wording.ChildState, "childHistory": wording.ChildHistory,

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/baton/baton/admin"
-	"github.com/baton/baton/worker"
 )
 
 type incidentPage struct {
@@ -33,15 +32,8 @@ func (d *dashboard) readIncident(r *request) (incidentPage, error) {
 		names = append(names, incident.Assignee)
 	}
 	p := incidentPage{Incident: all[i], Statuses: statuses, Assignees: choices(names), Typed: all[i].Assignee}
-	for _, id := range p.Samples {
-		job, err := d.admin.Status(r.ctx, id)
-		if err == nil {
-			p.Jobs = append(p.Jobs, *job)
-		} else if !errors.Is(err, worker.ErrNotFound) {
-			return incidentPage{}, err
-		}
-	}
-	return p, nil
+	p.Jobs, err = d.admin.Samples(r.ctx, p.Incident)
+	return p, err
 }
 
 // Gone counts the samples that are no longer kept.

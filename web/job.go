@@ -3,11 +3,12 @@ package web
 import (
 	"cmp"
 	"io"
-	"mime"
 	"net/http"
 	"slices"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/download"
+	"github.com/baton/baton/internal/table/csv/csvwrite"
 	"github.com/baton/baton/progress"
 )
 
@@ -55,13 +56,13 @@ func (p jobPage) ChildrenStarted() (n int) {
 }
 
 func (d *dashboard) report(w http.ResponseWriter, r *request) error {
-	job, err := d.admin.Job(r.ctx, r.Param("id"))
+	job, err := d.admin.Status(r.ctx, r.Param("id"))
 	if err != nil {
 		return err
 	}
+	download.Begin(w, "errors-"+job.ID+".csv")
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "errors-" + job.ID + ".csv"}))
-	_, _ = io.WriteString(w, "\ufeff") // without it Excel assumes a legacy encoding
+	_, _ = io.WriteString(w, csvwrite.BOM) // without it Excel assumes a legacy encoding
 	if err := d.admin.WriteReport(r.ctx, w, job.ID); err != nil {
 		d.Logger.Error("dashboard report cut short", "job", job.ID, "error", err)
 		panic(http.ErrAbortHandler) // the download must fail, not look complete

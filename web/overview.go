@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/health"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/progress"
@@ -29,18 +28,14 @@ type runProgress struct {
 }
 
 func (d *dashboard) overview(r *request) (any, error) {
-	var p overviewPage
-	var lately admin.Totals
-	var g errgroup.Group
-	g.Go(func() (err error) { p.fleetView, err = d.viewFleet(r, admin.Lane{}); return err })
-	g.Go(func() (err error) { lately, err = d.admin.Totals(r.ctx, health.Window); return err })
-	if err := g.Wait(); err != nil {
+	fleet, err := d.viewFleet(r, admin.Lane{})
+	if err != nil {
 		return nil, err
 	}
-	all := lately.Of(admin.Lane{})
+	p, recent := overviewPage{fleetView: fleet}, fleet.health.Recent
 	p.Health = verdictOn(p.health.Conditions)
 	p.Health.shorten(maxReasons, "alerts")
-	p.Health.Summary = fmt.Sprintf("%s completed in the last %s, and %s of runs failed.", wording.Plural(all.Completed, "job"), wording.Span(health.Window), wording.Percent(all.FailureRate()))
+	p.Health.Summary = fmt.Sprintf("%s completed in the last %s, and %s of runs failed.", wording.Plural(recent.Completed, "job"), durations.Spell(health.Window), wording.Percent(recent.FailureRate()))
 
 	runs := runsOf(time.Now(), p.health.Workers...)
 	p.Deploy = deploy(runs, p.health.Workers)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/wording"
 )
 
@@ -74,14 +75,14 @@ func deploy(runs []run, workers []admin.Worker) (v verdict) {
 		case stuck:
 			v.add(admin.Problem, link("job", "id", r.ID), r.Kind, "is stuck on %s: it was told to stop, and has not", r.WorkerName)
 		case unsaved:
-			v.add(admin.Warning, link("job", "id", r.ID), r.Kind, "would repeat %s of work since its last checkpoint or start", wording.Span(r.Unsaved))
+			v.add(admin.Warning, link("job", "id", r.ID), r.Kind, "would repeat %s of work since its last checkpoint or start", durations.Spell(r.Unsaved))
 		}
 	}
 	if n := counts[checkpointing]; n > 0 {
 		v.add(admin.OK, "workers", wording.Plural(n, "job"), "with a fresh checkpoint will carry on from there")
 	}
 	if n := counts[brief]; n > 0 {
-		v.add(admin.OK, "workers", wording.Plural(n, "job"), "begun under %s ago will finish or start again", wording.Span(longUnsaved))
+		v.add(admin.OK, "workers", wording.Plural(n, "job"), "begun under %s ago will finish or start again", durations.Spell(longUnsaved))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(workers), func(w admin.Worker) bool { return !w.Stopping })); n > 0 {
 		v.add(admin.OK, "workers", wording.Plural(n, "worker"), "already stopping")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/wording"
 	"github.com/baton/baton/worker"
 )
@@ -182,7 +183,7 @@ func limitsCommand() *cobra.Command {
 			for _, l := range limits {
 				most := fmt.Sprint(l.Max)
 				if l.Per > 0 {
-					most += " per " + wording.Span(l.Per)
+					most += " per " + durations.Spell(l.Per)
 				}
 				t.row(l.Owner, l.Key, most, l.Held, l.Waiting, l.Holders)
 			}

@@ -75,7 +75,7 @@ func (v verb) applyToEach(cmd *cobra.Command, a *admin.Admin, ids []string, appl
 			outcome.Refused++
 		} else {
 			outcome.Applied++
-			running = running || v.stillRuns(cmd, a, admin.Filter{Search: id})
+			running = running || v.StillRuns(cmd.Context(), a, id)
 		}
 	}
 	defer noteRunning(cmd, running)
@@ -103,12 +103,12 @@ func (v verb) applyToAll(cmd *cobra.Command, a *admin.Admin, filter admin.Filter
 		}
 		err = fmt.Errorf("%s did not apply to %s, which %s", v.Action, wording.Plural(outcome.Refused, "job"), why)
 	}
-	defer noteRunning(cmd, outcome.Applied > 0 && v.stillRuns(cmd, a, filter))
+	defer noteRunning(cmd, outcome.Applied > 0 && v.anyStillRuns(cmd, a, filter))
 	return v.report(cmd, outcome, err)
 }
 
-// stillRuns reports whether a job that the action is to stop has yet to reach a boundary.
-func (v verb) stillRuns(cmd *cobra.Command, a *admin.Admin, filter admin.Filter) bool {
+// anyStillRuns is StillRuns for the jobs of a filter.
+func (v verb) anyStillRuns(cmd *cobra.Command, a *admin.Admin, filter admin.Filter) bool {
 	if v.Asked == "" || filter.State != "" && filter.State != worker.Running {
 		return false
 	}

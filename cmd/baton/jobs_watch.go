@@ -72,18 +72,18 @@ func waitNote(ctx context.Context, a *admin.Admin, id string, state worker.State
 	if state != worker.Waiting && state != worker.Scheduled && state != worker.Paused {
 		return ""
 	}
-	job, err := a.Job(ctx, id)
-	if err != nil || wording.Wait(job.Job) == "" {
+	job, err := a.Status(ctx, id)
+	if err != nil || wording.Wait(*job) == "" {
 		return ""
 	}
-	return "  (" + plain(wording.Wait(job.Job)) + ")"
+	return "  (" + plain(wording.Wait(*job)) + ")"
 }
 
 func ending(cmd *cobra.Command, a *admin.Admin, id string, state worker.State) error {
 	if state == worker.Completed {
 		return nil
 	}
-	if job, err := a.Job(cmd.Context(), id); err == nil && state == worker.Dead {
+	if job, err := a.Status(cmd.Context(), id); err == nil && state == worker.Dead {
 		return fmt.Errorf("job %s is dead: %s", id, wording.ClipLine(job.Error, 500))
 	}
 	return fmt.Errorf("job %s is %s", id, state)

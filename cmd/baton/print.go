@@ -17,6 +17,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/wording"
 )
 
@@ -78,7 +79,7 @@ func spell(cell any) string {
 		if cell == 0 {
 			return ""
 		}
-		return wording.Span(cell)
+		return durations.Spell(cell)
 	case []string:
 		return strings.Join(cell, ", ")
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
@@ -31,14 +32,14 @@ func (f *Fleet) failureRate(r Rule) (found []Condition) {
 		}
 		if tally.Failed < cmp.Or(r.AtLeast, fewestFailures) || 100*float64(tally.Failed) <= cmp.Or(r.Percent, failingPercent)*float64(runs) {
 			if tally.Crashed > 0 {
-				found = append(found, ofLane(Failing, Notice, lane, "lost %s to a crash in the last %s", english.Plural(int(tally.Crashed), "run", ""), Brief(window)))
+				found = append(found, ofLane(Failing, Notice, lane, "lost %s to a crash in the last %s", english.Plural(int(tally.Crashed), "run", ""), durations.Spell(window)))
 			}
 			continue
 		}
-		c := ofLane(Failing, Warning, lane, "failed in %s of %s runs over the last %s", humanize.Comma(tally.Failed), humanize.Comma(runs), Brief(window))
+		c := ofLane(Failing, Warning, lane, "failed in %s of %s runs over the last %s", humanize.Comma(tally.Failed), humanize.Comma(runs), durations.Spell(window))
 		if calm := f.calm(lane); calm > 0 && r.Window == 0 {
 			c.Level = Notice
-			c.Advice = "none has failed for " + Brief(calm)
+			c.Advice = "none has failed for " + durations.Spell(calm)
 		} else if tally.Failed >= 2*fewestFailures && 2*tally.Failed >= runs {
 			c.Level = Problem
 		}

@@ -171,14 +171,3 @@ func ofJob(name string, level Level, j *job.Record, format string, args ...any) 
 		About: About{Queue: j.Queue, Kind: j.Kind, Job: j.ID},
 	}
 }
-
-// Brief spells a duration no more finely than a reader cares for, as "6m" or "1m30s".
-func Brief(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		return d.Round(time.Millisecond).String()
-	case d >= time.Hour:
-		d = d.Truncate(time.Minute)
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Truncate(time.Second).String())
-}

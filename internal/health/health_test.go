@@ -2,7 +2,6 @@ package health
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,15 +161,5 @@ func TestALimitThatARuleSetsIsTakenAtItsWord(t *testing.T) {
 		if got := f.Check(Rule{When: "no_progress", LongerThan: limit}); len(got) != want {
 			t.Errorf("a limit of %v found %v", limit, got)
 		}
-	}
-}
-
-func TestDurationsAreBrief(t *testing.T) {
-	var got []string
-	for _, d := range []time.Duration{1500 * time.Microsecond, 20500 * time.Millisecond, 10 * time.Minute, 90 * time.Second, time.Hour + time.Second, 70 * time.Minute} {
-		got = append(got, Brief(d))
-	}
-	if !slices.Equal(got, []string{"2ms", "20s", "10m", "1m30s", "1h", "1h10m"}) {
-		t.Errorf("got %q", got)
 	}
 }

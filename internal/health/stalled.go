@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
@@ -49,7 +50,7 @@ func Stall(j queue.RunningJob, now time.Time, r Rule) (_ Condition, stalled bool
 	if idle > longIdle {
 		level = Problem
 	}
-	c := ofJob(Stalled, level, &j.Record, "has made no progress for %s", Brief(idle))
+	c := ofJob(Stalled, level, &j.Record, "has made no progress for %s", durations.Spell(idle))
 	if lull > 0 && !j.Lull.Plain {
 		c.Advice = "a unit has hung on " + j.WorkerName
 	}
@@ -103,7 +104,7 @@ func (f *Fleet) runTime(r Rule) (found []Condition) {
 	}
 	for lane, took := range slowest {
 		if r.Covers(lane) && took > r.LongerThan {
-			found = append(found, ofLane(Late, Warning, lane, "is taking %s to run, over the limit of %s", Brief(took), Brief(r.LongerThan)))
+			found = append(found, ofLane(Late, Warning, lane, "is taking %s to run, over the limit of %s", durations.Spell(took), durations.Spell(r.LongerThan)))
 		}
 	}
 	return found

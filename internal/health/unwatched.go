@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/baton/baton/internal/alerts"
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/job"
 )
 
@@ -16,7 +17,7 @@ func (f *Fleet) unwatched(Rule) (found []Condition) {
 			// One that was shut down, as with a pool that has scaled to zero, is no loss while another watches.
 			found = append(found, Condition{
 				Name: Unwatched, Level: levelIf(!m.SignedOff || !watched, Warning), Subject: "monitor " + m.Name, About: About{Monitor: m.Name},
-				Text: "has checked nothing for " + Brief(f.Now.Sub(m.Checked.Time())), Advice: "start it, or dismiss it if it is retired",
+				Text: "has checked nothing for " + durations.Spell(f.Now.Sub(m.Checked.Time())), Advice: "start it, or dismiss it if it is retired",
 			})
 		}
 	}
@@ -24,7 +25,7 @@ func (f *Fleet) unwatched(Rule) (found []Condition) {
 		c := Condition{Name: Unwatched, Level: Warning, Subject: "the autoscaler of pool " + pool.Name, About: About{Pool: pool.Name}}
 		switch {
 		case pool.Stopped(f.Now):
-			c.Text = "has decided nothing for " + Brief(f.Now.Sub(pool.Latest.At.Time()))
+			c.Text = "has decided nothing for " + durations.Spell(f.Now.Sub(pool.Latest.At.Time()))
 			c.Advice = "start it, or dismiss it if it is retired"
 		case pool.Latest.Error != "":
 			c.Text = "could not apply its last decision"

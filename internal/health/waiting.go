@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/baton/baton/internal/durations"
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 )
@@ -31,7 +32,7 @@ func (f *Fleet) queueWait(r Rule) (found []Condition) {
 		if wait > limit {
 			found = append(found, Condition{
 				Name: Late, Level: Warning, Subject: "queue " + name, About: About{Queue: name, State: job.Ready},
-				Text: fmt.Sprintf("has a job that has waited %s, over the limit of %s", Brief(wait), Brief(limit)),
+				Text: fmt.Sprintf("has a job that has waited %s, over the limit of %s", durations.Spell(wait), durations.Spell(limit)),
 			})
 		}
 	}
@@ -48,7 +49,7 @@ func (f *Fleet) held(lane queue.LaneCount, r Rule) Condition {
 	case throttled > 0:
 		state, gate = "", "limit or rate"
 	}
-	c := ofLane(Held, Notice, lane.LaneName, "has %s behind its %s, the first for %s", jobs(blocked+throttled), gate, Brief(lane.Held))
+	c := ofLane(Held, Notice, lane.LaneName, "has %s behind its %s, the first for %s", jobs(blocked+throttled), gate, durations.Spell(lane.Held))
 	c.State = state
 	matters := false
 	for _, line := range f.lines {

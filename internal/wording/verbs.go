@@ -2,10 +2,12 @@
 package wording
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/baton/baton/admin"
+	"github.com/baton/baton/worker"
 )
 
 // A Verb is the words for one action.
@@ -60,7 +62,7 @@ var Verbs = []Verb{
 	},
 }
 
-// RunsOn follows such an action.
+// RunsOn follows an action that a running job has yet to obey.
 const RunsOn = "A running job goes on until its next boundary."
 
 // VerbOf returns an action's entry in [Verbs], or else the zero Verb.
@@ -73,6 +75,15 @@ func VerbOf(action admin.Action) Verb {
 
 // Destroys reports whether the action cannot be undone, and so needs confirming.
 func (v Verb) Destroys() bool { return v.Warning != "" }
+
+// StillRuns reports whether a job that the action is to stop has yet to reach a boundary, and so calls for [RunsOn].
+func (v Verb) StillRuns(ctx context.Context, a *admin.Admin, id string) bool {
+	if v.Asked == "" {
+		return false
+	}
+	job, err := a.Status(ctx, id)
+	return err == nil && job.State == worker.Running
+}
 
 // Done is the past tense standing alone, as in "Paused" or "Skipped a unit".
 func (v Verb) Done() string { return Capital(strings.TrimSuffix(v.Past, " of")) }

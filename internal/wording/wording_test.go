@@ -38,8 +38,6 @@ func TestFiguresAreShortAndNeverMislead(t *testing.T) {
 	for _, c := range [][2]string{
 		{Percent(0), "0%"}, {Percent(0.00001), "<0.1%"}, {Percent(0.017), "1.7%"}, {Percent(0.9999), "99%"}, {Percent(1), "100%"},
 		{PercentDone(step), ""}, {PercentDone(progress.Step{Finished: true}), "100%"},
-		{Span(1), "1µs"}, {Span(250 * time.Microsecond), "250µs"}, {Span(1250 * time.Microsecond), "1.2ms"},
-		{Span(1500 * time.Millisecond), "1.5s"}, {Span(90 * time.Second), "1m 30s"}, {Span(49 * time.Hour), "2d 1h"},
 		{TimeLeft(worker.Running, step), "1s"}, {TimeLeft(worker.Paused, step), ""}, {TimeLeft(worker.Running, progress.Step{}), ""},
 		{When(time.Now().Add(-time.Hour)), "1h ago"},
 		{Count(int64(1234567)), "1,234,567"}, {Plural(1, "crash"), "1 crash"}, {Plural(2, "crash"), "2 crashes"},
