@@ -171,7 +171,7 @@ func (a *Admin) Job(ctx context.Context, id string) (*Detail, error) {
 	if d.WorkerName, err = p.WorkerName(ctx, d.Worker); err != nil {
 		return nil, err
 	}
-	events, err := p.Events(ctx, id)
+	events, err := p.Events(ctx, &stored.Record)
 	if err != nil {
 		return nil, err
 	}

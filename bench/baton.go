@@ -47,6 +47,8 @@ func (b batonLibrary) add(ctx context.Context, l load, jobs []jobArgs) (err erro
 			owned[i] = tenantArgs{job.N, 1 + job.N%l.Tenants}
 		}
 		_, err = tenantJob.EnqueueMany(ctx, b.client, owned)
+	case l.Tag != "":
+		_, err = plainJob.EnqueueMany(ctx, b.client, jobs, worker.Tags(l.Tag))
 	case len(jobs) == 1:
 		_, err = plainJob.Enqueue(ctx, b.client, jobs[0])
 	default:

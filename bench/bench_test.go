@@ -35,8 +35,8 @@ func TestContendersTakeTurnsAndTheBestPeerIsTheOneToBeat(t *testing.T) {
 		{comparison{contenders: all, target: 1}, "high", 0.25, false},
 		{comparison{contenders: all, target: 2, against: "low"}, "low", 2, true},
 		{comparison{contenders: all, target: 1, lowerIsBetter: true}, "low", 0.5, false},
-		{comparison{contenders: all[:1], limit: 5, lowerIsBetter: true}, "", 0, true},
-		{comparison{contenders: all[:1], limit: 5}, "", 0, false},
+		{comparison{contenders: all[:1], limit: 5, lowerIsBetter: true}, "", 1.25, true},
+		{comparison{contenders: all[:1], limit: 5}, "", 0.8, false},
 	} {
 		r, err := tc.measure(t.Context(), options{runs: 3})
 		if err != nil {

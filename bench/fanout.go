@@ -37,16 +37,18 @@ func fanOutWorker(args []string) error {
 	}
 	w := worker.New(client, worker.Config{Concurrency: 50, Lease: time.Second, Logger: errorsOnly})
 	childJob.Handle(w, func(_ context.Context, job *worker.Job[int64]) error { return worker.SetResult(job, job.Args) })
-	parentJob.Handle(w, func(ctx context.Context, job *worker.Job[int64]) error {
-		joined, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, job.Args),
-			func(_ context.Context, n int64) (worker.Child, error) { return childJob.Child(n), nil })
-		if err != nil {
-			return err
-		}
-		return worker.SetResult(job, joined)
-	})
+	parentJob.Handle(w, fanOutTo)
 	fmt.Println("ready")
 	return w.Run(ctx)
+}
+
+func fanOutTo(ctx context.Context, job *worker.Job[int64]) error {
+	joined, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, job.Args),
+		func(_ context.Context, n int64) (worker.Child, error) { return childJob.Child(n), nil })
+	if err != nil {
+		return err
+	}
+	return worker.SetResult(job, joined)
 }
 
 func fanOutUnderKills(r rig) (float64, error) {
@@ -75,14 +77,23 @@ func fanOutUnderKills(r rig) (float64, error) {
 	return longest, errors.Join(err, r.checkJoin(id, n))
 }
 
-// checkJoin requires one child for each unit, and one result from each child.
-func (r rig) checkJoin(id string, n int64) error {
+// awaitJoin waits for a parent to complete, and requires that so many children have.
+func (r rig) awaitJoin(id string, n int64) error {
 	status, err := r.awaitCompleted(id)
 	if err != nil {
 		return err
 	}
-	if joined, err := worker.ResultOf[progress.Joined](status); err != nil || joined != (progress.Joined{Started: n, Completed: n}) {
-		return errors.Join(err, fmt.Errorf("the parent joined %+v", joined))
+	joined, err := worker.ResultOf[progress.Joined](status)
+	if err == nil && joined != (progress.Joined{Started: n, Completed: n}) {
+		err = fmt.Errorf("the parent joined %+v", joined)
+	}
+	return err
+}
+
+// checkJoin requires one child for each unit, and one result from each child.
+func (r rig) checkJoin(id string, n int64) error {
+	if err := r.awaitJoin(id, n); err != nil {
+		return err
 	}
 	units := map[int64]bool{}
 	for offset := 0; offset < int(n); offset += progress.MaxPage {

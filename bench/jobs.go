@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -68,13 +69,16 @@ func init() {
 }
 
 func drainRate(l load) func(*trial, system) (float64, error) {
+	return rateOf(l, func(t *trial, d driver, l load) (time.Duration, error) { return enqueueAndDrain(t.ctx, d, l) })
+}
+
+// enqueueAndDrain times only the drain.
+func enqueueAndDrain(ctx context.Context, d driver, l load) (time.Duration, error) {
 	l.Callers, l.Batch = 2, 1000
-	return rateOf(l, func(t *trial, d driver, l load) (time.Duration, error) {
-		if _, err := d.enqueue(t.ctx, l); err != nil {
-			return 0, err
-		}
-		return d.drain(t.ctx, l)
-	})
+	if _, err := d.enqueue(ctx, l); err != nil {
+		return 0, err
+	}
+	return d.drain(ctx, l)
 }
 
 func enqueueRate(l load) func(*trial, system) (float64, error) {

@@ -43,7 +43,7 @@ type report struct {
 	Baton     *float64 `json:"baton,omitempty"`
 	Peer      float64  `json:"peer,omitempty"`
 	PeerName  string   `json:"peer_name,omitempty"`
-	Advantage float64  `json:"advantage,omitempty"` // above 1 when Baton is better
+	Advantage float64  `json:"advantage,omitempty"` // above 1 when Baton is better than its peer, or else its limit
 	Target    float64  `json:"target,omitempty"`
 	Limit     float64  `json:"limit,omitempty"`
 	Met       *bool    `json:"met,omitempty"` // nil if there was nothing to judge by
@@ -80,6 +80,9 @@ func (c comparison) judge(figures []figure) report {
 		}
 	case c.limit != 0:
 		r.Met = new(advantage(ours.Median, c.limit) >= 1)
+		if ours.Median != 0 {
+			r.Advantage = advantage(ours.Median, c.limit)
+		}
 	}
 	return r
 }
@@ -100,7 +103,7 @@ func (r report) String() string {
 		fmt.Fprintln(&b, strings.TrimRight(line, " "))
 	}
 	if r.Advantage != 0 {
-		fmt.Fprintf(&b, "  advantage %.2f over %s\n", r.Advantage, r.PeerName)
+		fmt.Fprintf(&b, "  advantage %.2f over %s\n", r.Advantage, cmp.Or(r.PeerName, "the limit"))
 	}
 	if r.Met != nil {
 		verdict := map[bool]string{true: "met", false: "MISSED"}[*r.Met]

@@ -43,6 +43,7 @@ type load struct {
 	Records     []record `json:"records"` // carried by every job
 	Keys        int      `json:"-"`       // if not 0, one job a key may run at once; only Baton can
 	Tenants     int      `json:"-"`       // if not 0, the jobs belong to so many; only Baton has them
+	Tag         string   `json:"-"`       // of every job, in Baton
 }
 
 // jobArgs are the arguments of every job.

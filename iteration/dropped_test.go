@@ -160,7 +160,7 @@ func TestRowRejectedInFlightAtAStopStillCountsAgainstTheLimit(t *testing.T) {
 				<-started
 			case 2:
 				close(started)
-				<-bridge.Run(job).Stop.Done()
+				<-bridge.Run(job).Stop.Asked().Done()
 				return iteration.Reject(errors.New("no"))
 			}
 			return nil

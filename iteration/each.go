@@ -11,6 +11,11 @@ import (
 	"github.com/baton/baton/worker"
 )
 
+const (
+	sortLoop = "loop"
+	sortFold = "fold"
+)
+
 // A Tally counts the rows of a loop, over all runs of its job.
 type Tally struct {
 	Done   int64 `json:"done"`
@@ -34,7 +39,7 @@ func Each[T, C any](ctx context.Context, job worker.AnyJob, name string, source 
 	do func(ctx context.Context, item T) error, options ...Option,
 ) (Tally, error) {
 	l := loop[T, C, struct{}]{
-		sort: "loop", source: source,
+		sort: sortLoop, source: source,
 		work: func(ctx context.Context, item *Item[T, C]) (struct{}, error) { return struct{}{}, do(ctx, item.Value) },
 	}
 	return l.execute(ctx, job, name, options)
@@ -48,7 +53,7 @@ func Fold[T, C, R, A any](ctx context.Context, job worker.AnyJob, name string, s
 ) (A, Tally, error) {
 	a := new(accumulator[A])
 	l := loop[T, C, R]{
-		sort: "fold", source: source, extension: a,
+		sort: sortFold, source: source, extension: a,
 		work:  func(ctx context.Context, item *Item[T, C]) (R, error) { return do(ctx, item.Value) },
 		apply: func(result R) { add(&a.value, result) },
 	}

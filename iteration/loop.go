@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/baton/baton/internal/bridge"
@@ -107,13 +106,19 @@ func (l *loop[T, C, R]) execute(ctx context.Context, job worker.AnyJob, name str
 		}
 		began = true
 		defer l.run.Commits().Attach(l)()
-		defer func() { err = cmp.Or(err, l.run.Commits().Flush()) }() // deferred, since a unit may call runtime.Goexit
+		defer func() { err = cmp.Or(err, l.commit()) }() // deferred, since a unit may call runtime.Goexit
 		return l.complete(ctx)
 	})
 	if err != nil && began {
 		l.stopped(ctx)
 	}
 	return l.tally(), err
+}
+
+// commit comes last. The end of a loop over a file must not lag, since the code after it may remove the file.
+func (l *loop[T, C, R]) commit() error {
+	l.step.MayLag = (l.sort == sortLoop || l.sort == sortFold) && !l.commitEach && !l.step.Resumed && l.step.Version == ""
+	return l.step.Commit()
 }
 
 func (l *loop[T, C, R]) tally() Tally {
@@ -331,20 +336,14 @@ func (l *loop[T, C, R]) untilStopped(ctx context.Context) (_ context.Context, do
 // untilStoppedFor is untilStopped for work that may take a moment longer.
 func (l *loop[T, C, R]) untilStoppedFor(ctx context.Context, patience time.Duration) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
+	stopWatching := context.AfterFunc(l.run.Stop.Asked(), func() {
 		defer cancel()
-		select {
-		case <-l.run.Stop.Done():
-		case <-ctx.Done():
-			return
-		}
 		select {
 		case <-time.After(patience):
 		case <-ctx.Done():
 		}
 	})
-	return ctx, func() { cancel(); watcher.Wait() }
+	return ctx, func() { stopWatching(); cancel() }
 }
 
 func (l *loop[T, C, R]) pass(ctx context.Context) error {

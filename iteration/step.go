@@ -43,8 +43,8 @@ func Do(ctx context.Context, job worker.AnyJob, name string, do func(ctx context
 	return err
 }
 
-// inStep calls body as the job's next step. The start of a step is a boundary, and by its end Redis
-// has all that it did. If the step finished in an earlier run, body only restores its result. An error
+// inStep calls body as the job's next step. The start of a step is a boundary, and so is its end,
+// which commits it. If the step finished in an earlier run, body only restores its result. An error
 // from body ends the job whatever the handler returns, except for ErrBadFile and ErrTooManyFailedRows,
 // which a handler may deal with.
 func inStep(ctx context.Context, r *run.Run, name, sort string, body func(*run.Step) error) (err error) {
@@ -64,7 +64,7 @@ func inStep(ctx context.Context, r *run.Run, name, sort string, body func(*run.S
 		saving := step.End(unfinished)
 		err = cmp.Or(unfinished, named(step, err), named(step, saving))
 	}()
-	err = run.Safe(enter(ctx, r, step, body))
+	err = run.Safe(enter(ctx, step, body))
 	returned = true
 	return err
 }
@@ -76,11 +76,9 @@ func named(step *run.Step, err error) error {
 	return fmt.Errorf("%s %q: %w", step.Sort, step.Name, err)
 }
 
-func enter(ctx context.Context, r *run.Run, step *run.Step, body func(*run.Step) error) error {
+func enter(ctx context.Context, step *run.Step, body func(*run.Step) error) error {
 	if !step.Finished {
-		r.Commits().Touch() // so that readers see which step the job is in
-		r.Commits().Soon()
-		if err := r.Pass(ctx); err != nil {
+		if err := step.Enter(ctx); err != nil {
 			return err
 		}
 	}

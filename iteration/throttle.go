@@ -15,7 +15,7 @@ func (l *loop[T, C, R]) holdBack(ctx context.Context) error {
 			l.run.ExpectLull(wait)
 			select {
 			case <-time.After(wait):
-			case <-l.run.Stop.Done():
+			case <-l.run.Stop.Asked().Done():
 			case <-ctx.Done():
 			}
 		}

@@ -85,7 +85,7 @@ func TestOnlyTheLastMillionCompletionsAreRemembered(t *testing.T) {
 
 func TestCompletedJobsWithNothingToTellAreBoundedInBytes(t *testing.T) {
 	log := new(logBuffer)
-	stepwise(t, worker.Config{CompletedBytes: 20_000, Logger: log.logger()}, func(t *testing.T, env *testutil.Env) {
+	stepwise(t, worker.Config{CompletedBytes: 5000, Logger: log.logger()}, func(t *testing.T, env *testutil.Env) {
 		kind := worker.Define[task]("loop")
 		kind.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
 			_, err := iteration.Each(ctx, job, "rows", iteration.Range(1, 2), func(context.Context, int64) error {

@@ -63,7 +63,7 @@ func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
 		want  string
 	}{
 		"fencing": {[]edit{
-			{"saved/commit.lua", "holder ~= req.claim", "holder == ''"},
+			{"saved/commit.lua", "holder ~= commit.claim", "holder == ''"},
 			{"queue/lib/outcomes.lua", "elseif claim == report.claim", "elseif claim ~= ''"},
 		}, "promise [245]|limits"},
 		"the guard against repeats": {[]edit{

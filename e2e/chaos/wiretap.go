@@ -54,9 +54,23 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
 		t.journal.add(call)
-	case answered && advances && len(reply) == 2 && reply[0] != string(queue.Lost):
-		call.What, call.Job, call.Claim = committed, args[0].(string), args[1].(string)
-		t.journal.add(call)
+	case answered && advances && len(reply) == 2:
+		requests, _ := reply[1].([]any)
+		t.noteCommits(call, args, requests)
+	}
+}
+
+// noteCommits finds each commit by its only flag, which follows its job, claim and number.
+func (t *wiretap) noteCommits(call event, args, requests []any) {
+	for i, arg := range args {
+		if _, isFlag := arg.(bool); !isFlag || len(requests) == 0 {
+			continue
+		}
+		if requests[0] != string(queue.Lost) {
+			call.What, call.Job, call.Claim = committed, args[i-3].(string), args[i-2].(string)
+			t.journal.add(call)
+		}
+		requests = requests[1:]
 	}
 }
 

@@ -40,6 +40,7 @@ var cases = map[string]func(context.Context, *worker.Client) (string, error){
 	"load":        enqueueing(loadStaff, acme),
 	"export":      enqueueing(exportStaff, acme),
 	"slice":       enqueueing(addUp, acme),
+	"short":       enqueueing(countToThree, acme),
 	"unprocessed": enqueueing(catchUp, acme),
 	"root":        enqueueing(root, acme, worker.Tags("company:acme"), worker.Header("trace", "1")),
 

@@ -32,6 +32,8 @@ var (
 	exportStaff = worker.Define[companyArgs]("export")
 	addUp       = worker.Define[companyArgs]("slice")
 	catchUp     = worker.Define[companyArgs]("unprocessed")
+
+	countToThree = worker.Define[companyArgs]("short")
 )
 
 type employee struct {
@@ -78,6 +80,10 @@ func (a *app) handleLoops(w *worker.Worker) {
 	exportStaff.Handle(w, a.exportStaff)
 	addUp.Handle(w, a.addUp)
 	catchUp.Handle(w, a.catchUp)
+	countToThree.Handle(w, func(ctx context.Context, job *worker.Job[companyArgs]) error {
+		_, err := iteration.Each(ctx, job, "count", iteration.Range(1, 3), func(context.Context, int64) error { return nil })
+		return err
+	})
 }
 
 func (a *app) importStaff(ctx context.Context, job *worker.Job[companyArgs]) error {

@@ -136,7 +136,7 @@ func (c *claim) outcome(ended run.Outcome) job.Outcome {
 	in := c.session.instance
 	o := job.Outcome{
 		Held: c.held(), Ending: ended.Ending, By: in.info.Name, Ran: job.Millis(c.ran.Milliseconds()),
-		Commits: ended.Commits, Result: ended.Result, Delay: job.MillisIn(ended.Delay),
+		Commits: ended.Commits, Result: ended.Result, Summary: ended.Summary, Done: ended.Done, Delay: job.MillisIn(ended.Delay),
 	}
 	if ended.Stop != nil {
 		o.Error = cmp.Or(ended.Stop.Detail, string(ended.Stop.Reason))
@@ -212,7 +212,7 @@ func (c *claim) release(o job.Outcome, now time.Time, mayPassOn bool) (next *cla
 	if next != nil {
 		s.instance.stats.Started([]job.Record{next.run.Job}, now)
 	}
-	if next == nil || last { // so that one exchange reports them all
+	if last { // so that one exchange reports them all
 		s.wakeExchange.send()
 	}
 	return next

@@ -75,6 +75,9 @@ func (s *session) exchangeLoop(ctx context.Context) {
 		case c := <-answered:
 			launch(e.receive(c))
 		case <-wake:
+			if e.poller.backlog {
+				runtime.Gosched() // jobs that a commit woke together end together
+			}
 		case <-ctx.Done():
 		}
 	}
@@ -132,6 +135,6 @@ func launch(claims []*claim) {
 //
 //go:noinline
 func growStack() {
-	var room [4 << 10]byte
+	var room [10 << 10]byte
 	runtime.KeepAlive(&room)
 }

@@ -53,6 +53,7 @@ func (s *session) heartbeat(ctx context.Context) error {
 	}
 	s.renewedAt(sent)
 	s.fleetSize.Store(beat.Workers)
+	s.host.Summarises.Store(!beat.Older)
 	if beat.Maintain {
 		s.wakeMaintenance.send()
 		s.wakeLeftovers.send()

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/run"
+	"github.com/baton/baton/internal/saved"
 )
 
 // A session is an instance's dealings with one partition. Each has loops of its own, so that a node which
@@ -58,7 +59,7 @@ func newSession(in *instance, p *queue.Partition, probe run.Probe) *session {
 		wakeExchange: newWakeup(), wakeHeartbeat: newWakeup(), wakeMaintenance: newWakeup(), wakeLeftovers: newWakeup(),
 	}
 	s.host = run.Host{
-		Context: in.jobCtx, Store: in.engine.Store, Partition: p, Clock: in.clock,
+		Context: in.jobCtx, Store: in.engine.Store, Partition: p, Writer: saved.NewWriter(p), Clock: in.clock,
 		Sweeper: &in.engine.sweeper, FollowUps: s.wakeMaintenance.send, Probe: probe,
 	}
 	s.exchangeFailures = failures{what: "calls to Redis", session: s}

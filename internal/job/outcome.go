@@ -41,11 +41,13 @@ type Outcome struct {
 	Ran      Millis `json:"ran"`
 	Commits  int64  `json:"commits,omitzero"`
 	Result   string `json:"result,omitzero"`
-	Error    string `json:"error,omitzero"` // or why it was interrupted
+	Summary  string `json:"summary,omitzero"` // of a completed job's steps, in place of its last commit
+	Done     int64  `json:"done,omitzero"`    // its rows, with a summary
+	Error    string `json:"error,omitzero"`   // or why it was interrupted
 	Unit     *Unit  `json:"unit,omitzero"`
 	Attempts int    `json:"attempts,omitzero"`
-	Delay    Millis `json:"delay"`
-	Awaits   int    `json:"awaits"` // how many children may still be outstanding when it resumes
+	Delay    Millis `json:"delay,omitzero"`
+	Awaits   int    `json:"awaits,omitzero"` // how many children may still be outstanding when it resumes
 	Since    Millis `json:"since,omitzero"`
 	Gate     string `json:"gate,omitzero"`
 	Rate     string `json:"rate,omitzero"`

@@ -23,5 +23,5 @@ func (m *Meta) startsPlain(kind *Kind, payload string) bool {
 // EndsPlain reports whether a run's outcome can be reported by the job's ID alone. The kind may have gained a
 // finaliser since the job was enqueued.
 func (m *Meta) EndsPlain(kind *Kind, o *Outcome) bool {
-	return o.Ending == EndCompleted && o.Commits == 0 && o.Result == "" && kind.Finally == nil && m.Plain()
+	return o.Ending == EndCompleted && o.Commits == 0 && o.Summary == "" && o.Result == "" && kind.Finally == nil && m.Plain()
 }

@@ -86,7 +86,8 @@ type Meta struct {
 	OwnPause      bool   `json:"ownPause,omitzero"`    // it stays paused when its parent resumes
 	Awaits        int    `json:"awaits,omitzero"`      // how many children may be outstanding when it carries on, or [NoChildren]
 	Ends          int    `json:"ends,omitzero"`        // how many finalisers it has had
-	Bytes         int64  `json:"bytes,omitzero"`       // what it takes in Redis, if it may be removed early
+	By            string `json:"by,omitzero"`          // the worker that completed it, unless a timeline says so
+	Summary       string `json:"summary,omitzero"`     // of its steps, once it has completed: see package saved
 	JoinedBytes   int64  `json:"joinedBytes,omitzero"` // of its children's outcomes and items, and its signals
 
 	// Kept by commits. A sum of rows is not bounded, so scripts take any number for one.

@@ -30,7 +30,7 @@ func (s *stage) parentOfOne() (parent job.Held, child string) {
 	spec, commit := s.spec(job.EnqueueOptions{Parent: job.NewParent(&answer.Jobs[0], nil)}), new(saved.Commit)
 	s.store.Place(&spec)
 	commit.Spawn("step", []job.Spec{spec})
-	must.Get(commit.Send(ctx, p, parent, 1))
+	must.Get(saved.NewWriter(p).Send(ctx, commit, parent, 1))
 	s.relay()
 	return parent, spec.ID
 }

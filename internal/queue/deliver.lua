@@ -1,4 +1,4 @@
---use records gates followups states actions ticks
+--use records gates followups states joins actions ticks
 -- Applies the follow-ups from an outbox. This partition keeps the position, so each is applied once, and again
 -- only if a failover undid it.
 local position = req.after
@@ -47,46 +47,9 @@ function RECEIVE.child(message, result)
   local job = load_job(message.to)
   if job and message.erased and is_erased(job) then -- it must not carry on without its child
     apply(job, go.Delete, 'an erasure')
-    return
-  end
-  if job and message.noRestart and not job.noRestart then -- also from a child that was retried after it was counted
-    job.noRestart = true
-    touch(job)
-    tell_parent(job)
-  end
-  local children = job and not (job.ended and job.s ~= go.Dead) and progress_key(job, 'children')
-  local known = children and call('HGET', children, message.child)
-  if not known then
-    return
-  end
-  local done, failed, step = string.match(known, '^(%S+) (%S+) (.*)$')
-  job.childDone = (job.childDone or 0) + message.done - done
-  job.childFailed = (job.childFailed or 0) + message.failed - failed
-  job.heard = now()
-  touch(job)
-  if not message.state then
-    call('HSET', children, message.child, int(message.done) .. ' ' .. int(message.failed) .. ' ' .. step)
-    if job.parent then
-      tell_parent(job)
-    end
-    return
-  end
-  call('HINCRBY', report_key(job, 'joined:' .. step), message.state, 1)
-  call('HDEL', children, message.child)
-  local tags = message.debounced and message.tags -- for an erasure, since a merge may have replaced those in its item
-  local outcome = cjson.encode({ id = message.child, state = message.state, error = message.error, tags = tags }) .. '\n' .. result
-  call('RPUSH', report_key(job, 'outcomes:' .. step), outcome)
-  job.joinedBytes = (job.joinedBytes or 0) + #outcome
-  if message.state == go.Dead or message.deadBelow then
-    call('HSET', report_key(job, 'dead-children'), message.child, '')
-    -- A cascade may pass both lists while the child moves from one to the other.
-    local action = job.s == go.Paused and go.Pause or string.match(call('HGET', base .. 'cascades', children) or '', '^%a+')
-    if action then
-      post(message.child, { type = 'act', action = action })
-    end
-  end
-  if job.s == go.Waiting and call('HLEN', children) <= job.awaits then
-    make_ready(job, now(), true)
+  elseif job then
+    message.result = result
+    hear_children(job, { message })
   end
 end
 

@@ -17,6 +17,9 @@ type Event struct {
 }
 
 // Events returns a job's last hundred events, oldest first.
-func (p *Partition) Events(ctx context.Context, id string) ([]Event, error) {
-	return codec.DecodeEach[Event](p.Redis.LRange(ctx, p.Key("job:"+id+":events"), 0, -1).Result())
+func (p *Partition) Events(ctx context.Context, record *job.Record) ([]Event, error) {
+	if record.By != "" && !record.Logged {
+		return []Event{{At: record.Ended, What: string(job.EndCompleted), By: record.By, Ran: record.Ran}}, nil
+	}
+	return codec.DecodeEach[Event](p.Redis.LRange(ctx, p.Key("job:"+record.ID+":events"), 0, -1).Result())
 }

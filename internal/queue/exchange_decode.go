@@ -11,9 +11,15 @@ import (
 
 func (s *Stream) decode(answer *Answer, ids []string, records []script.Optional) {
 	answer.Jobs = make([]job.Record, 0, len(ids))
+	var lastText string
+	var meta *job.Meta
+	var err error
 	for i, id := range ids {
 		text, payload, whole := strings.Cut(string(records[i]), "\n")
-		meta, err := s.meta(text)
+		if i == 0 || text != lastText { // jobs that were enqueued together mostly have the same
+			meta, err = s.meta(text)
+			lastText = text
+		}
 		stray := job.Outcome{Held: job.Held{ID: id, Claim: answer.Claim}, Ending: job.EndStray}
 		switch {
 		case records[i] == "": // a failed script listed it, and its repeat may have written a sound record since

@@ -64,6 +64,7 @@ type heartbeatRequest struct {
 type Beat struct {
 	Audit        bool // the caller should call Recover
 	Maintain     bool // it is the caller's turn to sweep and relay
+	Older        bool // processes of the first release may be reading
 	Workers      int64
 	PausedQueues []string
 }

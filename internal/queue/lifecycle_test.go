@@ -75,7 +75,7 @@ var waysInto = map[job.State]func(*stage) (id string){
 		held, child, commit := s.claim(), s.spec(job.EnqueueOptions{}), new(saved.Commit)
 		s.store.Place(&child)
 		commit.Spawn("step", []job.Spec{child})
-		must.Get(commit.Send(s.t.Context(), s.store.Partitions[0], held, 1))
+		must.Get(saved.NewWriter(s.store.Partitions[0]).Send(s.t.Context(), commit, held, 1))
 		return s.end(held, job.EndWaiting)
 	},
 	job.Paused:    func(s *stage) string { return s.act(s.ready(), job.Pause) },

@@ -102,7 +102,7 @@ func (m *model) commit(held job.Held) job.Action {
 	c.SaveState("cursor", []byte("1"))
 	c.SaveStep(&saved.Step{Name: "step"})
 	m.commits[held]++
-	answer, err := c.Send(m.t.Context(), m.part, held, m.commits[held])
+	answer, err := saved.NewWriter(m.part).Send(m.t.Context(), c, held, m.commits[held])
 	m.must(err)
 	return answer.Request
 }

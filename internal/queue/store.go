@@ -25,7 +25,7 @@ type Partition struct {
 	*script.Partition
 
 	store  *Store
-	sender sender
+	sender *script.Sharer[*share]
 }
 
 // New checks the options. It does not talk to Redis.
@@ -36,7 +36,9 @@ func New(rdb redis.UniversalClient, o script.Options) (*Store, error) {
 	}
 	s := &Store{Keyspace: keyspace}
 	for _, p := range keyspace.All() {
-		s.Partitions = append(s.Partitions, &Partition{Partition: p, store: s})
+		partition := &Partition{Partition: p, store: s}
+		partition.sender = partition.newSender()
+		s.Partitions = append(s.Partitions, partition)
 	}
 	return s, nil
 }

@@ -20,31 +20,42 @@ func (r *Run) Close(err error) Outcome {
 	r.closed.Store(true)
 	r.attention.Store(true)
 	r.stateOnce.Do(func() {}) // so that no other goroutine makes one from here on
-	var commits int64
-	if r.lazyState != nil {
-		r.lastCommit(err == nil)
-		commits = r.lazyState.commits.close()
+	if r.lazyState == nil {
+		return r.closingOutcome(err)
 	}
-	outcome := r.Outcome(err)
+	cs := &r.lazyState.commits
+	outcome := r.lastCommit(err)
+	cs.timer.Stop()
+	commits := cs.committer.close()
+	if outcome.Summary == "" || cs.committer.broken {
+		outcome = r.closingOutcome(err) // it shows a commit that failed, or a lost claim
+	}
 	outcome.Commits = commits
+	return outcome
+}
+
+func (r *Run) closingOutcome(err error) Outcome {
+	outcome := r.Outcome(err)
 	if outcome.Ending == job.EndCompleted {
 		outcome.Result = r.currentResult()
 	}
 	return outcome
 }
 
-func (r *Run) lastCommit(succeeded bool) {
+// lastCommit makes that commit, or returns an outcome with a summary to stand for it.
+func (r *Run) lastCommit(err error) Outcome {
+	st := r.lazyState
 	stepRunning := r.inStep.Swap(true)
 	if stepRunning { // the state belongs to the goroutine in that step
-		if succeeded {
+		if err == nil {
 			r.Fail(errStepRunning)
 		}
-		return
+		st.commits.committer.release()
+		return Outcome{}
 	}
-	st := r.lazyState
 	st.root.mu.Lock()
 	defer st.root.mu.Unlock()
-	if succeeded && r.swallowed() == nil {
+	if err == nil && r.swallowed() == nil {
 		if err := r.unfinished(); err != nil {
 			r.Fail(err)
 		} else {
@@ -52,7 +63,22 @@ func (r *Run) lastCommit(succeeded bool) {
 			r.finishManualSteps()
 		}
 	}
-	_ = st.commits.Flush() // the outcome shows a failure, or a lost claim
+	st.commits.hold()
+	outcome := r.closingOutcome(err)
+	if outcome.Ending == job.EndCompleted && r.maySummarise() {
+		steps := r.appendRecords(make([]saved.Step, 0, 4))
+		outcome.Summary = saved.Summarise(steps)
+		outcome.Done, _ = saved.CountRows(steps)
+	}
+	if outcome.Summary == "" {
+		_ = st.commits.Flush()
+	}
+	return outcome
+}
+
+// maySummarise reports whether this run knows all of the job's commits, and they have left only steps to report.
+func (r *Run) maySummarise() bool {
+	return r.Host.Summarises.Load() && !r.Job.Stored && r.Job.Generation == 0 && !r.lazyState.commits.committer.anyLasts()
 }
 
 // unfinished returns the error of a handler that returned nil with work left to do.

@@ -28,10 +28,16 @@ type Commit struct {
 	before []func(context.Context) error
 	after  []func()
 
-	empty      bool      // it only marks a place in the queue
-	keepCounts bool      // it leaves the job's counts as they are
-	lost       bool      // a test has crashed the run just before Redis gets it
-	sent       chan bool // if set, is told whether Redis has this and all before it
+	keepCounts bool // it leaves the job's counts as they are
+	lost       bool // a test has crashed the run just before Redis gets it
+}
+
+func (c *Commit) append(later *Commit) {
+	c.Append(&later.Commit)
+	c.before, c.after = append(c.before, later.before...), append(c.after, later.after...)
+	if !later.keepCounts {
+		c.Done, c.Failed = later.Done, later.Failed
+	}
 }
 
 // Before adds work for the committer to do first, such as an upload. The work may add to the commit.
@@ -47,17 +53,18 @@ type Commits struct {
 
 	touched bool // there is something to save, even if no unit has finished
 	weight  int  // what the next commit will cost Redis
+	lagging bool // Redis may not have the end of the last step
 
 	interval time.Duration
-	timer    clock.Timer // calls Soon
+	timer    clock.Timer // calls tick
 	due      atomic.Bool
 	aborted  atomic.Bool
 
-	mu        sync.Mutex
-	parts     []Part
-	shared    map[string]Part
-	committer *committer
-	sealed    bool // no committer may start
+	committer committer
+
+	mu     sync.Mutex
+	parts  []Part
+	shared map[string]Part
 }
 
 // Attach makes a part of every commit, until detach is called.
@@ -93,6 +100,12 @@ func Shared[P Part](r *Run, name string, create func() P) P {
 func (cs *Commits) Pace(interval time.Duration) {
 	cs.interval = interval
 	cs.timer.Reset(interval)
+	cs.committer.release() // or it would wait for as long
+}
+
+func (cs *Commits) tick() {
+	cs.Soon()
+	cs.committer.release()
 }
 
 // Soon makes the next boundary start a commit. It is safe for concurrent use.
@@ -115,17 +128,13 @@ func (cs *Commits) Touch() { cs.touched = true }
 // Abort fails a run whose parts are not as of any boundary, so that nothing more is committed.
 func (cs *Commits) Abort(err error) {
 	cs.run.Fail(err)
-	cs.startCommitter() // Flush reports the failure once it has waited for this
 	cs.aborted.Store(true)
 }
 
-// submit hands a commit to the committer, and waits only if that is behind.
-func (cs *Commits) submit() {
-	// The next interval starts after the wait, or a slow Redis would get a commit for every unit.
-	cs.timer.Stop()
-	defer cs.Pace(cs.interval)
+// gather returns the commit of what has been applied since the last, or nil.
+func (cs *Commits) gather() *Commit {
 	if !cs.run.advanced && !cs.touched || cs.aborted.Load() {
-		return
+		return nil
 	}
 	c := new(Commit)
 	c.Advanced = cs.run.advanced
@@ -136,13 +145,35 @@ func (cs *Commits) submit() {
 	for _, part := range parts {
 		if err := part.Save(c); err != nil {
 			cs.Abort(err)
-			return
+			return nil
 		}
 	}
 	cs.run.saveSteps(c)
 	cs.run.saveResult(c)
-	if !cs.crashedBefore(c) {
-		cs.startCommitter().submit(c)
+	if cs.crashedBefore(c) {
+		return nil
+	}
+	return c
+}
+
+// submit commits in the background, and waits only if that is behind.
+func (cs *Commits) submit() {
+	// The next interval starts after the wait, or a slow Redis would get a commit for every unit.
+	cs.timer.Stop()
+	defer cs.timer.Reset(cs.interval)
+	if c := cs.gather(); c != nil {
+		cs.committer.submit(c)
+	} else {
+		cs.committer.release()
+	}
+}
+
+// hold makes a commit that goes with the next, or when the next is due.
+func (cs *Commits) hold() {
+	cs.committer.hold(cs.gather())
+	// In a test none is ever due. An outcome, which may stand for a held commit, waits for no replica.
+	if host := cs.run.Host; cs.due.Load() || host.Probe != nil || host.Store.WaitsForReplicas() {
+		cs.committer.release()
 	}
 }
 
@@ -154,24 +185,20 @@ func (cs *Commits) Write(fill func(*Commit)) error {
 	if cs.crashedBefore(c) {
 		return cs.run.Stop.deliver()
 	}
-	return cs.await(cs.startCommitter(), c)
+	return cs.await(c)
 }
 
 // Flush commits, and waits until Redis has everything. It is not bound to the handler's context, since
 // what finished before a timeout must still be saved.
 func (cs *Commits) Flush() error {
-	cs.submit()
-	cs.mu.Lock()
-	committer := cs.committer
-	cs.mu.Unlock()
-	if committer == nil {
-		return nil
-	}
-	return cs.await(committer, &Commit{empty: true})
+	cs.lagging = false
+	cs.timer.Stop()
+	defer cs.timer.Reset(cs.interval)
+	return cs.await(cs.gather())
 }
 
-func (cs *Commits) await(committer *committer, last *Commit) error {
-	if committer.wait(last) && !cs.aborted.Load() {
+func (cs *Commits) await(last *Commit) error {
+	if cs.committer.wait(last) && !cs.aborted.Load() {
 		return nil
 	}
 	if err := cs.run.failed(); err != nil {

@@ -16,57 +16,114 @@ import (
 // the limit ends only a call that Redis keeps refusing.
 var patiently = script.Retry{Patience: time.Minute}
 
-// A committer sends a run's commits in order. One more can wait while it works.
+// A committer sends a run's commits in order. It can hold one back, to go as part of the next.
 type committer struct {
-	run    *Run
-	exited chan struct{}
+	run *Run
 
-	mu    sync.Mutex
-	queue chan *Commit // nil once it is closed
+	mu               sync.Mutex
+	ctx              context.Context // until the run is abandoned; nil before the first turn
+	held             *Commit
+	last, beforeLast chan struct{} // closed when those turns are over
+	lasts            bool          // see [saved.Commit.Lasts]
+	closed           bool
 
-	// These belong to the committer's goroutine.
+	// These belong to the commit whose turn it is.
 	seq          int64
 	broken       bool  // a commit was not made, so no later one may be
 	done, failed int64 // as Redis has them
 }
 
-func (cs *Commits) startCommitter() *committer {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if cs.committer != nil {
-		return cs.committer
-	}
-	r := cs.run
-	c := &committer{run: r, exited: make(chan struct{}), done: r.Job.Done, failed: r.Job.Failed}
-	cs.committer = c
-	if cs.sealed {
-		return c
-	}
-	queue := make(chan *Commit, 1)
-	c.queue = queue
-	ctx, cancel := r.Stop.untilAbandoned()
-	go func() {
-		defer cancel()
-		c.serve(ctx, queue)
-	}()
-	return c
+// A turn is a commit's place in the order.
+type turn struct {
+	commit         *Commit // nil if it only waits for those before it
+	previous, over chan struct{}
+	twoBefore      chan struct{}
 }
 
-func (c *committer) serve(ctx context.Context, queue <-chan *Commit) {
-	defer close(c.exited)
-	for commit := range queue {
-		if !c.broken && !commit.empty {
-			err := c.send(ctx, commit)
-			c.broken = err != nil
-			if c.broken && ctx.Err() == nil {
-				c.run.Fail(fmt.Errorf("saving progress: %w", err))
-			}
-		}
-		c.broken = c.broken || commit.lost
-		if commit.sent != nil {
-			commit.sent <- !c.broken
-		}
+// hold keeps a commit, which may be nil, until the next is sent or release is called.
+func (c *committer) hold(commit *Commit) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.held = c.afterHeld(commit)
+}
+
+func (c *committer) holding() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.held != nil
+}
+
+// afterHeld returns one commit for the held one and another. It needs the lock.
+func (c *committer) afterHeld(commit *Commit) *Commit {
+	held := c.held
+	c.held = nil
+	if commit == nil {
+		return held
 	}
+	c.lasts = c.lasts || commit.Lasts() || commit.before != nil || commit.after != nil
+	if held != nil {
+		held.append(commit)
+		return held
+	}
+	return commit
+}
+
+// join gives a turn to a commit and the held one, unless their goroutine has outlived its handler.
+func (c *committer) join(commit *Commit) (_ turn, accepted bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return turn{}, false
+	}
+	if c.ctx == nil {
+		c.ctx = c.run.Stop.untilAbandoned()
+	}
+	t := turn{commit: c.afterHeld(commit), previous: c.last, over: make(chan struct{}), twoBefore: c.beforeLast}
+	c.beforeLast, c.last = c.last, t.over
+	return t, true
+}
+
+// submit sends a commit in the background. One more can wait while another is being sent.
+func (c *committer) submit(commit *Commit) {
+	t, accepted := c.join(commit)
+	if accepted {
+		go c.take(t)
+		await(t.twoBefore)
+	}
+}
+
+// release sends the held commit, if there is one, in the background.
+func (c *committer) release() {
+	if c.holding() {
+		c.submit(nil)
+	}
+}
+
+// wait sends a commit, which may be nil, and reports whether Redis then has it and all before it.
+func (c *committer) wait(commit *Commit) bool {
+	t, accepted := c.join(commit)
+	return accepted && c.take(t)
+}
+
+func await(turn chan struct{}) {
+	if turn != nil {
+		<-turn
+	}
+}
+
+func (c *committer) take(t turn) (sent bool) {
+	defer close(t.over)
+	await(t.previous)
+	if c.broken || t.commit == nil {
+		return !c.broken
+	}
+	c.broken = true // it stays so if an upload panics
+	err := c.send(c.ctx, t.commit)
+	if err != nil && c.ctx.Err() == nil {
+		c.run.Fail(fmt.Errorf("saving progress: %w", err))
+	}
+	c.broken = err != nil || t.commit.lost
+	return !c.broken
 }
 
 func (c *committer) send(ctx context.Context, commit *Commit) error {
@@ -96,7 +153,7 @@ func (c *committer) deliver(ctx context.Context, commit *saved.Commit) error {
 	r := c.run
 	var answer saved.Committed
 	err := patiently.Do(ctx, func() (err error) {
-		answer, err = commit.Send(ctx, r.Host.Partition, job.Held{ID: r.Job.ID, Claim: r.Claim}, c.seq+1)
+		answer, err = r.Host.Writer.Send(ctx, commit, job.Held{ID: r.Job.ID, Claim: r.Claim}, c.seq+1)
 		return err
 	})
 	if err != nil {
@@ -117,36 +174,19 @@ func (c *committer) deliver(ctx context.Context, commit *saved.Commit) error {
 	return nil
 }
 
-// submit drops the commit of a goroutine that has outlived its handler.
-func (c *committer) submit(commit *Commit) (accepted bool) {
+// anyLasts reports whether one of the commits so far matters once the job has completed.
+func (c *committer) anyLasts() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.queue != nil {
-		c.queue <- commit
-	}
-	return c.queue != nil
+	return c.lasts
 }
 
-// wait submits a commit, and reports whether Redis then has it and all before it.
-func (c *committer) wait(last *Commit) bool {
-	last.sent = make(chan bool, 1)
-	return c.submit(last) && <-last.sent
-}
-
-// close waits for the commits that are on their way, lets no more be made, and returns how many there were.
-func (cs *Commits) close() int64 {
-	cs.timer.Stop()
-	cs.mu.Lock()
-	cs.sealed = true
-	c := cs.committer
-	cs.mu.Unlock()
-	if c == nil {
-		return 0
-	}
+// close drops the held commit, waits for those on their way, lets no more be made, and returns how many there were.
+func (c *committer) close() int64 {
 	c.mu.Lock()
-	close(c.queue)
-	c.queue = nil
+	c.closed, c.held = true, nil
+	last := c.last
 	c.mu.Unlock()
-	<-c.exited
+	await(last)
 	return c.seq
 }

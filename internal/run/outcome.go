@@ -18,6 +18,8 @@ type Outcome struct {
 	// These are set by Close.
 	Result  string
 	Commits int64
+	Summary string // of the steps of a job that has completed, in place of its last commit
+	Done    int64  // its rows, with a summary
 }
 
 // voluntary are the endings of a run that stops by its own wish.

@@ -27,14 +27,14 @@ func (r *Run) inject(fault Fault) {
 	case Terminate:
 		r.Stop.Request(Shutdown)
 	case Crash:
-		r.Commits().crash(&Commit{empty: true})
+		r.Commits().crash(new(Commit))
 	}
 }
 
 // CrashPoint marks the moment before a commit that is made elsewhere than in Redis. It returns an error if
 // a test has crashed the run there.
 func (cs *Commits) CrashPoint() error {
-	if cs.crashedBefore(&Commit{empty: true}) {
+	if cs.crashedBefore(new(Commit)) {
 		return cs.run.Stop.deliver()
 	}
 	return nil
@@ -54,6 +54,6 @@ func (cs *Commits) crashedBefore(c *Commit) bool {
 // that the loss does not depend on timing.
 func (cs *Commits) crash(lost *Commit) {
 	lost.lost = true
-	cs.startCommitter().wait(lost)
+	cs.committer.wait(lost)
 	cs.run.Stop.Abandon()
 }

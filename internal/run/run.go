@@ -15,6 +15,9 @@
 // it has gathered into one [Commit], which a background goroutine sends. So Parts are touched only on
 // the handler's goroutine, between units, and every commit is as of one boundary.
 //
+// A short job needs few of them. The commit that begins a step is held back until the next is due, and
+// the end of a short loop joins it. If the job then completes, its outcome carries a summary in their place.
+//
 // An exporting loop needs no more than that. It slows commits with [Commits.Pace], asks for one early with
 // [Commits.Weigh] or [Commits.Soon], cuts a segment in its Save, and uploads it in [Commit.Before].
 package run
@@ -36,10 +39,13 @@ type Host struct {
 	Context   context.Context // has the worker's shutting-down flag, and never ends
 	Store     *queue.Store
 	Partition *queue.Partition
+	Writer    *saved.Writer
 	Clock     clock.Clock
 	Sweeper   *leftover.Sweeper
 	FollowUps func() // is called when a commit has left follow-ups
 	Probe     Probe  // nil except in a test
+
+	Summarises atomic.Bool // every reader knows a summary, so jobs may end with one
 }
 
 // A Run is one claim. It belongs to the handler's goroutine, except where a comment says otherwise.
@@ -103,13 +109,14 @@ func (r *Run) Init(host *Host, job job.Record, kind *job.Kind, claim string) con
 func (r *Run) state() *state {
 	r.stateOnce.Do(func() {
 		s := &state{commits: Commits{run: r, interval: CommitInterval}}
-		s.commits.timer = r.Host.Clock.AfterFunc(CommitInterval, s.commits.Soon)
+		s.commits.committer = committer{run: r, done: r.Job.Done, failed: r.Job.Failed}
+		s.commits.timer = r.Host.Clock.AfterFunc(CommitInterval, s.commits.tick)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.lazyState = s
 	})
 	if r.lazyState == nil { // the run has been closed, which every caller will find
-		return &state{commits: Commits{run: r, sealed: true, timer: clock.NoTimer{}}}
+		return &state{commits: Commits{run: r, committer: committer{closed: true}, timer: clock.NoTimer{}}}
 	}
 	return r.lazyState
 }

@@ -24,6 +24,7 @@ type Step struct {
 	ReportLimits
 	Resumed bool  // an earlier run began it
 	Earlier int64 // rows that those runs counted
+	MayLag  bool  // to run it all again, after the code that follows it, is no worse than after any crash
 
 	run    *Run
 	active bool      // its record is part of each commit
@@ -176,6 +177,38 @@ func (r *Run) nextStep(name, sort string) (*Step, error) {
 	return r.newStep(name, sort)
 }
 
+// Enter is the boundary at the start of a step that has not finished. Its commit lets readers see where the job
+// is, and need not be waited for, unless the end of the last step goes with it.
+func (s *Step) Enter(ctx context.Context) error {
+	r, cs := s.run, s.run.Commits()
+	cs.Touch()
+	if err := r.Pass(ctx); err != nil {
+		return err
+	}
+	if cs.lagging {
+		if err := cs.Flush(); err != nil {
+			return err
+		}
+	}
+	cs.timer.Reset(cs.interval)
+	cs.hold()
+	return r.Check(ctx)
+}
+
+// Commit waits until Redis has all that the step did, unless it may lag and has finished with no commit so far.
+func (s *Step) Commit() error {
+	cs := s.run.Commits()
+	if !s.MayLag || !s.Finished || !cs.committer.holding() {
+		return cs.Flush()
+	}
+	cs.lagging = true
+	cs.hold()
+	if cs.aborted.Load() {
+		return cs.Flush() // for its error
+	}
+	return nil
+}
+
 // Finish marks the step as done, with whatever it staged outside a loop's units.
 func (s *Step) Finish() {
 	s.Finished = true
@@ -191,14 +224,14 @@ func (s *Step) Advance() {
 	r.noteResumable()
 }
 
-// End leaves a step, and waits until Redis has all that it did. If the step ended in an error that the
+// End commits a step and leaves it. If the step ended in an error that the
 // handler may not drop, no other can begin, and the job fails with it even if the handler returns nil.
 func (s *Step) End(unfinished error) error {
 	r, st := s.run, s.run.lazyState
 	var err error
 	if s.active {
 		st.root.Discard() // staged by a unit that did not finish
-		err = st.commits.Flush()
+		err = s.Commit()
 	}
 	r.resuming.endStep(r.Host.Clock)
 	st.pulse.restart()
@@ -210,12 +243,12 @@ func (s *Step) End(unfinished error) error {
 	return err
 }
 
-func (r *Run) totals() (done, failed int64) {
-	var records []saved.Step
+// appendRecords lets its caller keep those of a few steps on its stack.
+func (r *Run) appendRecords(records []saved.Step) []saved.Step {
 	for _, step := range r.allSteps() {
 		records = append(records, step.Step)
 	}
-	return saved.CountRows(records)
+	return records
 }
 
 func (r *Run) saveSteps(c *Commit) {
@@ -228,5 +261,5 @@ func (r *Run) saveSteps(c *Commit) {
 		c.SaveStep(&step.Step)
 		step.saveReport(c)
 	}
-	c.Done, c.Failed = r.totals()
+	c.Done, c.Failed = saved.CountRows(r.appendRecords(make([]saved.Step, 0, 4)))
 }

@@ -59,7 +59,8 @@ type Stopper struct {
 	mu            sync.Mutex
 	request       *Interruption
 	delivered     *Interruption // the request, once the handler has been told
-	done          chan struct{}
+	asked         context.Context
+	markAsked     context.CancelFunc
 	abandoned     bool
 	cancelCommits context.CancelFunc
 }
@@ -73,8 +74,8 @@ func (s *Stopper) Hold(why string) { s.ask(&Interruption{Reason: Pause, Detail: 
 func (s *Stopper) ask(request *Interruption) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.request == nil && s.done != nil {
-		close(s.done)
+	if s.markAsked != nil {
+		s.markAsked()
 	}
 	if s.request == nil || request.Reason == Cancel {
 		s.request = request
@@ -136,17 +137,17 @@ func (s *Stopper) Requested() Reason {
 	return s.request.Reason
 }
 
-// Done is closed when the run is asked to stop, for those who wait between units.
-func (s *Stopper) Done() <-chan struct{} {
+// Asked returns a context that ends when the run is asked to stop, for those who wait between units.
+func (s *Stopper) Asked() context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.done == nil {
-		s.done = make(chan struct{})
-		if s.request != nil {
-			close(s.done)
-		}
+	if s.asked == nil {
+		s.asked, s.markAsked = context.WithCancel(context.Background())
 	}
-	return s.done
+	if s.request != nil {
+		s.markAsked()
+	}
+	return s.asked
 }
 
 // Delivered returns the interruption that the handler was given, or nil.
@@ -176,7 +177,7 @@ func (s *Stopper) deliver() error {
 }
 
 // untilAbandoned returns the context for the run's commits.
-func (s *Stopper) untilAbandoned() (context.Context, context.CancelFunc) {
+func (s *Stopper) untilAbandoned() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -184,5 +185,5 @@ func (s *Stopper) untilAbandoned() (context.Context, context.CancelFunc) {
 	if s.abandoned {
 		cancel()
 	}
-	return ctx, cancel
+	return ctx
 }

@@ -1,20 +1,13 @@
 package saved
 
-import (
-	"context"
-	"embed"
-
-	"github.com/baton/baton/internal/codec"
-	"github.com/baton/baton/internal/job"
-	"github.com/baton/baton/internal/queue"
-	"github.com/baton/baton/internal/script"
-)
+import "slices"
 
 // A Commit is a job's progress as of one boundary.
 type Commit struct {
 	Advanced     bool // units were finished, which forgives earlier errors and crashes
 	Done, Failed int64
 
+	steps  []Step
 	writes []write
 }
 
@@ -43,7 +36,11 @@ func (c *Commit) add(command, lifetime, name string, valueWeight int, values []a
 
 // SaveStep writes what readers see of a step.
 func (c *Commit) SaveStep(step *Step) {
-	c.write("HSET", untilExpiry, "steps", step.Name, codec.EncodeOwn(step))
+	if i := slices.IndexFunc(c.steps, func(s Step) bool { return s.Name == step.Name }); i >= 0 {
+		c.steps[i] = *step
+	} else {
+		c.steps = append(c.steps, *step)
+	}
 }
 
 // SaveState writes something that only a resume needs, such as a cursor.
@@ -56,40 +53,19 @@ func (c *Commit) AddLeftover(leftover string) {
 	c.write("SADD", "", "leftovers", leftover)
 }
 
-type commitRequest struct {
-	job.Held
-	Seq          int64
-	Advanced     bool
-	Done, Failed int64
-	Writes       []sentWrite
-}
-
-type sentWrite struct {
-	Command  string // of Redis, or one for children, such as [spawn]
-	Registry string // the set that lists the key for removal, if any
-	Name     string // of the key within the job, or of the step whose children they are
-	Values   script.Span
-}
-
-// Committed is the answer to a commit.
-type Committed struct {
-	Request   job.Action // nothing, Pause, Cancel, Delete, or queue.Lost if the commit was refused
-	FollowUps bool       // it left some
-}
-
-//go:embed *.lua
-var files embed.FS
-
-// Lua is the script of a commit.
-var Lua = script.NewSet("saved", files, queue.Lua, script.Constants{"Spawn": spawn, "CancelChildren": cancelChildren, "LeaveChildren": leaveChildren})
-
-var commitScript = script.New[commitRequest, Committed](Lua, "commit.lua")
-
-// Send applies c as the seq-th commit of a claim, counting from 1. After an error it can be sent again.
-func (c *Commit) Send(ctx context.Context, p *queue.Partition, held job.Held, seq int64) (Committed, error) {
-	request := commitRequest{held, seq, c.Advanced, c.Done, c.Failed, make([]sentWrite, len(c.writes))}
-	for i, w := range c.writes {
-		request.Writes[i] = sentWrite{w.command, w.lifetime, w.name, w.values}
+// Append adds what a later commit writes, but not its counts.
+func (c *Commit) Append(later *Commit) {
+	c.Advanced = c.Advanced || later.Advanced
+	c.writes = append(c.writes, later.writes...)
+	for i := range later.steps {
+		c.SaveStep(&later.steps[i])
 	}
-	return commitScript.RunDurably(ctx, p.Partition, request)
+}
+
+// Lasts reports whether the commit does something that still matters once its job has completed, other than
+// to save steps.
+func (c *Commit) Lasts() bool {
+	return slices.ContainsFunc(c.writes, func(w write) bool {
+		return w.lifetime != untilEnd && w.command != "HDEL" && w.command != "UNLINK"
+	})
 }

@@ -1,28 +1,19 @@
 --use messages
--- Writes a job's progress, all or nothing, if its claim stands.
-run_even_if_full()
-local holder, stop = claim_on(req.id)
-if holder ~= req.claim then
-  return reply{ request = go.Lost }
-end
--- Its worker has read the record, and no index changes, so this does without the cost of the records library.
-local fields, payload = split_record(call('HGET', base .. 'jobs', req.id) or '')
-local decoded, job = pcall(cjson.decode, fields)
-if not decoded or type(job) ~= 'table' then
-  return reply{ request = go.Lost } -- it is set aside when it is handed back
-end
-job.id = req.id
-local last = job.claim == req.claim and job.commits or 0
-if req.seq > last + 1 then
-  return reply{ request = go.Lost } -- Redis lost earlier commits, and this one would cover for them
-end
-
+-- Writes the progress of each of some jobs, all or nothing, if its claim stands.
 local ITEM_OVERHEAD = 150 -- what Redis spends on a child's item, beside its arguments
+
+-- These are of the commit that is being written.
+local job, record
 local spawned = {} -- by child: its message
+
 local function spawn(step, children)
+  local entries = {}
+  for i = children.first, children.last, 3 do
+    entries[#entries + 1], entries[#entries + 2] = ARGV[i], '0 0 ' .. step
+  end
+  variadic('HSET', progress_key(job, 'children'), entries)
   for i = children.first, children.last, 3 do
     local id, meta = ARGV[i], ARGV[i + 1]
-    call('HSET', progress_key(job, 'children'), id, '0 0 ' .. step)
     if string.find(meta, '"noRestart":true', 1, true) then
       job.noRestart = true -- a restart of the parent would run this child twice
     end
@@ -71,32 +62,72 @@ local function apply(write)
 end
 
 -- Sending the commit again completes it. If its worker does not live to do so, no other run may go on from here.
+local writing -- the ID of the job, from its first write until its record has followed
 local function mark_torn()
+  if not writing then
+    return
+  end
   for id, message in pairs(spawned) do
     call('XDEL', outbox_for(id), message)
   end
+  local fields, payload = split_record(record)
   local unchanged = cjson.decode(fields)
   unchanged.torn, unchanged.stored = true, true
-  call('HSET', base .. 'jobs', req.id, cjson.encode(unchanged) .. '\n' .. payload)
+  call('HSET', base .. 'jobs', writing, cjson.encode(unchanged) .. '\n' .. payload)
 end
 
-if req.seq > last then
-  on_failure(mark_torn)
-  for _, write in ipairs(req.writes) do
+local function write_all(commit)
+  writing = commit.id
+  for _, write in ipairs(commit.writes) do
     apply(write)
   end
   job.torn = nil
-  job.claim, job.commits, job.stored, job.done, job.failed = req.claim, req.seq, true, req.done, req.failed
-  if req.advanced then
-    job.progressed, job.advanced = true, now()
-    job.attempts, job.streak, job.stalls, job.unit = nil, nil, nil, nil
+  job.claim, job.commits, job.stored, job.done, job.failed = commit.claim, commit.seq, true, commit.done, commit.failed
+  if commit.advanced then
+    note_progress(job)
   end
   if job.parent and now() >= (job.told or 0) + 1000 then
     job.told = now()
     tell_parent(job)
   end
 end
-job.id = nil
--- A repeat writes too, so that a WAIT after it covers the first copy.
-call('HSET', base .. 'jobs', req.id, cjson.encode(job) .. '\n' .. payload)
-return reply{ request = stop, follow_ups = left_follow_ups }
+
+-- Returns what is asked of the job's worker.
+local function take(commit, entry)
+  local holder, stop = split_claim(entry)
+  if holder ~= commit.claim then
+    return go.Lost
+  end
+  -- Its worker has read the record, and no index changes, so this does without the cost of the records library.
+  local fields, payload = split_record(record)
+  local decoded
+  decoded, job = pcall(cjson.decode, fields)
+  if not decoded or type(job) ~= 'table' then
+    return go.Lost -- it is set aside when it is handed back
+  end
+  local last = job.claim == commit.claim and job.commits or 0
+  if commit.seq > last + 1 then
+    return go.Lost -- Redis lost earlier commits, and this one would cover for them
+  elseif commit.seq > last then
+    job.id = commit.id
+    write_all(commit)
+    job.id = nil
+  end
+  -- A repeat writes too, so that a WAIT after it covers the first copy.
+  call('HSET', base .. 'jobs', commit.id, cjson.encode(job) .. '\n' .. payload)
+  writing, spawned = nil, next(spawned) and {} or spawned
+  return stop
+end
+
+run_even_if_full()
+on_failure(mark_torn)
+local ids, requests = {}, {}
+for i, commit in ipairs(req.commits) do
+  ids[i] = commit.id
+end
+local entries, records = call('HMGET', base .. 'running', unpack(ids)), call('HMGET', base .. 'jobs', unpack(ids))
+for i, commit in ipairs(req.commits) do
+  record = records[i] or ''
+  requests[i] = take(commit, entries[i])
+end
+return reply{ requests = requests, follow_ups = left_follow_ups }

@@ -29,6 +29,7 @@ const (
 	// BytesPerWeight is how many bytes weigh as much as a short value.
 	BytesPerWeight = 128
 
+	recordWeight  = 32
 	commandWeight = 4
 	partsKey      = "parts"
 	decidedField  = "decided"
@@ -45,7 +46,7 @@ func (c *Commit) Split(done, failed int64) []*Commit {
 			continue
 		}
 		additions = append(additions, w)
-		weight += commandWeight + w.weigh(w.values)
+		weight += w.weight()
 	}
 	if weight <= 2*CommitWeight {
 		return []*Commit{c}
@@ -57,7 +58,7 @@ func (c *Commit) Split(done, failed int64) []*Commit {
 		storing.write("HSET", untilEnd, partsKey, i, encodePart(part))
 		commits = append(commits, storing)
 	}
-	decision := &Commit{Advanced: c.Advanced, Done: c.Done, Failed: c.Failed, writes: rest}
+	decision := &Commit{Advanced: c.Advanced, Done: c.Done, Failed: c.Failed, steps: c.steps, writes: rest}
 	decision.write("HSET", untilEnd, partsKey, decidedField, len(parts))
 	commits = append(commits, decision)
 	for i, part := range parts {
@@ -66,6 +67,13 @@ func (c *Commit) Split(done, failed int64) []*Commit {
 		commits = append(commits, applying)
 	}
 	return commits
+}
+
+func (w write) weight() int {
+	if w.valueWeight == 0 {
+		w.valueWeight = commandWeight // each value may be a child, or a step
+	}
+	return commandWeight + w.weigh(w.values)
 }
 
 func (w write) weigh(values []any) int {

@@ -3,7 +3,7 @@
 // # Keys
 //
 // They all start with "job:ID:GENERATION:". The sets "work" and "report" list those that go when the job ends,
-// and those that go when it expires.
+// and those that go when it expires. A job that has a summary keeps none of them: see summary.go.
 //
 //	steps, state, omissions       hash  by step: its record, what only a resume needs, and what it left unread
 //	errors:STEP                   zset  the row errors, in order

@@ -46,15 +46,19 @@ const (
 	SortSleep  = "sleep"
 )
 
-// Counted returns the steps whose rows are the job's. A dry run's are not, once a load has begun after it.
+// Counted returns the steps whose rows are the job's.
 func Counted(steps []Step) (counted []Step) {
-	for _, step := range steps {
-		if step.Sort == SortLoad {
-			counted = slices.DeleteFunc(counted, func(earlier Step) bool { return earlier.Sort == SortDryRun })
+	for i := range steps {
+		if counts(steps, i) {
+			counted = append(counted, steps[i])
 		}
-		counted = append(counted, step)
 	}
 	return counted
+}
+
+// counts reports whether a step's rows are the job's. A dry run's are not, once a load has begun after it.
+func counts(steps []Step, i int) bool {
+	return steps[i].Sort != SortDryRun || !slices.ContainsFunc(steps[i:], func(later Step) bool { return later.Sort == SortLoad })
 }
 
 // CountRows returns the counts of a job with these steps. Loops are mostly passes over the same rows, so
@@ -62,7 +66,10 @@ func Counted(steps []Step) (counted []Step) {
 // left out, since its children report their own.
 func CountRows(steps []Step) (done, failed int64) {
 	var most int64
-	for _, step := range Counted(steps) {
+	for i, step := range steps {
+		if !counts(steps, i) {
+			continue
+		}
 		if rows := step.Done + step.Failed; rows >= most && step.Sort != SortFanOut {
 			most, done = rows, step.Done
 		}
@@ -76,6 +83,7 @@ type Progress struct {
 	partition *queue.Partition
 	redis     redis.UniversalClient
 	within    string // what the names of its keys start with, in the partition
+	summary   string
 
 	secrets func(context.Context) (*job.Secrets, error) // set for readers outside the job
 
@@ -104,7 +112,11 @@ func read[T any, C interface{ Result() (T, error) }](ctx context.Context, p Prog
 
 // Of returns the reader for a job of a partition.
 func Of(p *queue.Partition, record *job.Record) Progress {
-	return Progress{redis: p.Redis, partition: p, within: "job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":"}
+	progress := Progress{redis: p.Redis, partition: p, within: "job:" + record.ID + ":" + strconv.Itoa(record.Generation) + ":"}
+	if record.Generation == 0 { // the first release restarts a job and leaves its summary
+		progress.summary = record.Summary
+	}
+	return progress
 }
 
 func (p Progress) key(name string) string { return p.partition.Key(p.within + name) }
@@ -138,6 +150,9 @@ func ForPage(ctx context.Context, s *queue.Store, id string, offset, limit int) 
 
 // Steps returns the steps in the order that they began.
 func (p Progress) Steps(ctx context.Context) ([]Step, error) {
+	if p.summary != "" {
+		return stepsIn(p.summary)
+	}
 	steps, err := codec.DecodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.key("steps")) }))
 	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
 	return steps, err

@@ -14,8 +14,11 @@ import (
 // ErrNotReplicated means that the primary has a write and too few replicas confirmed it in time.
 var ErrNotReplicated = errors.New("too few replicas confirmed the write")
 
+// WaitsForReplicas reports whether [Script.RunDurably] does.
+func (k *Keyspace) WaitsForReplicas() bool { return k.replicas > 0 }
+
 func (p *Partition) sendDurably(ctx context.Context, script *redis.Script, args []any) (any, error) {
-	if p.keyspace.replicas == 0 {
+	if !p.keyspace.WaitsForReplicas() {
 		return p.send(ctx, script, args)
 	}
 	reply, err := p.sendAndWait(ctx, script, args)

@@ -123,7 +123,7 @@ local function note_deletion(job)
   if job.rate then
     ask_to_clear('gate ' .. job.rate)
   end
-  if job.stored or job.gen then -- it may have rows in a SQL database
+  if job.stored or job.summary or job.gen then -- it may have rows in a SQL database
     local DAY = 24 * 3600 * 1000
     call('XADD', base .. 'deleted', 'MINID', '~', int(now() - skew() - DAY), '*', 'job', job.id)
     expire(base .. 'deleted', DAY)

@@ -3,10 +3,26 @@
 -- A worker that was frozen may finish an upload long after its job has ended, and die before it can tidy up.
 local SECOND_SWEEP = 2 * 3600 * 1000
 
+-- Removes a set, the keys that it lists, and any others. If it lists many, those are left to the sweep.
+local function drop_listed(registry, ...)
+  local keys = call('SRANDMEMBER', registry, '17')
+  if #keys > 16 then
+    left_follow_ups = true
+    call('SADD', base .. 'trash', registry)
+  else
+    keys[#keys + 1] = registry
+  end
+  for _, key in ipairs({ ... }) do
+    keys[#keys + 1] = key
+  end
+  call('UNLINK', unpack(keys))
+end
+
 local function discard_work_now(job)
   cascade_to(job, 'children', go.Cancel)
-  call('SADD', base .. 'trash', progress_key(job, 'work'))
+  drop_listed(progress_key(job, 'work'))
   for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
+    left_follow_ups = true
     call('ZADD', base .. 'leftovers', int(now()), leftover)
     if job.recovered then
       call('ZADD', base .. 'leftovers:again', int(now() + SECOND_SWEEP), leftover)
@@ -15,15 +31,14 @@ local function discard_work_now(job)
   call('DEL', progress_key(job, 'leftovers'))
 end
 
--- Cancels a job's children, and hands the sweep what only a resume needs, and its report if asked.
+-- Cancels a job's children, and removes what only a resume needs, and its report if asked.
 local function discard_work(job, with_report)
   if job.stored then
     local generation = { id = job.id, gen = job.gen, stored = true, recovered = job.recovered } -- a restart is about to change the job
-    left_follow_ups = true
     after_records(function()
       discard_work_now(generation)
       if with_report then
-        call('SADD', base .. 'trash', progress_key(generation, 'report'))
+        drop_listed(progress_key(generation, 'report'))
       end
     end)
   end

@@ -7,7 +7,7 @@ end
 
 -- Progress belongs to a generation, so that a restart need not wait for the old one's removal.
 local function progress_key(job, name)
-  return job_key(job, (job.gen or 0) .. ':' .. name)
+  return key_of('job:', job.id .. ':' .. (job.gen or '0') .. ':' .. name)
 end
 
 -- Returns a key of a job's progress that is about to be written, and is to last until the job expires.
@@ -43,6 +43,12 @@ end
 
 local function is_running(id)
   return call('HEXISTS', base .. 'running', id) == 1
+end
+
+-- Progress forgives earlier errors and crashes.
+local function note_progress(job)
+  job.progressed, job.advanced = true, now()
+  job.attempts, job.streak, job.stalls, job.unit = nil, nil, nil, nil
 end
 
 -- Has the sweep look at every gate again, as after a change of limits.

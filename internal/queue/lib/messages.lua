@@ -14,11 +14,16 @@ local function outbox_for(to_job)
 end
 
 -- Returns the message's ID in its outbox.
+local listed_outboxes = {}
 local function post(to_job, message, payload)
+  local partition = partition_of(to_job)
+  if not listed_outboxes[partition] then
+    left_follow_ups = true
+    call('SADD', base .. 'outboxes', partition) -- first, so that a failure leaves no message that nobody relays
+    listed_outboxes[partition] = outbox_for(to_job)
+  end
   message.to = to_job
-  left_follow_ups = true
-  call('SADD', base .. 'outboxes', partition_of(to_job)) -- first, so that a failure leaves no message that nobody relays
-  return call('XADD', outbox_for(to_job), '*', 'message', cjson.encode(message), 'payload', payload or '')
+  return call('XADD', listed_outboxes[partition], '*', 'message', cjson.encode(message), 'payload', payload or '')
 end
 
 local function result_of(job)
@@ -27,14 +32,25 @@ local function result_of(job)
   return result
 end
 
+-- An exchange sets this, and gives each parent in its own partition the messages that it finds here.
+local messages_by_parent
+
 -- Counts are absolute, so a message that arrives twice adds nothing.
 local function tell_parent(job, state)
-  if job.parent then
-    post(job.parent, {
-      type = 'child', child = job.id, state = state, error = state == go.Dead and job.error or nil, noRestart = job.noRestart,
-      tags = state and job.tags, done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
-      debounced = state and job.debounce and true,
-      deadBelow = state == go.Completed and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
-    }, state and result_of(job))
+  if not job.parent then
+    return
+  end
+  local message = {
+    type = 'child', child = job.id, state = state, error = state == go.Dead and job.error or nil, noRestart = job.noRestart,
+    tags = state and job.tags, done = math.max(job.done or 0, job.childDone or 0), failed = (job.failed or 0) + (job.childFailed or 0),
+    debounced = state and job.debounce and true,
+    deadBelow = state == go.Completed and job.stored and call('EXISTS', progress_key(job, 'dead-children')) == 1 or nil,
+  }
+  -- With a timeline it may have ended before, and that message must come first.
+  if messages_by_parent and state == go.Completed and not job.logged and partition_of(job.parent) == partition_of(job.id) then
+    local messages = messages_by_parent[job.parent] or {}
+    messages_by_parent[job.parent], messages[#messages + 1], message.result = messages, message, result_of(job) or ''
+  else
+    post(job.parent, message, state and result_of(job))
   end
 end

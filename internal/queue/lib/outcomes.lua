@@ -1,3 +1,4 @@
+--use joins
 -- What an exchange does for jobs that are not plain.
 
 local function fail(job, outcome)
@@ -13,7 +14,7 @@ local NEXT_STEP = {
   end,
   [go.EndFailed] = function(job, outcome)
     fail(job, outcome)
-    schedule(job, now() + outcome.delay)
+    schedule(job, now() + (outcome.delay or 0))
     local successor = successor_of(job)
     if successor and gives_way(job) then
       give_way(job, successor)
@@ -25,7 +26,7 @@ local NEXT_STEP = {
   end,
   [go.EndSnoozed] = function(job, outcome)
     job.streak = nil -- its handler returned, as after an error
-    schedule(job, now() + outcome.delay)
+    schedule(job, now() + (outcome.delay or 0))
   end,
   [go.EndYielded] = function(job) make_ready(job, now()) end,
   [go.EndDisplaced] = function(job)
@@ -36,7 +37,7 @@ local NEXT_STEP = {
     if outcome.awaits == go.NoChildren then
       return suspend(job)
     end
-    await(job, outcome.awaits)
+    await(job, outcome.awaits or 0)
   end,
   [go.EndUnstarted] = function(job, outcome)
     local lacked_slot = (outcome.gate or job.gate) and not job.slot
@@ -53,6 +54,17 @@ local NEXT_STEP = {
   end,
 }
 
+-- Takes a completed job's summary in place of its last commit, and of the keys that earlier ones wrote.
+local function summarise(job, outcome)
+  note_progress(job)
+  job.summary, job.done = outcome.summary, outcome.done
+  job.progressed, job.advanced, job.claim, job.commits, job.told, job.failed, job.torn = nil, nil, nil, nil, nil, nil, nil
+  if job.stored and not job.logged then -- else it may have been sent signals, which are kept
+    job.stored = nil
+    after_records(function() drop_listed(progress_key(job, 'work'), progress_key(job, 'report'), progress_key(job, 'steps')) end)
+  end
+end
+
 local function settle(job, outcome, stop)
   local what = outcome.what
   if what == go.EndLeft then
@@ -68,10 +80,15 @@ local function settle(job, outcome, stop)
       call('SET', job_key(job, 'result'), outcome.result)
       job.result = true
     end
+    if outcome.summary then
+      summarise(job, outcome)
+    end
   end
   if what ~= go.EndUnstarted then
     job.runs, job.ran = (job.runs or 0) + 1, (job.ran or 0) + outcome.ran
-    if what ~= go.EndCompleted or is_kept(job) then
+    if what == go.EndCompleted and not job.logged then
+      job.by = outcome.by -- its record tells all that a timeline would
+    elseif what ~= go.EndCompleted or is_kept(job) then
       log_event(job, { what = what, by = outcome.by, ran = outcome.ran, detail = outcome.error })
     end
   end
@@ -96,6 +113,7 @@ local function settle_all(outcomes)
     ids[i] = outcome.id
   end
   load_jobs(ids)
+  messages_by_parent = {}
   for i, entry in ipairs(call('HMGET', base .. 'running', unpack(ids))) do
     local claim, stop = split_claim(entry)
     local report = reports[i]
@@ -103,6 +121,13 @@ local function settle_all(outcomes)
       drop_stray(report.id, report.error)
     elseif claim == report.claim then
       settle(loaded[report.id], report, stop)
+    end
+  end
+  local heard = messages_by_parent
+  messages_by_parent = nil
+  for parent, messages in pairs(heard) do
+    if load_job(parent) then
+      hear_children(loaded[parent], messages)
     end
   end
 end

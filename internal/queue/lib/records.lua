@@ -27,11 +27,14 @@ end
 
 local set_aside -- defined with the other changes of state, in the scripts that make any
 
+local last_whole -- jobs that were enqueued together mostly have the same fields
 local function parse(id, record, damaged)
   local fields, payload = split_record(record)
   local decoded, job = pcall(cjson.decode, fields)
-  if damaged or not (payload and decoded and is_whole(job)) then
+  if damaged or not (payload and decoded and (fields == last_whole or is_whole(job))) then
     job, payload = salvage(id, fields), payload or '\n' .. cjson.encode(record)
+  else
+    last_whole = fields
   end
   job.id = id
   -- Passing a slot on does not rewrite the record, which would double its cost.
@@ -217,8 +220,11 @@ local function rules_of(job)
 end
 
 local function log_event(job, event)
+  if job.by and not job.logged then
+    call('RPUSH', job_key(job, 'events'), cjson.encode({ at = job.ended, what = go.EndCompleted, by = job.by, ran = job.ran }))
+  end
   event.at = now()
-  job.logged = true
+  job.logged, job.by = true, nil
   touch(job)
   call('RPUSH', job_key(job, 'events'), cjson.encode(event))
   call('LTRIM', job_key(job, 'events'), -100, -1)

@@ -38,24 +38,33 @@ local function trim_dead(age, count)
   return #jobs > 0, trimmed
 end
 
--- Also returns how many jobs went before their time. An entry outlives a job that the first release removed.
+-- Also returns how many jobs went before their time.
 local function trim_disposable(limit)
-  local excess, removed = (call('HGET', base .. 'meta', 'disposable_bytes') or 0) - limit, 0
-  local entries = due_members(DISPOSABLE, excess > 0 and now() or now() - REPORT_RETENTION, go.Slice / 2)
-  for _, entry in ipairs(entries) do
-    local id, bytes = string.match(entry, '^(%S+) (%d+)$')
-    local job = load_job(id)
-    unlist_disposable(id, tonumber(bytes))
-    if excess > 0 and job and job.s == go.Completed and job.bytes == tonumber(bytes) then
+  local total = tonumber(call('HGET', base .. 'meta', 'disposable_bytes') or 0)
+  local passed, freed, removed = 0, 0, 0
+  local oldest = string.match(call('LINDEX', DISPOSABLE, '0') or '', ' (%d+)')
+  if not oldest and total ~= 0 then -- a script failed between the list and its total
+    call('HDEL', base .. 'meta', 'disposable_bytes')
+  end
+  if not oldest or total <= limit and tonumber(oldest) > now() - REPORT_RETENTION then
+    return false, 0
+  end
+  for _, entry in ipairs(call('LRANGE', DISPOSABLE, 0, go.Slice / 2 - 1)) do
+    local id, ended, bytes = string.match(entry, '^(%S+) (%d+) (%d+)$')
+    local early = tonumber(ended) > now() - REPORT_RETENTION
+    if early and total - freed <= limit then
+      break
+    end
+    local job = early and load_job(id)
+    if job and job.s == go.Completed and job.ended == tonumber(ended) then
       removed = removed + 1
       retire(job)
     end
-    if excess > 0 and excess <= tonumber(bytes) then
-      break
-    end
-    excess = excess - bytes
+    passed, freed = passed + 1, freed + bytes
   end
-  return #entries > 0, removed
+  call('HINCRBY', base .. 'meta', 'disposable_bytes', int(-freed))
+  call('LTRIM', DISPOSABLE, passed, -1)
+  return true, removed
 end
 
 local function trim_completions()

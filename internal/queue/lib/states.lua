@@ -81,7 +81,7 @@ end
 -- Takes a job that has stopped for a signal or to sleep. To have got there is progress.
 local function suspend(job)
   local wait = job.wait or {}
-  job.progressed, job.advanced, job.attempts, job.streak, job.stalls, job.unit = true, now(), nil, nil, nil, nil
+  note_progress(job)
   if wait.frees then
     release_slot(job)
   end
@@ -259,7 +259,6 @@ local function purge(job, completed)
   if completed then
     completions[#completions + 1] = job.id
   end
-  unlist_disposable(job.id, job.bytes)
   discard_work(job, true)
   if job.logged or job.result then
     call('UNLINK', job_key(job, 'events'), job_key(job, 'result'))
@@ -296,7 +295,7 @@ local function finalise(job, state)
 end
 
 local function is_kept(job)
-  return job.keep or job.stored or job.result or job.brief
+  return job.keep or job.stored or job.summary or job.result or job.brief
 end
 
 -- Ends a job as completed, cancelled or dead. A dead job has told everyone already.
@@ -325,7 +324,7 @@ function finish(job, state)
     return purge(job, true)
   end
   discard_work(job)
-  local has_report = job.stored or job.result or state == go.Cancelled
+  local has_report = job.stored or job.summary or job.result or state == go.Cancelled
   move(job, state, int(now() + (job.keep or not has_report and job.brief or REPORT_RETENTION)))
 end
 
@@ -360,12 +359,11 @@ local function revive(job)
 end
 
 local function restart(job)
-  unlist_disposable(job.id, job.bytes)
   cascade_to(job, 'dead-children', go.Cancel)
   discard_work(job, true)
   job.gen = (job.gen or 0) + 1
   job.stored, job.progressed, job.skip, job.unit, job.result, job.torn = nil, nil, nil, nil, nil, nil
-  job.done, job.failed, job.childDone, job.childFailed, job.bytes, job.joinedBytes = nil, nil, nil, nil, nil, nil
+  job.done, job.failed, job.childDone, job.childFailed, job.summary, job.joinedBytes = nil, nil, nil, nil, nil, nil
   call('UNLINK', job_key(job, 'result'))
   revive(job)
 end
