@@ -52,6 +52,9 @@ func Open(text string) (rdb redis.UniversalClient, addresses string, err error) 
 }
 
 func parse(text string) (*target, error) {
+	if text == "" {
+		return nil, errors.New("it is empty: give one such as redis://localhost:6379")
+	}
 	scheme, rest, found := strings.Cut(text, "://")
 	scheme, topology, _ := strings.Cut(strings.ToLower(scheme), "+")
 	networked := scheme == "redis" || scheme == "rediss"

@@ -23,7 +23,7 @@ func TestHostsGetTheirTopologysPort(t *testing.T) {
 
 func TestBadURLIsExplainedWithoutItsPassword(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                    "must start with",
+		"":                                    "it is empty",
 		"u:hunter2@a:1":                       "must start with",
 		"redis+ring://u:hunter2@a":            "must start with",
 		"unix+cluster:///a":                   "must start with",
