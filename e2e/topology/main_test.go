@@ -1,4 +1,5 @@
-// Package topology tests Baton on Sentinel groups and clusters, which take seconds to start.
+// Package topology tests Baton on Sentinel groups, on clusters, and on real servers that are set up to have the
+// rules of hosted Redis.
 package topology
 
 import (
@@ -39,21 +40,31 @@ func connect(t *testing.T, url string, options ...worker.ClientOption) *worker.C
 	return c
 }
 
-// start runs a worker until stop is called or the test ends.
+func newWorker(c *worker.Client, config worker.Config) *worker.Worker {
+	config.Logger = slog.New(slog.DiscardHandler)
+	return worker.New(c, config)
+}
+
+// start launches a worker with the usual configuration.
 func start(t *testing.T, c *worker.Client, handlers func(*worker.Worker)) (w *worker.Worker, stop func()) {
-	w = worker.New(c, worker.Config{Concurrency: 20, Grace: 2 * time.Second, Logger: slog.New(slog.DiscardHandler)})
+	w = newWorker(c, worker.Config{Concurrency: 20, Grace: 2 * time.Second})
 	handlers(w)
+	return w, launch(t, w)
+}
+
+// launch runs a worker until stop is called or the test ends.
+func launch(t *testing.T, w *worker.Worker) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- w.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		if <-done != nil {
-			t.Error("the worker did not start")
+		if err := <-done; err != nil {
+			t.Errorf("the worker did not start: %v", err)
 		}
 	})
 	t.Cleanup(stop)
-	return w, stop
+	return stop
 }
 
 func enqueue(t *testing.T, c *worker.Client, kind *worker.Kind[task], args task, options ...worker.EnqueueOption) string {
@@ -69,4 +80,14 @@ func reach(t *testing.T, c *worker.Client, id string, state worker.State) {
 		status, err := c.Status(t.Context(), id)
 		return err == nil && status.State == state
 	})
+}
+
+// complete waits for a job that must have no errors.
+func complete(t *testing.T, c *worker.Client, id string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if status, err := c.Wait(ctx, id); err != nil || status.State != worker.Completed || status.Errors > 0 {
+		t.Fatalf("got %+v, %v", status, err)
+	}
 }

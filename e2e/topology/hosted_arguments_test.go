@@ -1,4 +1,4 @@
-package hosted
+package topology
 
 import (
 	"context"
@@ -42,7 +42,7 @@ func TestTenThousandJobsAtOnceFitTheLimitOnArguments(t *testing.T) {
 		<-ctx.Done()
 		return ctx.Err()
 	})
-	start(t, w)
+	launch(t, w)
 	must.Eventually(t, "all run", func() bool { return running.Load() == jobs })
 
 	a := admin.New(c)
@@ -91,7 +91,7 @@ func TestHeavyCommitsFitTheLimitOnArguments(t *testing.T) {
 		}
 		return nil
 	})
-	start(t, w)
+	launch(t, w)
 	id := must.Get(parent.Enqueue(ctx, c, task{}))
 	complete(t, c, id)
 	if last := must.Get(progress.Errors(ctx, c, id, "reject", n-1, 10)); len(last) != 1 {
@@ -116,7 +116,7 @@ func TestManyKindsAndQueuesFitTheLimitOnArguments(t *testing.T) {
 		})
 		must.Get(kind.Enqueue(ctx, c, task{}))
 	}
-	start(t, w)
+	launch(t, w)
 	a := admin.New(c)
 	must.Eventually(t, "all have run", func() bool { return ran.Load() == kinds })
 	must.Get(a.Totals(ctx, time.Hour))

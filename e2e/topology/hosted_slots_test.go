@@ -1,4 +1,4 @@
-package hosted
+package topology
 
 import (
 	"context"
@@ -62,7 +62,7 @@ func useBracesEverywhere(t *testing.T, rdb redis.UniversalClient, pause func()) 
 	id := must.Get(parent.Enqueue(ctx, c, task{Key: braced}, worker.Tags(braced), worker.IdempotencyKey(braced, time.Hour)))
 	later := must.Get(parent.Enqueue(ctx, c, task{N: 1, Key: braced}))
 	pause()
-	start(t, w)
+	launch(t, w)
 	<-waiting
 
 	limits, _, err := admin.New(fresh()).Limits(ctx, 0, 10)
