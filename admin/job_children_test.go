@@ -141,7 +141,7 @@ func TestAReportFailsIfAChildGoesWhileItsErrorsAreRead(t *testing.T) {
 			must.Do(rdb.Del(t.Context(), must.Get(rdb.Keys(t.Context(), "*errors:second*").Result())...).Err()) // as when it expires
 		}
 	}), parent)
-	if err == nil || !strings.Contains(err.Error(), "parts/1/second") {
+	if err == nil || !strings.Contains(err.Error(), `"second" was removed`) {
 		t.Errorf("a report that lacks a step ended with %v", err)
 	}
 }

@@ -3,7 +3,6 @@ package iteration
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -14,6 +13,7 @@ import (
 	"github.com/baton/baton/checkpoint"
 	"github.com/baton/baton/internal/bridge"
 	"github.com/baton/baton/internal/download"
+	"github.com/baton/baton/internal/report"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table"
 	"github.com/baton/baton/progress"
@@ -175,11 +175,7 @@ type failedRow struct {
 func failedRows(ctx context.Context, stored saved.Progress, step saved.Step) iter.Seq2[failedRow, error] {
 	return func(yield func(failedRow, error) bool) {
 		var current failedRow
-		for offset := int64(0); offset < step.Errors; offset += progress.MaxPage {
-			page, err := stored.RowErrors(ctx, step.Name, offset, progress.MaxPage)
-			if err == nil && len(page) == 0 {
-				err = errors.New("the job's report was removed while it was being read")
-			}
+		for page, err := range report.Pages(ctx, stored, step) {
 			if err != nil {
 				yield(current, err)
 				return

@@ -1,4 +1,4 @@
-// Package report writes a job's row errors as CSV.
+// Package report reads all of a job's row errors, and writes them as CSV.
 package report
 
 import (
@@ -6,14 +6,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
 
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/internal/table/csv/csvwrite"
 )
-
-// pageSize is how many errors are read at once.
-const pageSize = 1000
 
 // Header returns a report's first line, with some of its columns renamed.
 func Header(renamed map[string]string) []byte {
@@ -24,15 +22,26 @@ func Header(renamed map[string]string) []byte {
 	return csvwrite.Format{}.AppendRow(nil, names...)
 }
 
-// WriteStep writes a line for each of a step's errors, in the words of message. It fails rather than leave any out.
+// Pages yields a step's errors, in order. It fails rather than leave any out, and an error is the last thing that it yields.
+func Pages(ctx context.Context, stored saved.Progress, step saved.Step) iter.Seq2[[]saved.RowError, error] {
+	return func(yield func([]saved.RowError, error) bool) {
+		for offset := int64(0); offset < step.Errors; offset += saved.MaxPage {
+			page, err := stored.RowErrors(ctx, step.Name, offset, saved.MaxPage)
+			if err == nil && len(page) == 0 {
+				err = fmt.Errorf("the report of step %q was removed while it was being read", step.Name)
+			}
+			if !yield(page, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// WriteStep writes a line for each of a step's errors, in the words of message.
 func WriteStep(ctx context.Context, w io.Writer, stored saved.Progress, step saved.Step, path string, message func(saved.RowError) string) error {
-	for offset := int64(0); offset < step.Errors; offset += pageSize {
-		errs, err := stored.RowErrors(ctx, step.Name, offset, pageSize)
+	for errs, err := range Pages(ctx, stored, step) {
 		if err != nil {
 			return err
-		}
-		if len(errs) == 0 {
-			return fmt.Errorf("the report of step %q was removed while it was being read", path+step.Name)
 		}
 		var lines []byte
 		for _, e := range errs {
