@@ -20,7 +20,7 @@ import (
 var files embed.FS
 
 // Lua is the package's scripts.
-var Lua = script.NewSet("scaling", files, script.Lua, script.Constants{"MaxHistory": MaxHistory})
+var Lua = script.NewSet("scaling", files, script.Lua, script.Constants{"MaxHistory": maxHistory})
 
 // A Store is the pools of one keyspace.
 type Store struct{ home *script.Partition }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxHistory is how many decisions a pool keeps: about a day's.
-	MaxHistory = 2000
+	// maxHistory is how many decisions a pool keeps: about a day's.
+	maxHistory = 2000
 	// retention is how long a pool outlives its last decision.
 	retention = 48 * time.Hour
 )

@@ -55,12 +55,12 @@ func TestOnlyTheHolderOfAScalingTurnRecordsAndHistoryIsBounded(t *testing.T) {
 		expect(2, 1, 1)
 
 		k.Advance(time.Minute)
-		for range MaxHistory {
+		for range maxHistory {
 			rdb.RPush(ctx, k.First().Key("scaling:history:p"), "{}")
 		}
 		take("c", true)
 		end("c", 3, false)
-		expect(3, MaxHistory, 3)
+		expect(3, maxHistory, 3)
 		for _, key := range rdb.Keys(ctx, "*scaling:*").Val() {
 			if rdb.ZScore(ctx, k.First().Key("expiries"), key).Err() != nil {
 				t.Errorf("%s never expires", key)

@@ -193,8 +193,8 @@ func (f *fixture[Tx]) compare(d design, into sqldb.Into, seed uint64) {
 	f.expectRows("baton_seen", 0)
 }
 
-// LoadSeeds is how many random files each sort of table gets, for each of inserting, skipping and updating.
-var LoadSeeds = 2
+// loadSeeds is how many random files each sort of table gets, for each of inserting, skipping and updating.
+var loadSeeds = 2
 
 func loadRandomTests[Tx any]() (tests []test[Tx]) {
 	for i, d := range designs {
@@ -202,7 +202,7 @@ func loadRandomTests[Tx any]() (tests []test[Tx]) {
 			f.exec("CREATE TABLE teams (id bigint PRIMARY KEY)", "INSERT INTO teams VALUES (1), (2), (3)")
 			seed := uint64(i)
 			for _, into := range []sqldb.Into{{}, {Key: []string{"id"}}, {Key: []string{"id"}, Update: true}} {
-				for range LoadSeeds {
+				for range loadSeeds {
 					f.compare(d, into, seed)
 					seed++
 				}
