@@ -23,8 +23,10 @@ type scene struct {
 }
 
 func eachScene(t *testing.T, dialects [2]sqldb.Dialect, test func(*scene)) {
+	t.Parallel() // most of the time goes in waiting for servers to start
 	for i, name := range []string{"one server", "cluster"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := &scene{site: newSite(t, i == 1, dialects[i]), rows: map[string]int{}}
 			w := s.newWorker()
 			s.handleAll(w)
