@@ -66,7 +66,7 @@ func (r *Run) lastCommit(err error) Outcome {
 	st.commits.hold()
 	outcome := r.closingOutcome(err)
 	if outcome.Ending == job.EndCompleted && r.maySummarise() {
-		steps := r.appendRecords(make([]saved.Step, 0, 4))
+		steps := r.stepRecords()
 		outcome.Summary = saved.Summarise(steps)
 		outcome.Done, _ = saved.CountRows(steps)
 	}

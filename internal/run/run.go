@@ -88,9 +88,10 @@ type state struct {
 	fallback atomic.Pointer[Stage] // stands in for root while a loop runs
 
 	steps      []*Step
-	visited    int   // how many of the ordered steps this run has begun
-	current    *Step // the one that is running
-	unfinished error // of a step that the handler may not go past
+	records    []saved.Step // room for stepRecords
+	visited    int          // how many of the ordered steps this run has begun
+	current    *Step        // the one that is running
+	unfinished error        // of a step that the handler may not go past
 }
 
 // Init prepares a Run in place, which saves its owner an allocation. It returns the handler's context.

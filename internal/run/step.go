@@ -243,12 +243,14 @@ func (s *Step) End(unfinished error) error {
 	return err
 }
 
-// appendRecords lets its caller keep those of a few steps on its stack.
-func (r *Run) appendRecords(records []saved.Step) []saved.Step {
+// stepRecords returns copies that hold until its next call.
+func (r *Run) stepRecords() []saved.Step {
+	st := r.lazyState
+	st.records = st.records[:0]
 	for _, step := range r.allSteps() {
-		records = append(records, step.Step)
+		st.records = append(st.records, step.Step)
 	}
-	return records
+	return st.records
 }
 
 func (r *Run) saveSteps(c *Commit) {
@@ -261,5 +263,5 @@ func (r *Run) saveSteps(c *Commit) {
 		c.SaveStep(&step.Step)
 		step.saveReport(c)
 	}
-	c.Done, c.Failed = saved.CountRows(r.appendRecords(make([]saved.Step, 0, 4)))
+	c.Done, c.Failed = saved.CountRows(r.stepRecords())
 }

@@ -93,8 +93,8 @@ local function queue_and_kind(lane)
 end
 
 local openings = go.Slice
-local function open_limit(gate)
-  local holders, waiters = key_of('holders:', gate), key_of('waiters:', gate)
+local function open_limit(gate, holders)
+  local waiters = key_of('waiters:', gate)
   local held = call('SCARD', holders)
   repeat
     local first = call('ZPOPMIN', waiters)
@@ -122,8 +122,9 @@ local function open_limit(gate)
 end
 
 local function leave_slot(gate, id)
-  call('SREM', key_of('holders:', gate), id)
-  open_limit(gate)
+  local holders = key_of('holders:', gate)
+  call('SREM', holders, id)
+  open_limit(gate, holders)
 end
 
 local function release_slot(job)
@@ -193,7 +194,7 @@ local function open_gate(gate)
   if string.sub(gate, 1, #go.RateGate) == go.RateGate then
     return open_rate(gate)
   end
-  return open_limit(gate)
+  return open_limit(gate, key_of('holders:', gate))
 end
 
 local function leave_gate(job)
