@@ -82,7 +82,8 @@ local function write_all(commit)
     apply(write)
   end
   job.torn = nil
-  job.claim, job.commits, job.stored, job.done, job.failed = commit.claim, commit.seq, true, commit.done, commit.failed
+  job.claim, job.commits, job.stored = commit.claim, commit.seq, true
+  job.done, job.failed = commit.done ~= 0 and commit.done or nil, commit.failed ~= 0 and commit.failed or nil -- each number costs a microsecond
   if commit.advanced then
     note_progress(job)
   end
