@@ -129,7 +129,7 @@ func TestTheEndOfAShortLoopIsCommittedBeforeTheNextStepAndWhileTheHandlerLingers
 	}
 	id := enqueue(t, c, kind, task{Text: "lingers"})
 	defer close(lingering)
-	eventually(t, "the loop is committed", func() bool { return finished(id) })
+	must.Eventually(t, "the loop is committed", func() bool { return finished(id) })
 }
 
 func TestACommitThatFailsHoldsUpNoneOfThoseThatShareItsCall(t *testing.T) {
