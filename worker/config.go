@@ -51,7 +51,7 @@ type Config struct {
 
 	// CompletedBytes bounds the memory in Redis of completed jobs that have progress but no result, no row
 	// errors and no [Keep]. Past it the oldest go before their 7 days are up, which is logged. Where workers
-	// disagree, the tightest wins. The default is 64 MiB, which holds some 35,000 jobs with one loop.
+	// disagree, the tightest wins. The default is 64 MiB, which holds some 130,000 jobs with one short loop.
 	CompletedBytes int64
 
 	// Middleware wraps every handler. The first is outermost.
