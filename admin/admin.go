@@ -150,7 +150,7 @@ func (a *Admin) Kinds(ctx context.Context) ([]Kind, error) {
 	kinds := []Kind{}
 	for _, name := range slices.Sorted(maps.Keys(catalog.Kinds)) {
 		k := catalog.Kinds[name]
-		kinds = append(kinds, Kind{name, k.Queue, k.Fields, k.Secret})
+		kinds = append(kinds, Kind{name, k.Queue, slices.Clone(k.Fields), slices.Clone(k.Secret)})
 	}
 	return kinds, err
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/report"
 	"github.com/baton/baton/internal/saved"
 	"github.com/baton/baton/progress"
@@ -33,37 +35,48 @@ func (a *Admin) WriteReport(ctx context.Context, w io.Writer, id string) error {
 	if err := progress.WriteReport(ctx, w, a.client, id); err != nil {
 		return err
 	}
-	return a.writeDescendants(ctx, w, id, "")
+	v, err := a.newViewer(ctx)
+	if err != nil {
+		return err
+	}
+	top, err := a.store.Job(ctx, id)
+	if err != nil {
+		return err
+	}
+	return v.writeDescendants(ctx, w, top, "")
 }
 
 // writeDescendants writes a job's children's row errors, and its own if it is itself at the end of a path.
-func (a *Admin) writeDescendants(ctx context.Context, w io.Writer, id, path string) error {
-	_, stored, err := saved.Read(ctx, a.store, id)
+func (v viewer) writeDescendants(ctx context.Context, w io.Writer, j queue.Job, path string) (err error) {
+	if j.Large { // its secrets are in its payload
+		j, err = v.store.Job(ctx, j.ID)
+	}
 	if errors.Is(err, worker.ErrNotFound) {
 		return nil // it has just expired
 	}
 	if err != nil {
 		return err
 	}
+	stored := saved.Shown(v.store, &j.Record, func(context.Context) (job.Catalog, error) { return v.catalog, nil })
 	steps, err := stored.Steps(ctx)
 	for _, step := range saved.Counted(steps) {
 		if err == nil && path != "" {
 			err = report.WriteStep(ctx, w, stored, step, path, func(e saved.RowError) string { return e.Message })
 		}
 		if err == nil && step.Sort == saved.SortFanOut {
-			err = a.writeFanOut(ctx, w, stored, step.Name, path)
+			err = v.writeFanOut(ctx, w, stored, step.Name, path)
 		}
 	}
 	return err
 }
 
-func (a *Admin) writeFanOut(ctx context.Context, w io.Writer, stored saved.Progress, step, path string) error {
+func (v viewer) writeFanOut(ctx context.Context, w io.Writer, stored saved.Progress, step, path string) error {
 	started, err := stored.Started(ctx, step)
 	if err != nil {
 		return err
 	}
 	for ids := range slices.Chunk(started, MaxPage) {
-		children, err := a.store.Jobs(ctx, ids)
+		children, err := v.store.Jobs(ctx, ids)
 		if err != nil {
 			return err
 		}
@@ -80,7 +93,7 @@ func (a *Admin) writeFanOut(ctx context.Context, w io.Writer, stored saved.Progr
 			if items[i].Number > 0 {
 				name = strconv.FormatInt(items[i].Number, 10)
 			}
-			if err := a.writeDescendants(ctx, w, id, path+step+"/"+name+"/"); err != nil {
+			if err := v.writeDescendants(ctx, w, child, path+step+"/"+name+"/"); err != nil {
 				return err
 			}
 		}

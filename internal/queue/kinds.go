@@ -77,11 +77,23 @@ func (s *Store) Kinds(ctx context.Context) ([]*job.Kind, error) {
 	return slices.Collect(maps.Values(catalog.Kinds)), err
 }
 
-// Catalog reads every published definition.
+type decodedCatalog struct {
+	texts   []string
+	catalog job.Catalog
+}
+
+// Catalog reads every published definition. It decodes them only when they have changed, so callers share the
+// result and must leave it as it is.
 func (s *Store) Catalog(ctx context.Context) (job.Catalog, error) {
-	kinds, err := decodeKinds(s.Redis.HVals(ctx, s.Route("").Key("kinds")).Result())
+	texts, err := s.Redis.HVals(ctx, s.Route("").Key("kinds")).Result()
+	if last := s.lastCatalog.Load(); err == nil && last != nil && slices.Equal(last.texts, texts) {
+		return last.catalog, nil
+	}
+	kinds, err := decodeKinds(texts, err)
 	if err != nil {
 		return job.Catalog{}, err
 	}
-	return job.NewCatalog(kinds), nil
+	catalog := job.NewCatalog(kinds)
+	s.lastCatalog.Store(&decodedCatalog{texts, catalog})
+	return catalog, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,8 @@ import (
 type Store struct {
 	*script.Keyspace
 	Partitions []*Partition
+
+	lastCatalog atomic.Pointer[decodedCatalog]
 }
 
 // A Partition is the jobs of one partition.

@@ -127,13 +127,18 @@ func Read(ctx context.Context, s *queue.Store, id string) (queue.Job, Progress, 
 	if err != nil {
 		return queue.Job{}, Progress{}, err
 	}
-	p, _ := s.PartitionOf(id) // Job has checked the ID
-	reader := Of(p, &found.Record)
+	return found, Shown(s, &found.Record, s.Catalog), nil
+}
+
+// Shown is the progress of a job that was read whole, without the secrets that the catalog names.
+func Shown(s *queue.Store, record *job.Record, catalog func(context.Context) (job.Catalog, error)) Progress {
+	p, _ := s.PartitionOf(record.ID) // the job was read from it
+	reader := Of(p, record)
 	reader.secrets = func(ctx context.Context) (*job.Secrets, error) {
-		kinds, err := s.Catalog(ctx)
-		return kinds.Secrets(&found.Record), err
+		kinds, err := catalog(ctx)
+		return kinds.Secrets(record), err
 	}
-	return found, reader, nil
+	return reader
 }
 
 // MaxPage is the most row errors or children that a reader gets at once.
