@@ -65,12 +65,13 @@ func (f *TableFile[T]) Preview(ctx context.Context, limit int) (*Preview, error)
 	}
 	defer rows.Close()
 	p := rows.preview()
+	cellOf := rows.match.Cells(rows.Head().Layout)
 	for size := 0; len(p.Rows) < limit && size < maxPreviewBytes; {
 		row, err := rows.Next()
 		if err != nil {
 			return p, f.ended(err)
 		}
-		size += p.add(rows.previewRow(row, nil, f.translation))
+		size += p.add(rows.previewRow(row, nil, cellOf, f.translation))
 	}
 	return p, nil
 }
@@ -87,11 +88,12 @@ func (f *TableFile[T]) PreviewFailed(ctx context.Context, client *worker.Client,
 	}
 	defer rows.Close()
 	p, size := rows.preview(), 0
+	cellOf := rows.match.Cells(rows.Head().Layout)
 	if limit == 0 {
 		return p, nil
 	}
 	err = rows.each(ctx, func(row *table.Row, errs []progress.RowError) (more bool, _ error) {
-		size += p.add(rows.previewRow(row, errs, f.translation))
+		size += p.add(rows.previewRow(row, errs, cellOf, f.translation))
 		return len(p.Rows) < limit && size < maxPreviewBytes, nil
 	})
 	return p, err
@@ -130,7 +132,7 @@ func (p *Preview) add(row PreviewRow) (size int) {
 }
 
 // previewRow gives a row the errors that a report has for it or, if that is nil, those of reading it.
-func (t openTable) previewRow(row *table.Row, reported []progress.RowError, words progress.Translation) PreviewRow {
+func (t openTable) previewRow(row *table.Row, reported []progress.RowError, cellOf func(column string) int, words progress.Translation) PreviewRow {
 	read := t.decoder.Decode(row)
 	shown := PreviewRow{Row: row.Row, Cells: row.Texts(), Problems: reported, CellMessages: make([]string, len(row.Cells))}
 	if reported == nil {
@@ -140,7 +142,7 @@ func (t openTable) previewRow(row *table.Row, reported []progress.RowError, word
 		e := &shown.Problems[i]
 		e.Row, e.Index = row.Row, i
 		// A report has only names, and a header may have one twice. Reading the row again tells the very cell.
-		cell := t.match.Cell(e.Column, t.Head().Layout)
+		cell := cellOf(e.Column)
 		if i < len(read) && read[i].Code == e.Code {
 			cell = read[i].Cell
 		}

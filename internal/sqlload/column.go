@@ -33,6 +33,7 @@ const unbounded = math.MaxInt32
 type column struct {
 	index  int
 	name   string
+	folded string
 	quoted string
 	class  class
 
@@ -74,7 +75,7 @@ type described struct {
 
 func newColumn(index int, d described) *column {
 	return &column{
-		index: index, name: d.name, hasDefault: d.hasDefault, hasSequence: d.hasSequence, generated: d.generated,
+		index: index, name: d.name, folded: folded(d.name), hasDefault: d.hasDefault, hasSequence: d.hasSequence, generated: d.generated,
 		length: unbounded, maxBytes: unbounded, whole: unbounded, places: unbounded, significant: unbounded,
 	}
 }

@@ -89,11 +89,12 @@ func (t *Table) refusesNull(c *column) bool {
 func (t *Table) column(name string) (*column, error) {
 	var alike []*column
 	var names []string
+	wanted := folded(name)
 	for _, c := range t.columns {
 		if c.name == name {
 			return c, nil
 		}
-		if name != "" && folded(c.name) == folded(name) {
+		if name != "" && c.folded == wanted {
 			alike = append(alike, c)
 		}
 		names = append(names, c.name)

@@ -1,26 +1,16 @@
 package table
 
-import (
-	"slices"
-
-	"github.com/baton/baton/internal/table/input"
-)
+import "github.com/baton/baton/internal/table/input"
 
 // Map says which of the schema's columns each of a file's fills, whatever its header says. An empty name is none.
 func (s *Schema) Map(names []string, o Options) error {
 	for _, name := range names {
-		if name != "" && s.indexOf(name) < 0 {
+		if _, known := s.byName[key(name)]; name != "" && !known {
 			return input.Refuse("the Mapping names %q, but there is no column of that name", input.Excerpt(name))
 		}
 	}
 	s.mapping, s.headerStated = names, o.HeaderRow > 0
 	return nil
-}
-
-// indexOf finds a field by its own name, which no alias takes over.
-func (s *Schema) indexOf(name string) int {
-	name = key(name)
-	return slices.IndexFunc(s.fields, func(f field) bool { return key(f.name) == name })
 }
 
 // checkMapping refuses a mapping that was made for another file, or that would lose the first row of a file with no

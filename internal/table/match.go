@@ -72,7 +72,7 @@ func (s *Schema) Match(layout *Layout) Match {
 func (s *Schema) fieldOf(layout *Layout, column int) (f int, wanted bool) {
 	switch {
 	case column < len(s.mapping):
-		return s.indexOf(s.mapping[column]), s.mapping[column] != ""
+		return s.byName[key(s.mapping[column])], s.mapping[column] != ""
 	case s.mapping != nil:
 		return 0, false
 	case layout.Header != nil:
@@ -82,19 +82,18 @@ func (s *Schema) fieldOf(layout *Layout, column int) (f int, wanted bool) {
 	return column, column < len(s.fields)
 }
 
-// Cell returns which of a row's cells, counted from 1, an application means by a name: that of a wanted column, of
-// its field, or else in the header. It returns zero for any other.
-func (m Match) Cell(name string, layout *Layout) int {
-	name = key(name)
-	if name == "" {
-		return 0
+// Cells returns a function that tells which of a row's cells, counted from 1, an application means by a name: that
+// of a wanted column, of its field, or else in the header. It gives zero for any other.
+func (m Match) Cells(layout *Layout) func(name string) int {
+	cells := map[string]int{} // backwards, so that the first of a name stays
+	for column, heading := range slices.Backward(layout.Header) {
+		cells[key(heading)] = column + 1
 	}
-	for _, f := range m.fields {
-		if key(f.name) == name || key(f.goName) == name {
-			return f.column + 1
-		}
+	for _, f := range slices.Backward(m.fields) {
+		cells[key(f.name)], cells[key(f.goName)] = f.column+1, f.column+1
 	}
-	return slices.IndexFunc(layout.Header, func(heading string) bool { return key(heading) == name }) + 1
+	delete(cells, "")
+	return func(name string) int { return cells[key(name)] }
 }
 
 // Widen returns the width of a table without a header, given how many columns its first rows fill. A

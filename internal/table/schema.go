@@ -21,6 +21,7 @@ import (
 type Schema struct {
 	fields []field
 	byKey  map[string]int // index in fields
+	byName map[string]int // the same, without aliases
 
 	mapping      []string // if not nil, it overrules the header: a field's name or "" for each column
 	headerStated bool     // by the options, beside a mapping
@@ -152,8 +153,9 @@ func newSchema(fields []field, aliases map[string][]string) (*Schema, error) {
 			byAlias[key(alias)] = i
 		}
 	}
-	maps.Copy(byName, byAlias)
-	return &Schema{fields: fields, byKey: byName}, nil
+	byKey := maps.Clone(byName)
+	maps.Copy(byKey, byAlias)
+	return &Schema{fields: fields, byKey: byKey, byName: byName}, nil
 }
 
 // fieldFor returns what a Go type alone says about its cells.
