@@ -74,6 +74,9 @@ func appendDigest(digests []int64, row *Row, k *constraint, own, as []*column) [
 // blurred spells a value so that those which a collation or an index on lower() may take for one are equal.
 func (c *column) blurred(v value) string {
 	v.offset = 0
+	if v.kind == integer {
+		return v.String()
+	}
 	if c.class == decimalClass && strings.Contains(v.text, ".") {
 		return strings.TrimSuffix(strings.TrimRight(v.text, "0"), ".")
 	}

@@ -47,6 +47,7 @@ type Loop[Tx any] struct {
 	version   int64
 	open      *Transaction[Tx]
 	seen      atomic.Int64
+	added     *filter // the digests of all notes, unless an earlier run has left some
 }
 
 var errStale = errors.New("another worker has taken the loop over, or the database ended this transaction")
@@ -64,6 +65,9 @@ func (db *DB[Tx]) Acquire(ctx context.Context, r *run.Run, id string, confirm fu
 		case row.owner == l.owner:
 			l.version = row.version
 			l.seen.Store(row.state.Seen)
+			if row.state.Seen == 0 {
+				l.added = new(filter)
+			}
 			return l, row.state, nil
 		case !row.exists:
 			err = l.create(ctx, r)

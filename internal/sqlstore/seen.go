@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"math/bits"
@@ -25,17 +26,23 @@ type Notes struct {
 	tables
 	loop  string
 	count int64
+	added *filter // nil if an earlier run has left notes
 }
 
 // Notes reads through the pool, and is safe for concurrent use.
-func (l *Loop[Tx]) Notes() Notes { return Notes{l.db.pool(), l.id, l.seen.Load()} }
+func (l *Loop[Tx]) Notes() Notes { return Notes{l.db.pool(), l.id, l.seen.Load(), l.added} }
 
 // NotesInTx reads through the transaction that is open.
-func (l *Loop[Tx]) NotesInTx() Notes { return Notes{l.db.within(l.open.Tx), l.id, l.seen.Load()} }
+func (l *Loop[Tx]) NotesInTx() Notes {
+	return Notes{l.db.within(l.open.Tx), l.id, l.seen.Load(), l.added}
+}
 
 // Find calls each for every note that has one of the digests.
 func (n Notes) Find(ctx context.Context, digests []int64, each func(Seen)) error {
 	var note Seen
+	if n.added != nil {
+		digests = slices.DeleteFunc(slices.Clone(digests), n.added.lacks)
+	}
 	for some := range slices.Chunk(digests, 1000) {
 		if n.count == 0 {
 			break
@@ -65,13 +72,12 @@ func (n Notes) Find(ctx context.Context, digests []int64, each func(Seen)) error
 // addSeen goes in the order of the index, which touches each of its pages once.
 func (l *Loop[Tx]) addSeen(ctx context.Context, notes []Seen) error {
 	slices.SortFunc(notes, func(a, b Seen) int { return cmp.Compare(a.Digest, b.Digest) })
+	if l.added != nil {
+		l.added.add(notes)
+	}
 	bulk := l.Bulk()
 	if bulk.Copy != nil && len(notes) > 0 {
-		var lines []byte
-		for _, note := range notes {
-			lines = fmt.Appendf(lines, "%s\t%d\t%d\t\\\\x%x\n", l.id, note.Digest, note.Place, note.Data)
-		}
-		_, err := bulk.Copy(ctx, bytes.NewReader(lines), "COPY baton_seen (loop_id, digest, place, data) FROM STDIN")
+		_, err := bulk.Copy(ctx, bytes.NewReader(copyLines(l.id, notes)), "COPY baton_seen (loop_id, digest, place, data) FROM STDIN")
 		return explain(err)
 	}
 	t := tables{bulk.Prepared, l.db.Dialect}
@@ -91,6 +97,24 @@ func (l *Loop[Tx]) addSeen(ctx context.Context, notes []Seen) error {
 		notes = notes[n:]
 	}
 	return nil
+}
+
+// copyLines writes notes in the text format of COPY.
+func copyLines(loop string, notes []Seen) []byte {
+	const numbers = 48 // the most that two take, with the punctuation
+	size := 0
+	for _, note := range notes {
+		size += len(loop) + numbers + hex.EncodedLen(len(note.Data))
+	}
+	lines := make([]byte, 0, size)
+	for _, note := range notes {
+		lines = append(lines, loop...)
+		lines = strconv.AppendInt(append(lines, '\t'), note.Digest, 10)
+		lines = strconv.AppendInt(append(lines, '\t'), note.Place, 10)
+		lines = hex.AppendEncode(append(lines, "\t\\\\x"...), note.Data)
+		lines = append(lines, '\n')
+	}
+	return lines
 }
 
 // ForgetSeen removes the notes of a loop that has read its source to the end. First it records that, since no
