@@ -3,89 +3,77 @@
 package main
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
-	"github.com/baton/baton/internal/testkit/testenv"
 )
 
-// An edit replaces text in one of the scripts.
-type edit struct{ file, old, new string }
+// programVariable makes the test binary the suite, and so its workers too. Its value names a safeguard to remove, if any.
+const programVariable = "BATON_CHAOS_PROGRAM"
 
-// build compiles the suite, which is its own workers too, with edits laid over the sources.
-func build(t *testing.T, edits ...edit) (program string) {
+func TestMain(m *testing.M) {
+	missing, isProgram := os.LookupEnv(programVariable)
+	if !isProgram {
+		os.Exit(m.Run())
+	}
+	if missing != "" {
+		hooks = append(hooks, &saboteur{edits: safeguards[missing].edits})
+	}
+	main()
+}
+
+// playWithout returns the output of a round, and whether it found a violation.
+func playWithout(t *testing.T, safeguard string, args ...string) (output string, violated bool) {
 	t.Helper()
 	redistest.Real(t).Close() // skips if there is none
-	dir, overlay := t.TempDir(), map[string]string{}
-	for _, e := range edits {
-		original, err := filepath.Abs("../../internal/" + e.file)
-		testenv.Check(t, err)
-		text, err := os.ReadFile(original)
-		testenv.Check(t, err)
-		if !strings.Contains(string(text), e.old) {
-			t.Fatalf("%s no longer has %q", e.file, e.old)
-		}
-		overlay[original] = filepath.Join(dir, filepath.Base(e.file))
-		testenv.Check(t, os.WriteFile(overlay[original], []byte(strings.ReplaceAll(string(text), e.old, e.new)), 0o600))
+	round := exec.Command(must.Get(os.Executable()), args...)
+	round.Env = append(os.Environ(), programVariable+"="+safeguard)
+	if safeguard != "" {
+		round.Env = append(round.Env, "TMPDIR="+t.TempDir()) // nobody needs the journals of this violation
 	}
-	list, err := json.Marshal(map[string]any{"Replace": overlay})
-	testenv.Check(t, err)
-	program = filepath.Join(dir, "chaos")
-	testenv.Check(t, os.WriteFile(program+".json", list, 0o600))
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-overlay", program+".json", "-o", program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	text, err := round.CombinedOutput()
+	t.Logf("%s:\n%s", args, text)
+	if err != nil && round.ProcessState.ExitCode() != 1 {
+		t.Fatalf("the round could not be run: %v", err)
 	}
-	return program
+	return string(text), err != nil
 }
 
 func TestShortRoundKeepsEveryPromise(t *testing.T) {
-	program := build(t)
 	for _, topology := range []string{"single", "sentinel", "cluster"} {
 		t.Run(topology, func(t *testing.T) {
 			t.Parallel()
-			output, err := exec.Command(program, "-for", "20s", "-topology", topology).CombinedOutput()
-			if t.Logf("\n%s", output); err != nil || !strings.HasSuffix(string(output), "violations: 0\n") {
-				t.Errorf("the round failed: %v", err)
+			output, violated := playWithout(t, "", "-for", "20s", "-topology", topology)
+			if violated || !strings.HasSuffix(output, "violations: 0\n") {
+				t.Error("the round failed")
 			}
 		})
 	}
 }
 
+var safeguards = map[string]struct {
+	edits map[string]string // that remove it from the scripts, by the pattern that each replaces
+	want  string
+}{
+	"fencing":                   {map[string]string{`holder ~= \S+`: `holder == ''`, `claim == report\.claim`: `claim ~= ''`}, "promise [245]|limits"},
+	"the guard against repeats": {map[string]string{`seq - last_seq`: `1`}, "promise [25]|limits"},
+}
+
 func TestSuiteCatchesAMissingSafeguard(t *testing.T) {
-	for name, c := range map[string]struct {
-		edits []edit
-		want  string
-	}{
-		"fencing": {[]edit{
-			{"saved/commit.lua", "holder ~= commit.claim", "holder == ''"},
-			{"queue/lib/outcomes.lua", "elseif claim == report.claim", "elseif claim ~= ''"},
-		}, "promise [245]|limits"},
-		"the guard against repeats": {[]edit{
-			{"script/lib/streams.lua", "local step = seq - last_seq", "local step = 1"},
-		}, "promise [25]|limits"},
-	} {
+	for name, safeguard := range safeguards {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			program := build(t, c.edits...)
 			// A fault has to strike at the wrong moment, so one short round may miss it.
 			for _, seed := range []string{"1", "2", "3", "4", "5", "6"} {
-				round := exec.Command(program, "-for", "20s", "-drain", "20s", "-seed", seed)
-				round.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
-				output, err := round.CombinedOutput()
-				if err != nil && round.ProcessState.ExitCode() != 1 {
-					t.Fatalf("seed %s could not be run: %v\n%s", seed, err, output)
-				}
-				if regexp.MustCompile("VIOLATION (" + c.want + ")").Match(output) {
-					t.Logf("seed %s:\n%s", seed, output)
+				output, _ := playWithout(t, name, "-for", "20s", "-drain", "20s", "-seed", seed)
+				if regexp.MustCompile("VIOLATION (" + safeguard.want + ")").MatchString(output) {
 					return
 				}
-				t.Logf("seed %s missed it (%v):\n%s", seed, err, output)
 			}
 			t.Error("six rounds found no violation")
 		})

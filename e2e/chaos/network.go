@@ -24,6 +24,9 @@ type route struct {
 	Proxies   map[string]string // a node's address → that of its proxy
 }
 
+// hooks are how a test takes a safeguard out of the scripts, to see that the suite notices.
+var hooks []redis.Hook
+
 func (r route) client() redis.UniversalClient {
 	o := &redis.UniversalOptions{
 		Addrs: slices.Sorted(maps.Keys(r.Proxies)), IsClusterMode: r.Topology == "cluster",
@@ -39,7 +42,11 @@ func (r route) client() redis.UniversalClient {
 	if r.Topology == "sentinel" {
 		o.Addrs, o.MasterName = r.Sentinels, redistest.MasterName
 	}
-	return redis.NewUniversalClient(o)
+	rdb := redis.NewUniversalClient(o)
+	for _, hook := range hooks {
+		rdb.AddHook(hook)
+	}
+	return rdb
 }
 
 // A network is one process's proxies, one for each node.
