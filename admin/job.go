@@ -94,6 +94,8 @@ func (v viewer) view(stored queue.Job, secrets *job.Secrets) Job {
 	}
 	if stored.Progressed {
 		j.Saved = stored.Advanced.Time()
+	} else if stored.Summary != "" && stored.State == job.Completed {
+		j.Saved = stored.Ended.Time()
 	}
 	if stored.Wait != nil && stored.Wait.Sleeps && (stored.State == job.Scheduled || stored.State == job.Paused) {
 		j.Sleeps = stored.Wait.Step

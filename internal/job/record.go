@@ -86,6 +86,7 @@ type Meta struct {
 	OwnPause      bool   `json:"ownPause,omitzero"`    // it stays paused when its parent resumes
 	Awaits        int    `json:"awaits,omitzero"`      // how many children may be outstanding when it carries on, or [NoChildren]
 	Ends          int    `json:"ends,omitzero"`        // how many finalisers it has had
+	Entry         string `json:"entry,omitzero"`       // among the jobs that may be removed early
 	By            string `json:"by,omitzero"`          // the worker that completed it, unless a timeline says so
 	Summary       string `json:"summary,omitzero"`     // of its steps, once it has completed: see package saved
 	JoinedBytes   int64  `json:"joinedBytes,omitzero"` // of its children's outcomes and items, and its signals

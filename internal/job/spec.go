@@ -14,10 +14,10 @@ import (
 const (
 	// MaxArgs bounds a job's encoded arguments, and its result.
 	MaxArgs = 1 << 20
-	// MaxHeaders bounds a job's encoded headers.
-	MaxHeaders = 16 << 10
-	// MaxTags bounds a job's tags.
-	MaxTags = 16
+	// maxHeaders bounds a job's encoded headers.
+	maxHeaders = 16 << 10
+	// maxTags bounds a job's tags.
+	maxTags = 16
 )
 
 // CheckDue refuses a time past the year 2200, so that it stays within Lua's 14 digits.
@@ -122,10 +122,10 @@ func Union[T comparable](lists ...[]T) (all []T) {
 
 func (t *Template) check(o EnqueueOptions) error {
 	switch {
-	case len(t.headers) > MaxHeaders:
-		return fmt.Errorf("the headers are %d bytes, and the limit is %d", len(t.headers), MaxHeaders)
-	case len(o.Tags) > MaxTags:
-		return fmt.Errorf("there are %d tags, and the limit is %d", len(o.Tags), MaxTags)
+	case len(t.headers) > maxHeaders:
+		return fmt.Errorf("the headers are %d bytes, and the limit is %d", len(t.headers), maxHeaders)
+	case len(o.Tags) > maxTags:
+		return fmt.Errorf("there are %d tags, and the limit is %d", len(o.Tags), maxTags)
 	case o.Keep < 0:
 		return fmt.Errorf("the time to keep the job is negative: %v", o.Keep)
 	case o.Once != "" && o.OnceFor <= 0:

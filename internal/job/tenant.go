@@ -13,8 +13,8 @@ import (
 // tenant's jobs are listed, and leave that list, as those of any tag do.
 const TenantMark = "tenant\t"
 
-// MaxWeight bounds how many turns a tenant can take for another's one.
-const MaxWeight = 100
+// maxWeight bounds how many turns a tenant can take for another's one.
+const maxWeight = 100
 
 // TenantTag returns the tag under which a tenant's jobs are listed.
 func TenantTag(tenant string) string { return TenantMark + tenant }
@@ -44,8 +44,8 @@ func checkTenancy(k *Kind, o EnqueueOptions) error {
 		return fmt.Errorf("the field %q is the tenant, which pages and listings show, and is Secret in its parent", k.TenantBy)
 	case o.Weight == nil:
 		return nil
-	case *o.Weight < 1 || *o.Weight > MaxWeight:
-		return fmt.Errorf("the weight is %d: it must be from 1 to %d", *o.Weight, MaxWeight)
+	case *o.Weight < 1 || *o.Weight > maxWeight:
+		return fmt.Errorf("the weight is %d: it must be from 1 to %d", *o.Weight, maxWeight)
 	case k.TenantBy == "" && (o.Parent == nil || o.Parent.tenant == ""):
 		return errors.New("a weight was given, but the job has no tenant: name one in its kind")
 	}

@@ -21,7 +21,7 @@
 //	unique, once:K        hash, string  unique, debounce and idempotency keys → ID
 //	pins, pins:due, void:T  which partition may hold an idempotency key: see pin.go
 //	completions, completions:TIME  zset, set  the IDs of jobs that completed lately and were not kept
-//	disposables           list    "ID ended bytes" of the completed jobs that may go early, by age
+//	disposables           stream  "ID ended bytes" of the completed jobs that may go early, by age
 //	doomed                zset    "ID.generation" of the parents whose descendants are being cancelled
 //	tag:T                 zset    the IDs with a tag, or of a tenant: see [job.TenantMark]
 //	tenants:paused, walks  set, hash  paused tenants, and how far a change has gone through a tenant's jobs

@@ -17,14 +17,14 @@ import (
 const (
 	MaxClaims   = 500
 	MaxPlain    = 1000
-	MaxOutcomes = 200
+	maxOutcomes = 200
 )
 
 // OutcomesThatFit returns how many of the outcomes, from the first, one exchange may carry.
 func OutcomesThatFit(outcomes []job.Outcome) int {
 	size := 0
 	for i := range outcomes {
-		if i == MaxOutcomes || size > job.MaxArgs/2 {
+		if i == maxOutcomes || size > job.MaxArgs/2 {
 			return i
 		}
 		size += len(outcomes[i].Result) + len(outcomes[i].Error) + outcomes[i].Copied

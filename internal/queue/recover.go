@@ -48,7 +48,7 @@ func (p *Partition) Recover(ctx context.Context) ([]Casualty, error) {
 	})
 	var recovered []Casualty
 	for len(orphans) > 0 {
-		reply, err := recoverScript.Run(ctx, p.Partition, recoverRequest{orphans[:min(len(orphans), MaxOutcomes)]})
+		reply, err := recoverScript.Run(ctx, p.Partition, recoverRequest{orphans[:min(len(orphans), maxOutcomes)]})
 		if err != nil {
 			return recovered, err
 		}

@@ -103,7 +103,7 @@ func (r *Run) stopCause(ctx context.Context) error {
 	if err := r.Stop.deliver(); err != nil {
 		return err
 	}
-	if cause := context.Cause(ctx); IsTimeout(cause) {
+	if cause := context.Cause(ctx); isTimeout(cause) {
 		r.Fail(cause) // so that a handler cannot swallow it and seem complete
 	}
 	if err := r.failed(); err != nil {

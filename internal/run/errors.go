@@ -59,8 +59,8 @@ type Timeout time.Duration
 func (t Timeout) Error() string { return "timed out after " + time.Duration(t).String() }
 func (t Timeout) Unwrap() error { return context.DeadlineExceeded }
 
-// IsTimeout reports whether err wraps a Timeout.
-func IsTimeout(err error) bool { return err != nil && errors.As(Safe(err), new(Timeout)) }
+// isTimeout reports whether err wraps a Timeout.
+func isTimeout(err error) bool { return err != nil && errors.As(Safe(err), new(Timeout)) }
 
 // Panicked turns a recovered value into an error with the stack. Call it in the deferred function.
 // A nil value means that the goroutine called runtime.Goexit.

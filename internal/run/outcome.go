@@ -63,7 +63,7 @@ func (r *Run) withTimeout(err error) error {
 	if err == nil || r.TimeLimit == nil {
 		return err
 	}
-	if cause := context.Cause(r.TimeLimit); IsTimeout(cause) && !IsTimeout(err) {
+	if cause := context.Cause(r.TimeLimit); isTimeout(cause) && !isTimeout(err) {
 		return errors.Join(cause, err)
 	}
 	return err

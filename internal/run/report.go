@@ -12,9 +12,9 @@ import (
 
 // These bound a job's report, unless a loop says otherwise.
 const (
-	DefaultRowErrors   = 100
-	DefaultFailedRows  = 100_000
-	DefaultReportBytes = 32 << 20
+	defaultRowErrors   = 100
+	defaultFailedRows  = 100_000
+	defaultReportBytes = 32 << 20
 )
 
 const (
@@ -35,7 +35,7 @@ type ReportLimits struct {
 
 // DefaultLimits returns those of a loop with no options.
 func DefaultLimits() ReportLimits {
-	return ReportLimits{DefaultRowErrors, DefaultFailedRows, DefaultReportBytes}
+	return ReportLimits{defaultRowErrors, defaultFailedRows, defaultReportBytes}
 }
 
 // measures are kept beside a step's record, which a worker of the release before would rewrite without them.

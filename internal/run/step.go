@@ -12,8 +12,8 @@ import (
 	"github.com/baton/baton/internal/saved"
 )
 
-// MaxSteps bounds a job's named loops and steps.
-const MaxSteps = 1000
+// maxSteps bounds a job's named loops and steps.
+const maxSteps = 1000
 
 // SortPlain is the sort of a step that is no loop.
 const SortPlain = "step"
@@ -115,8 +115,8 @@ func (r *Run) newStep(name, sort string) (*Step, error) {
 		return nil, Permanent(fmt.Errorf("the job has two steps named %q: each needs a name of its own", name))
 	}
 	order := len(r.allSteps())
-	if order == MaxSteps {
-		return nil, Permanent(fmt.Errorf("step %q is past the limit of %d steps a job: use a loop", name, MaxSteps))
+	if order == maxSteps {
+		return nil, Permanent(fmt.Errorf("step %q is past the limit of %d steps a job: use a loop", name, maxSteps))
 	}
 	return r.addStep(saved.Step{Name: name, Sort: sort, Order: order, Began: job.MillisAt(time.Now())}), nil
 }

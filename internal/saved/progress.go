@@ -86,6 +86,7 @@ type Progress struct {
 	summary   string
 
 	secrets func(context.Context) (*job.Secrets, error) // set for readers outside the job
+	reread  func(context.Context) (Progress, error)     // for them too, if the job may be about to get a summary
 
 	// Retry, if set, is given each read that a handler depends on, to call until it succeeds.
 	Retry func(ctx context.Context, read func() error) error
@@ -138,6 +139,15 @@ func Shown(s *queue.Store, record *job.Record, catalog func(context.Context) (jo
 		kinds, err := catalog(ctx)
 		return kinds.Secrets(record), err
 	}
+	if record.Stored && record.Ended == 0 {
+		reader.reread = func(ctx context.Context) (Progress, error) {
+			latest, err := s.Job(ctx, record.ID)
+			if err != nil {
+				return Progress{}, err
+			}
+			return Of(p, &latest.Record), nil
+		}
+	}
 	return reader
 }
 
@@ -159,6 +169,13 @@ func (p Progress) Steps(ctx context.Context) ([]Step, error) {
 		return stepsIn(p.summary)
 	}
 	steps, err := codec.DecodeEach[Step](read(ctx, p, func() *redis.StringSliceCmd { return p.redis.HVals(ctx, p.key("steps")) }))
+	if err == nil && len(steps) == 0 && p.reread != nil {
+		latest, err := p.reread(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return stepsIn(latest.summary)
+	}
 	slices.SortFunc(steps, func(a, b Step) int { return a.Order - b.Order })
 	return steps, err
 }

@@ -24,15 +24,15 @@ var openScript = New[openRequest, openReply](Lua, "open.lua")
 
 type mismatch struct{ error }
 
-// IsMismatch reports whether Redis holds data laid out in another way, so that retrying cannot help.
-func IsMismatch(err error) bool { return errors.As(err, &mismatch{}) }
+// isMismatch reports whether Redis holds data laid out in another way, so that retrying cannot help.
+func isMismatch(err error) bool { return errors.As(err, &mismatch{}) }
 
 // Open checks that Redis answers and holds data that this release can read. Every script does so for
 // its partition on first use, so Open only brings the error forward. One healthy partition is enough.
 func (k *Keyspace) Open(ctx context.Context) (err error) {
 	for _, p := range k.partitions {
 		err = p.Open(ctx)
-		if err == nil || IsMismatch(err) {
+		if err == nil || isMismatch(err) {
 			break
 		}
 	}
@@ -48,7 +48,7 @@ func (p *Partition) Open(ctx context.Context) error {
 	// wrong. While it is down, the others serve only if they have been stamped before.
 	first, count := p.keyspace.First(), len(p.keyspace.partitions)
 	if p != first && !first.FailedLately() {
-		if err := first.Open(ctx); IsMismatch(err) {
+		if err := first.Open(ctx); isMismatch(err) {
 			return err
 		}
 	}

@@ -1,10 +1,9 @@
 -- Completed jobs that nobody asked to keep, and that have nothing to tell but counts, are listed by age with
--- their sizes. The sweep removes the oldest once together they are too large. An entry outlives a job that is
--- deleted or restarted, since a list that could find it would cost more than the job.
+-- their sizes. The sweep removes the oldest once together they are too large. A stream costs a third of a sorted set.
 local DISPOSABLE = base .. 'disposables'
 
 local function size_of(job)
-  local RECORD, KEYS_OF_PROGRESS, STEP, RUN = 400, 1100, 80, 120 -- what Redis spends beside the texts, as measured
+  local RECORD, KEYS_OF_PROGRESS, STEP, RUN = 420, 1100, 80, 120 -- what Redis spends beside the texts, as measured
   local size = RECORD + #payloads[job.id] + #(job.summary or '') + #(job.error or '') + (job.joinedBytes or 0) + 100 * #(job.tags or '')
   if job.logged then
     size = size + RUN + math.min(job.runs or 1, 100) * (RUN + #(job.error or ''))
@@ -19,24 +18,41 @@ local function size_of(job)
   return size + (job.large and call('HSTRLEN', base .. 'payloads', job.id) or 0)
 end
 
-local unlisted -- the entries that the next flush adds, and their bytes
+local uncounted -- what the next flush adds to the total
 
-local function list_disposables()
-  local entries = unlisted
-  unlisted = nil
-  if entries then
-    variadic('RPUSH', DISPOSABLE, entries)
-    call('HINCRBY', base .. 'meta', 'disposable_bytes', int(entries.bytes))
+local function count_disposable(bytes)
+  if not uncounted then
+    after_records(function()
+      call('HINCRBY', base .. 'meta', 'disposable_bytes', int(uncounted or 0))
+      uncounted = nil
+    end)
   end
+  uncounted = (uncounted or 0) + bytes
 end
 
 local function list_if_disposable(job)
-  if job.keep or job.result or (job.failed or 0) + (job.childFailed or 0) > 0 then
-    return
-  elseif not unlisted then
-    unlisted = { bytes = 0 }
-    after_records(list_disposables)
+  if not (job.keep or job.result) and (job.failed or 0) + (job.childFailed or 0) == 0 then
+    local bytes = size_of(job)
+    job.entry = call('XADD', DISPOSABLE, '*', 'job', string.format('%s %d %d', job.id, job.ended, bytes))
+    count_disposable(bytes)
   end
-  local bytes = size_of(job)
-  unlisted[#unlisted + 1], unlisted.bytes = string.format('%s %d %d', job.id, job.ended, bytes), unlisted.bytes + bytes
+end
+
+-- Returns the ID of an entry's job, when that ended, and its size.
+local function read_disposable(entry)
+  local id, ended, bytes = string.match(entry[2][2], '^(%S+) (%d+) (%d+)$')
+  return id, tonumber(ended), tonumber(bytes)
+end
+
+local function drop_disposable(entry)
+  call('XDEL', DISPOSABLE, entry[1])
+  count_disposable(-select(3, read_disposable(entry)))
+end
+
+local function unlist_disposable(job)
+  local entry = job.entry and string.find(job.entry, '^%d+%-%d+$') and call('XRANGE', DISPOSABLE, job.entry, job.entry)[1]
+  if entry and read_disposable(entry) == job.id then
+    drop_disposable(entry)
+  end
+  job.entry = nil
 end

@@ -3,19 +3,15 @@
 -- A worker that was frozen may finish an upload long after its job has ended, and die before it can tidy up.
 local SECOND_SWEEP = 2 * 3600 * 1000
 
--- Removes a set, the keys that it lists, and any others. If it lists many, those are left to the sweep.
-local function drop_listed(registry, ...)
+-- Removes a set and the keys that it lists. If those are many, it leaves that to the sweep.
+local function drop_listed(registry)
   local keys = call('SRANDMEMBER', registry, '17')
   if #keys > 16 then
     left_follow_ups = true
     call('SADD', base .. 'trash', registry)
-  else
-    keys[#keys + 1] = registry
+  elseif keys[1] then
+    call('UNLINK', registry, unpack(keys))
   end
-  for _, key in ipairs({ ... }) do
-    keys[#keys + 1] = key
-  end
-  call('UNLINK', unpack(keys))
 end
 
 local function discard_work_now(job)

@@ -61,7 +61,10 @@ local function summarise(job, outcome)
   job.progressed, job.advanced, job.claim, job.commits, job.told, job.failed, job.torn = nil, nil, nil, nil, nil, nil, nil
   if job.stored and not job.logged then -- else it may have been sent signals, which are kept
     job.stored = nil
-    after_records(function() drop_listed(progress_key(job, 'work'), progress_key(job, 'report'), progress_key(job, 'steps')) end)
+    after_records(function()
+      drop_listed(progress_key(job, 'work'))
+      drop_listed(progress_key(job, 'report'))
+    end)
   end
 end
 

@@ -38,33 +38,27 @@ local function trim_dead(age, count)
   return #jobs > 0, trimmed
 end
 
--- Also returns how many jobs went before their time.
+-- Also returns how many jobs went before their time. An entry outlives a job that the first release removed.
 local function trim_disposable(limit)
-  local total = tonumber(call('HGET', base .. 'meta', 'disposable_bytes') or 0)
-  local passed, freed, removed = 0, 0, 0
-  local oldest = string.match(call('LINDEX', DISPOSABLE, '0') or '', ' (%d+)')
-  if not oldest and total ~= 0 then -- a script failed between the list and its total
-    call('HDEL', base .. 'meta', 'disposable_bytes')
+  local excess, removed = (call('HGET', base .. 'meta', 'disposable_bytes') or 0) - limit, 0
+  local entries = call('XRANGE', DISPOSABLE, '-', '+', 'COUNT', excess > 0 and go.Slice / 2 or 1)
+  if not entries[1] and call('DEL', DISPOSABLE) == 1 then
+    call('HDEL', base .. 'meta', 'disposable_bytes') -- a script that failed may have left some
   end
-  if not oldest or total <= limit and tonumber(oldest) > now() - REPORT_RETENTION then
-    return false, 0
-  end
-  for _, entry in ipairs(call('LRANGE', DISPOSABLE, 0, go.Slice / 2 - 1)) do
-    local id, ended, bytes = string.match(entry, '^(%S+) (%d+) (%d+)$')
-    local early = tonumber(ended) > now() - REPORT_RETENTION
-    if early and total - freed <= limit then
-      break
+  for _, entry in ipairs(entries) do
+    local id, ended, bytes = read_disposable(entry)
+    if excess <= 0 and ended > now() - REPORT_RETENTION then
+      return false, removed
     end
-    local job = early and load_job(id)
-    if job and job.s == go.Completed and job.ended == tonumber(ended) then
-      removed = removed + 1
+    drop_disposable(entry)
+    local job = excess > 0 and load_job(id)
+    if job and job.s == go.Completed and job.entry == entry[1] then
+      removed, job.entry = removed + 1, nil
       retire(job)
     end
-    passed, freed = passed + 1, freed + bytes
+    excess = excess - bytes
   end
-  call('HINCRBY', base .. 'meta', 'disposable_bytes', int(-freed))
-  call('LTRIM', DISPOSABLE, passed, -1)
-  return true, removed
+  return #entries > 0, removed
 end
 
 local function trim_completions()

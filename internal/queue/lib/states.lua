@@ -259,6 +259,7 @@ local function purge(job, completed)
   if completed then
     completions[#completions + 1] = job.id
   end
+  unlist_disposable(job)
   discard_work(job, true)
   if job.logged or job.result then
     call('UNLINK', job_key(job, 'events'), job_key(job, 'result'))
@@ -359,6 +360,7 @@ local function revive(job)
 end
 
 local function restart(job)
+  unlist_disposable(job)
   cascade_to(job, 'dead-children', go.Cancel)
   discard_work(job, true)
   job.gen = (job.gen or 0) + 1
