@@ -62,9 +62,7 @@ local more, trimmed = trim_dead(req.dead_age, req.dead_count)
 local disposing, disposed = trim_disposable(req.completed_bytes)
 more = more or disposing
 for _, task in ipairs({
-  expire_jobs, flush, repair, review_gates, flush, empty_trash, continue_cascade, continue_walk,
-  trim_completions, expire_keys, forget_idle_streams, forget_twins, forget_doomed, forget_idle_queues,
-  forget_passed_turns, clear_next_place,
+  expire_jobs, flush, repair, review_gates, flush, tidy_keys, continue_cascade, continue_walk, forget_passed_turns, clear_next_place,
 }) do
   more = task() or more
 end

@@ -128,3 +128,14 @@ local function empty_trash()
   end
   return #registries > 0
 end
+
+-- These read no job. They go by one name, since the sweep is near Lua's limit of 200.
+local function tidy_keys()
+  local more = false
+  for _, task in ipairs({
+    empty_trash, trim_completions, expire_keys, forget_idle_streams, forget_twins, forget_doomed, forget_idle_queues,
+  }) do
+    more = task() or more
+  end
+  return more
+end
