@@ -293,12 +293,14 @@ func TestASlowPartitionDoesNotKeepClaimingAheadWhatItHandsBack(t *testing.T) {
 	}
 	var brief atomic.Int64
 	start(t, c, worker.Config{Concurrency: 2}, kind, func(_ context.Context, job *taskJob) error {
-		if !strings.HasSuffix(job.ID, "01") && hook.slow.Load() {
-			time.Sleep(100 * time.Millisecond) // so that the slots are taken when the slow reply comes
-		} else if strings.HasSuffix(job.ID, "01") && brief.Add(1) >= 1000 {
-			hook.slow.Store(true)
+		if strings.HasSuffix(job.ID, "01") {
+			hook.slow.CompareAndSwap(false, brief.Add(1) >= 1000)
+			return nil
 		}
-		return nil
+		if hook.slow.Load() {
+			time.Sleep(100 * time.Millisecond) // so that the slots are taken when the slow reply comes
+		}
+		return worker.Snooze(0) // so that the other partition never runs out
 	})
 	must.Eventually(t, "the slow partition has claimed again and again", func() bool { return hook.calls.Load() >= 10 })
 	if large := hook.large.Load(); large > 6 {

@@ -36,13 +36,11 @@ func TestAWorkerThatFreezesInsideACopyIsReplaced(t *testing.T) {
 		f.child.Database.DSN += "&application_name=freezing"
 		frozen := f.child.start(t, "ready")
 		must.Eventually(t, "it is caught inside a COPY", func() bool {
+			must.OK(t, frozen.Signal(syscall.SIGCONT))
+			time.Sleep(5 * time.Millisecond) // it is frozen otherwise, so that it cannot finish between a few looks
 			must.OK(t, frozen.Signal(syscall.SIGSTOP))
 			time.Sleep(50 * time.Millisecond)
-			caught := number(t, pool, "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = 'freezing' AND state = 'active' AND wait_event = 'ClientRead' AND query LIKE '%COPY%'") > 0
-			if !caught {
-				must.OK(t, frozen.Signal(syscall.SIGCONT))
-			}
-			return caught
+			return number(t, pool, "SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = 'freezing' AND state = 'active' AND wait_event = 'ClientRead' AND query LIKE '%COPY%'") > 0
 		})
 		f.finish()
 		must.OK(t, frozen.Signal(syscall.SIGCONT))

@@ -51,8 +51,8 @@ func CheckType[T any]() error {
 	return found.err
 }
 
-// DecodesItself reports whether a type chooses how it is read from JSON.
-func DecodesItself(t reflect.Type) bool {
+// decodesItself reports whether a type chooses how it is read from JSON.
+func decodesItself(t reflect.Type) bool {
 	return has[json.Unmarshaler](t) || has[encoding.TextUnmarshaler](t)
 }
 

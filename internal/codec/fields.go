@@ -86,7 +86,7 @@ func (e examiner) addField(s *shape, t reflect.Type, f field) (err error) {
 	if f.shape, err = e.shape(t); err != nil {
 		return within(f.name, err)
 	}
-	if inner := indirect(t); f.quoted && DecodesItself(inner) && isScalar(inner) {
+	if inner := indirect(t); f.quoted && decodesItself(inner) && isScalar(inner) {
 		return within(f.name, fmt.Errorf("the tag's option \"string\" would apply to reading a %v and not to writing it: remove it", inner))
 	}
 	f.risky = f.shape.risky || f.omitZero && has[zeroer](indirect(t))

@@ -68,7 +68,7 @@ func (e examiner) shape(t reflect.Type) (*shape, error) {
 	// its values can nest deeper than JSON allows.
 	s := &shape{typ: t, risky: true}
 	e.shapes[t] = s
-	if encodesItself(t) || DecodesItself(t) {
+	if encodesItself(t) || decodesItself(t) {
 		s.custom, s.risky = true, !lossless[t.PkgPath()+"."+t.Name()]
 		return s, checkMethods(t)
 	}
@@ -101,7 +101,7 @@ func (e examiner) container(s *shape) (err error) {
 		s.risky = s.elem.risky || s.elem.canBeNull()
 	case reflect.Map:
 		key := s.typ.Key()
-		s.customKey = has[encoding.TextMarshaler](key) || DecodesItself(key)
+		s.customKey = has[encoding.TextMarshaler](key) || decodesItself(key)
 		s.risky = s.elem.risky || s.customKey
 		return checkKeyType(key)
 	default:
@@ -135,7 +135,7 @@ func checkKeyType(t reflect.Type) error {
 // checkMethods refuses a type whose own methods cannot carry its values.
 func checkMethods(t reflect.Type) error {
 	switch {
-	case !DecodesItself(t):
+	case !decodesItself(t):
 		return fmt.Errorf("%v writes its own JSON and cannot read it: give it UnmarshalJSON or UnmarshalText", t)
 	case !encodesItself(t) && !has[json.Unmarshaler](t) && t.Kind() != reflect.String:
 		return fmt.Errorf("%v is read from text and is not written as text: give it MarshalText", t)

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/baton/baton/internal/job"
 	"github.com/baton/baton/internal/queue"
+	"github.com/baton/baton/internal/script"
 )
 
 // One statement, or one call of Redis, moves no more jobs than this, and little more than so many bytes.
@@ -170,9 +170,5 @@ func (r relay) change(ctx context.Context, statement string, ids []string) error
 }
 
 func among(ids []string) (where string, args []any) {
-	args = slices.Grow(args, len(ids))
-	for _, id := range ids {
-		args = append(args, id)
-	}
-	return " WHERE id IN (" + list("?", len(ids)) + ")", args
+	return " WHERE id IN (" + list("?", len(ids)) + ")", script.Append(nil, ids)
 }

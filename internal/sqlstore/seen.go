@@ -39,14 +39,14 @@ func (l *Loop[Tx]) NotesInTx() Notes {
 
 // Find calls each for every note that has one of the digests.
 func (n Notes) Find(ctx context.Context, digests []int64, each func(Seen)) error {
+	if n.count == 0 {
+		return nil
+	}
 	var note Seen
 	if n.added != nil {
 		digests = slices.DeleteFunc(slices.Clone(digests), n.added.lacks)
 	}
 	for some := range slices.Chunk(digests, 1000) {
-		if n.count == 0 {
-			break
-		}
 		list := make([]string, len(some))
 		for i, digest := range some {
 			list[i] = strconv.FormatInt(digest, 10)
@@ -76,7 +76,7 @@ func (l *Loop[Tx]) addSeen(ctx context.Context, notes []Seen) error {
 		l.added.add(notes)
 	}
 	bulk := l.Bulk()
-	if bulk.Copy != nil && len(notes) > 0 {
+	if bulk.Copy != nil {
 		_, err := bulk.Copy(ctx, bytes.NewReader(copyLines(l.id, notes)), "COPY baton_seen (loop_id, digest, place, data) FROM STDIN")
 		return explain(err)
 	}
