@@ -48,7 +48,8 @@ func TestEveryLineOfLuaIsInAScriptThatIsBesideItsGo(t *testing.T) {
 	}
 	for path, text := range files(t, ".lua") {
 		for i, line := range strings.Split(text, "\n") {
-			if place := fmt.Sprint(filepath.ToSlash(path), ":", i+1); strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "--") && !linked[place] {
+			line = strings.TrimSpace(line)
+			if place := fmt.Sprint(filepath.ToSlash(path), ":", i+1); line != "" && !strings.HasPrefix(line, "--") && !linked[place] {
 				t.Errorf("no script uses %s: %s", place, line)
 				break
 			}

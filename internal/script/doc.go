@@ -8,7 +8,7 @@
 //	req.dead_age     the request's field DeadAge
 //	reply{ more = }  a reply whose field More is set
 //	go.Dead          the value that its [Set] has under that name
-//	--use a b        lib/a.lua and lib/b.lua, of its own Set or of one that this builds on
+//	--use a b        lib/a.lua and lib/b.lua, of its own Set or of one that this builds on; if indented, for that block
 //
 // It refuses a script that names what Go does not have, or leaves a field out. An error from Redis names the
 // file and line. A library is linked as a block, so one of its locals cannot start as a global of the same name.

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -74,14 +75,19 @@ func (s *Set) link(file string, request, reply reflect.Type) (*Program, error) {
 	return program, nil
 }
 
-// expand reads a file. In place of a "--use" line it puts those of the libraries that are not used yet.
+// expand reads a file. In place of a "--use" line it puts those of the libraries that are not used yet. Those of an
+// indented one end with its block, so a later line gets them again.
 func (s *Set) expand(path string, used map[string]bool) (expanded []Line, _ error) {
 	lines, err := s.read(path)
 	for _, line := range lines {
-		libraries, uses := strings.CutPrefix(line.Text, "--use ")
+		libraries, uses := strings.CutPrefix(strings.TrimSpace(line.Text), "--use ")
 		if !uses {
 			expanded = append(expanded, line)
 			continue
+		}
+		used := used
+		if line.Text[0] == ' ' {
+			used = maps.Clone(used)
 		}
 		for library := range strings.FieldsSeq(libraries) {
 			if used[library] {

@@ -152,3 +152,11 @@ func TestAScriptHasOnlyTheFunctionsThatItUses(t *testing.T) {
 		t.Errorf("linked:\n%s", source)
 	}
 }
+
+func TestALibraryThatIsUsedInABlockCanBeUsedAgainAfterIt(t *testing.T) {
+	set := setOf("do\n  --use library\n  break_down(req.text)\nend\n--use library\n--use library\nbreak_down(req.text)", library)
+	script.New[text, script.None](set, "main.lua")
+	if source := must.Get(set.Programs())[0].Source(); strings.Count(source, "function break_down") != 2 {
+		t.Errorf("linked:\n%s", source)
+	}
+}
