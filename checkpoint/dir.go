@@ -79,7 +79,7 @@ func (d dir) Read(ctx context.Context, obj Object, offset int64) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(file)
+	f, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) // without that flag, Go makes four more system calls
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read %s: %w", file, ErrChanged)
 	}
