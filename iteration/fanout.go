@@ -86,6 +86,7 @@ type fanOut struct {
 	unsaved  []job.Spec
 	items    []any
 	extended bool
+	relayed  bool // see [saved.Commit.Spawn]
 }
 
 func (f *fanOut) restore(_ context.Context, r *run.Run, step *run.Step) (err error) {
@@ -107,7 +108,7 @@ func (f *fanOut) add(child bridge.Spawn) {
 func (f *fanOut) Save(c *run.Commit) error {
 	if len(f.unsaved) > 0 {
 		c.SaveItems(f.step.Name, f.items)
-		c.Spawn(f.step.Name, f.unsaved)
+		f.relayed = c.Spawn(f.run.Job.ID, f.step.Name, f.unsaved, f.relayed)
 		f.unsaved, f.items = f.unsaved[:0], nil
 	}
 	if f.extended {

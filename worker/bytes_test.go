@@ -45,7 +45,9 @@ func TestABusyOutboxIsTrimmed(t *testing.T) {
 	env := release(t, rdb)
 	parent, child := worker.Define[task]("parent"), worker.Define[task]("child", worker.Queue("unserved"))
 	parent.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
-		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(context.Context, int64) (worker.Child, error) { return child.Child(task{}), nil })
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 1000), func(context.Context, int64) (worker.Child, error) {
+			return child.Child(task{}, worker.Tags("relayed")), nil
+		})
 		for range 8 {
 			if _, err := bridge.Store(env.Client).Partitions[0].Relay(ctx); err != nil {
 				return err

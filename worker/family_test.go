@@ -220,3 +220,20 @@ func TestAChildRestartedBeforeItsFamilysCancelArrivesStaysInThatFamily(t *testin
 		t.Errorf("its ancestors are %v", line)
 	}
 }
+
+func TestChildrenOfOneKindStartInTheOrderOfTheirItems(t *testing.T) {
+	env := onRealRedis(t)
+	parent, child := worker.Define[task]("parent"), worker.Define[task]("child")
+	parent.Handle(env.Worker, func(ctx context.Context, job *taskJob) error {
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(1, 6), func(_ context.Context, i int64) (worker.Child, error) {
+			return child.Child(task{N: int(i), Text: strings.Repeat("x", int(i%2)*3000)}), nil
+		})
+		return err
+	})
+	var order []int
+	record(env, child, &order)
+	enqueue(t, env.Client, parent, task{})
+	if env.Drain(); !slices.Equal(order, []int{1, 2, 3, 4, 5, 6}) {
+		t.Errorf("they ran in the order %v", order)
+	}
+}

@@ -65,7 +65,7 @@ func TestAWorkerWhoseRelayKeepsFailingIsNotHealthy(t *testing.T) {
 	fault := redistest.Fail(rdb, redistest.Always, redistest.Containing("spawn\""))
 	c, kind := clientOf(t, rdb), worker.Define[task]("task")
 	w := worker.New(c, worker.Config{Logger: quiet, Lease: 2 * time.Second})
-	kind.Handle(w, fanOut(kind, 0))
+	kind.Handle(w, fanOut(kind, 0, worker.Tags("relayed")))
 	launch(t, w)
 	id := enqueue(t, c, kind, task{N: 1})
 	must.Eventually(t, "the worker is unhealthy", func() bool { return errors.Is(w.Healthy(), redistest.ErrInjected) })
@@ -179,4 +179,33 @@ func TestAFailedExchangeDoesNotForgetACancel(t *testing.T) {
 	if reach(t, c, id, worker.Cancelled); runs.Load() != 1 {
 		t.Errorf("it ran %d times", runs.Load())
 	}
+}
+
+func TestACommitThatFailsHalfwayLeavesNoChildBehind(t *testing.T) {
+	rdb := redistest.Real(t).Client(t)
+	c, parent := clientOf(t, rdb), worker.Define[task]("parent")
+	kinds := []*worker.Kind[task]{worker.Define[task]("sound"), worker.Define[task]("spoilt", worker.Queue("spoilt"))}
+	mend := spoilKey(t, rdb, "index:ready\tspoilt\tspoilt")
+	var runs atomic.Int32
+	w := worker.New(c, worker.Config{Logger: quiet, Lease: 2 * time.Second})
+	parent.Handle(w, func(ctx context.Context, job *taskJob) error {
+		_, err := iteration.FanOut(ctx, job, "children", iteration.Range(0, 5), func(_ context.Context, i int64) (worker.Child, error) {
+			return kinds[i/5].Child(task{}), nil
+		})
+		return err
+	})
+	for _, kind := range kinds {
+		kind.Handle(w, func(context.Context, *taskJob) error { runs.Add(1); return nil })
+	}
+	launch(t, w)
+	id := enqueue(t, c, parent, task{})
+	must.Eventually(t, "the worker is unhealthy", showsWrongType(w))
+	if jobs := rdb.HLen(t.Context(), "{baton:0}:jobs").Val(); jobs != 1 || runs.Load() != 0 {
+		t.Errorf("%d jobs are stored, and %d children ran", jobs, runs.Load())
+	}
+	mend()
+	if reach(t, c, id, worker.Completed); runs.Load() != 6 {
+		t.Errorf("%d of 6 ran", runs.Load())
+	}
+	must.Eventually(t, "the worker is healthy", func() bool { return w.Healthy() == nil })
 }

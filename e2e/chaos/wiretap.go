@@ -49,7 +49,7 @@ func (t *wiretap) note(call event, args, reply []any, answered bool) {
 	_, plans := args[min(4, len(args)-1)].([]byte)
 	_, advances := args[3].(bool)
 	switch {
-	case wants && plans && len(args) >= 13:
+	case wants && plans && len(args) >= 14:
 		t.noteExchange(call, args, reply, answered)
 	case answered && bytes.Contains(info, []byte(`"concurrency"`)):
 		call.What = renewed
@@ -87,6 +87,11 @@ func (t *wiretap) noteExchange(call event, args, reply []any, answered bool) {
 	var outcomes []job.Outcome
 	_ = json.Unmarshal(args[10].([]byte), &outcomes) // it is empty if there are none
 	plain := args[13:]
+	for range plain[0].(int) { // those with a summary, each an ID, a claim and four more
+		outcomes = append(outcomes, job.Outcome{Held: job.Held{ID: plain[1].(string), Claim: plain[2].(string)}, Ending: job.EndCompleted})
+		plain = plain[6:]
+	}
+	plain = plain[1:]
 	for line := range bytes.Lines(args[11].([]byte)) {
 		count, o := 0, job.Outcome{Ending: job.EndCompleted}
 		_, _ = fmt.Sscan(string(line), &count, &o.Claim)

@@ -180,7 +180,10 @@ func (c *claim) backoff(attempt int) (wait time.Duration) {
 func (c *claim) release(o job.Outcome, now time.Time, mayPassOn bool) (next *claim) {
 	s, record := c.session, &c.run.Job
 	c.count(&o)
-	plain := c.run.Job.EndsPlain(c.handler.Kind, &o)
+	plain := record.EndsPlain(c.handler.Kind, &o)
+	if record.EndsSummarised(c.handler.Kind, &o) {
+		o.Record = record
+	}
 	if c.handler.Kind.Finally != nil {
 		o.Copied = len(record.Payload)
 	}

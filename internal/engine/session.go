@@ -61,9 +61,13 @@ func newSession(in *instance, p *queue.Partition, probe run.Probe) *session {
 	s.host = run.Host{
 		Context: in.jobCtx, Store: in.engine.Store, Partition: p, Writer: saved.NewWriter(p), Clock: in.clock,
 		Sweeper: &in.engine.sweeper, FollowUps: s.wakeMaintenance.send, Probe: probe,
+		Refused: func(err error) {
+			s.maintenanceFailures.note(err)
+			s.wakeMaintenance.send() // which repairs what it left, and notes when the failures have ended
+		},
 	}
 	s.exchangeFailures = failures{what: "calls to Redis", session: s}
-	s.maintenanceFailures = failures{what: "relay and maintenance", session: s}
+	s.maintenanceFailures = failures{what: "commits, relay or maintenance", session: s}
 	return s
 }
 

@@ -52,5 +52,6 @@ type Outcome struct {
 	Gate     string `json:"gate,omitzero"`
 	Rate     string `json:"rate,omitzero"`
 
-	Copied int `json:"-"` // bytes of its arguments that a finaliser would be given
+	Copied int     `json:"-"` // bytes of its arguments that a finaliser would be given
+	Record *Record `json:"-"` // as it was claimed, if [Meta.EndsSummarised]
 }

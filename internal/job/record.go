@@ -129,6 +129,7 @@ type Record struct {
 	ID string
 	*Meta
 	Payload string // headers, a newline, arguments
+	Fields  string // its Meta as stored, if it was claimed
 }
 
 // Args returns the job's arguments as JSON.

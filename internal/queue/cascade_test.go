@@ -29,7 +29,7 @@ func (s *stage) parentOfOne() (parent job.Held, child string) {
 	parent = job.Held{ID: answer.Jobs[0].ID, Claim: answer.Claim}
 	spec, commit := s.spec(job.EnqueueOptions{Parent: job.NewParent(&answer.Jobs[0], nil)}), new(saved.Commit)
 	s.store.Place(&spec)
-	commit.Spawn("step", []job.Spec{spec})
+	commit.Spawn("", "step", []job.Spec{spec}, true)
 	must.Get(saved.NewWriter(p).Send(ctx, commit, parent, 1))
 	s.relay()
 	return parent, spec.ID

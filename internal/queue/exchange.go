@@ -122,10 +122,20 @@ type exchangeRequest struct {
 	Ahead        []byte // as JSON, or empty
 	Outcomes     []byte // as JSON, or empty
 
-	// These are of the plain jobs that completed.
+	Summarised []summarised
+
+	// These are of the other plain jobs that completed.
 	PlainClaims []byte // a line "count claim" for each run of them that shares a claim
 	PlainKeys   []byte // as JSON, their limit keys and their tags; empty if they have none
 	PlainIDs    script.Span
+}
+
+// summarised is a plain job that completed, and stays for its summary.
+type summarised struct {
+	job.Held
+	Index, Record string // see [job.Record.Summarised]
+	Commits       int64
+	Tags          int
 }
 
 type aheadRequest struct {
@@ -181,8 +191,17 @@ func (s *Stream) pack(req *Request) exchangeRequest {
 	if req.Chosen != nil {
 		packed.Chosen = codec.EncodeOwn(req.Chosen)
 	}
-	if len(req.Outcomes) > 0 {
-		packed.Outcomes = codec.EncodeOwn(req.Outcomes)
+	var others []*job.Outcome
+	for i := range req.Outcomes {
+		if o := &req.Outcomes[i]; o.Record == nil {
+			others = append(others, o)
+		} else {
+			index := string(job.Completed) + "\t" + o.Record.Queue + "\t" + job.StoredKind(o.Record.Kind, o.Record.Version)
+			packed.Summarised = append(packed.Summarised, summarised{o.Held, index, o.Record.Summarised(o), o.Commits, len(o.Record.StoredTags())})
+		}
+	}
+	if others != nil {
+		packed.Outcomes = codec.EncodeOwn(others)
 	}
 	for i := range req.Plain {
 		packed.PlainIDs[i] = &req.Plain[i].ID

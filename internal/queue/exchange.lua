@@ -6,7 +6,7 @@
 local rich
 local function need_rich()
   if not rich then
---use records gates followups states outcomes chosen
+    --use records gates followups states outcomes chosen
     rich = {
       settle_all = settle_all, promote = promote, within_rates = within_rates, leave_slot = leave_slot, flush = flush,
       claim_chosen = claim_chosen,
@@ -15,6 +15,11 @@ local function need_rich()
         if job and not job.ended then
           end_claim(job, '', function() finish(job, go.Completed) end)
         end
+      end,
+      complete_in_full = function(report, stop)
+        local job, outcome = load_job(report.id), cjson.decode('{' .. split_record(report.record)) -- they spell their fields alike
+        outcome.what, outcome.claim, outcome.commits = go.EndCompleted, report.claim, report.commits
+        return job and settle(job, outcome, stop)
       end,
       left_follow_ups = function() return left_follow_ups end,
     }
@@ -75,6 +80,55 @@ local function complete_plain()
   end
 end
 
+local left_trash = false
+
+-- Stores the records that a worker has written for its plain jobs that completed with a summary.
+local function complete_summarised()
+  --use reports
+  local ids = {}
+  for i, report in ipairs(req.summarised) do
+    ids[i] = report.id
+  end
+  local held, reports, finalised = {}, {}, {}
+  for i, claim in ipairs(call('HMGET', base .. 'running', unpack(ids))) do
+    local report = req.summarised[i]
+    if finalised[report.index] == nil then -- a newer worker may have published a finaliser
+      local rules = call('HGET', base .. 'kinds', string.match(report.index, '[^\t]*$'))
+      finalised[report.index] = string.find(rules or '', '"finally":', 1, true) ~= nil
+    end
+    if claim == report.claim and not finalised[report.index] then
+      held[#held + 1], reports[#held + 1] = report.id, report
+    elseif split_claim(claim) == report.claim then -- someone acted on it, or it has a finaliser
+      need_rich().complete_in_full(report, (select(2, split_claim(claim))))
+    end
+  end
+  variadic('HDEL', base .. 'running', held)
+
+  local ended, expires, records, indexes, total = int(now()), int(now() + REPORT_RETENTION), {}, {}, 0
+  for i, report in ipairs(reports) do
+    local entry, bytes = add_disposable(report.id, ended, #report.record, report.tags)
+    records[2 * i - 1], records[2 * i] = report.id, '{"ended":' .. ended .. ',"entry":"' .. entry .. '",' .. report.record
+    local members = indexes[report.index] or {}
+    indexes[report.index], members[#members + 1], members[#members + 2], total = members, expires, report.id, total + bytes
+  end
+  call('HINCRBY', base .. 'meta', 'disposable_bytes', int(total))
+  local function drop_commits()
+    for _, report in ipairs(reports) do
+      if report.commits > 0 then
+        left_trash = drop_listed(progress_key(report, 'work')) or left_trash
+        left_trash = drop_listed(progress_key(report, 'report')) or left_trash
+      end
+    end
+  end
+  variadic('HSET', base .. 'jobs', records)
+  on_failure(drop_commits) -- no record leads to those keys now
+  drop_commits()
+  for index, members in pairs(indexes) do
+    variadic('ZADD', key_of('index:', index), members)
+    call('ZADD', heads_of(go.ByExpiry), 'LT', expires, index)
+  end
+end
+
 local function next_due()
   local job = call('ZRANGE', heads_of(go.WhenDue), '0', '0', 'WITHSCORES')[2]
   local gate = call('ZRANGE', base .. 'gates:due', '0', '0', 'WITHSCORES')[2]
@@ -96,6 +150,9 @@ end
 local function exchange(may_claim)
   if #ARGV >= first_plain then
     complete_plain()
+  end
+  if req.summarised[1] then
+    complete_summarised()
   end
   if req.outcomes ~= '' then
     need_rich().settle_all(req.outcomes)
@@ -155,6 +212,6 @@ end
 
 return reply{
   gap = order ~= 'next', -- a repeat too, since the answer that was lost may have told of a gap
-  more = more, follow_ups = rich and rich.left_follow_ups() or order == 'repeat', next_due = due_in, chosen_score = chosen_score,
-  ids = names, records = names ~= '' and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
+  more = more, follow_ups = left_trash or rich and rich.left_follow_ups() or order == 'repeat', next_due = due_in,
+  chosen_score = chosen_score, ids = names, records = names ~= '' and call('HMGET', base .. 'jobs', unpack(claimed)) or {},
 }

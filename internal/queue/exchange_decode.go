@@ -30,7 +30,7 @@ func (s *Stream) decode(answer *Answer, ids []string, records []script.Optional)
 		case meta.State != "":
 			answer.Strays = append(answer.Strays, stray)
 		default:
-			answer.Jobs = append(answer.Jobs, job.Record{ID: id, Meta: meta, Payload: payload})
+			answer.Jobs = append(answer.Jobs, job.Record{ID: id, Meta: meta, Payload: payload, Fields: text})
 		}
 	}
 }

@@ -74,7 +74,7 @@ var waysInto = map[job.State]func(*stage) (id string){
 	job.Waiting: func(s *stage) string {
 		held, child, commit := s.claim(), s.spec(job.EnqueueOptions{}), new(saved.Commit)
 		s.store.Place(&child)
-		commit.Spawn("step", []job.Spec{child})
+		commit.Spawn("", "step", []job.Spec{child}, true)
 		must.Get(saved.NewWriter(s.store.Partitions[0]).Send(s.t.Context(), commit, held, 1))
 		return s.end(held, job.EndWaiting)
 	},

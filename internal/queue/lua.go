@@ -20,6 +20,7 @@ func constants() script.Constants {
 		"RecordShape": shapeOf(reflect.TypeFor[job.Meta]()), "IDLength": job.IDLength, "LargePayload": job.LargePayload,
 		"SuspectStreak": job.SuspectStreak, "FatalStreak": job.FatalStreak, "VersionMark": job.VersionMark, "RateGate": job.RateGate,
 		"RankBand": int64(rankBand), "LongValue": strings.Repeat("-", 65), "Lost": Lost, "Again": again, "FirstPosition": firstPosition, "SpawnMessage": spawnMessage,
+		"RunPattern": runPattern,
 
 		"TenantMark": job.TenantMark, "MaxPriority": job.MaxPriority, "Hold": Hold,
 		"FirstTurn": int64(firstTurn), "TurnLength": turnLength, "TurnGaps": turnGaps, "ContenderDepth": contenderDepth,

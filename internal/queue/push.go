@@ -11,25 +11,33 @@ import (
 
 type pushRequest struct {
 	script.Sequence
-	Runs []byte      // a line "count priority index" for each run of jobs in one lane
-	Jobs script.Span // each one's ID and record
+	Runs []byte // see [PackPlain]
+	Jobs script.Span
 }
 
 var pushScript = script.New[pushRequest, script.None](Lua, "push.lua")
 
 // push stores plain jobs.
 func (p *Partition) push(ctx context.Context, sequence script.Sequence, specs []*job.Spec) error {
-	request, count := pushRequest{Sequence: sequence, Jobs: make(script.Span, 0, 2*len(specs))}, 0
+	runs, jobs := PackPlain(specs, make(script.Span, 0, 2*len(specs)))
+	_, err := pushScript.RunDurably(ctx, p.Partition, pushRequest{sequence, runs, jobs})
+	return err
+}
+
+// runPattern is how Lua reads a line of [PackPlain], and the queue in its index.
+const runPattern = "(%d+) (%S+) (%a+\t([^\t]+)[^\n]+)"
+
+// PackPlain appends each plain job's ID and record. It returns a line "count priority index" for each run of them in one lane.
+func PackPlain(specs []*job.Spec, jobs script.Span) (runs []byte, _ script.Span) {
+	count := 0
 	for i, spec := range specs {
-		request.Jobs = append(request.Jobs, &spec.ID, &spec.Record)
+		jobs = append(jobs, &spec.ID, &spec.Record)
 		count++
 		if lane := spec.Plain; i+1 == len(specs) || *specs[i+1].Plain != *lane {
-			request.Runs = appendRun(request.Runs, count, lane)
-			count = 0
+			runs, count = appendRun(runs, count, lane), 0
 		}
 	}
-	_, err := pushScript.RunDurably(ctx, p.Partition, request)
-	return err
+	return runs, jobs
 }
 
 func appendRun(runs []byte, count int, lane *job.Lane) []byte {

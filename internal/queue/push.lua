@@ -1,27 +1,7 @@
---use streams names
--- Enqueues plain jobs that are ready now, without looking inside them. It makes no table and few functions, since
--- for one job each costs as much as a command.
+--use streams pushing
+-- Enqueues plain jobs that are ready now.
 local runs, last_arg = is_new_call(req.stream, req.seq) and req.runs or '', req.jobs.first - 1
-for size, run_priority, run_index, run_queue in string.gmatch(runs, '(%d+) (%S+) (%a+\t([^\t]+)[^\n]+)') do
-  local first_arg = last_arg + 1
+for size, priority, index, queue in string.gmatch(runs, go.RunPattern) do
+  push(last_arg + 1, last_arg + 2 * size, priority, index, queue)
   last_arg = last_arg + 2 * size
-  variadic('HSET', base .. 'jobs', ARGV, first_arg, last_arg)
-  -- ZADD wants a score before each ID. The argument in that place is no longer needed, so nothing is copied.
-  if call('ZSCORE', base .. 'fair', run_queue) then
---use turns
-    local reached_turn, last_turn = queue_reached(run_queue, run_index, run_priority), tonumber((select(2, turn_range(run_priority))))
-    local start = take_turns(run_queue, run_index, turn_taker(nil, run_priority), reached_turn, size * go.TurnLength)
-    for i = 1, tonumber(size) do
-      ARGV[first_arg + 2 * i - 3] = int(math.min(start + i * go.TurnLength, last_turn))
-    end
-  else
-    local score = rank(run_priority, now())
-    for i = first_arg - 1, last_arg - 2, 2 do
-      ARGV[i] = score
-    end
-  end
-  variadic('ZADD', key_of('index:', run_index), ARGV, first_arg - 1, last_arg - 1)
-  if call('ZADD', ready_heads(run_queue), 'LT', ARGV[first_arg - 1], run_index) == 1 then
-    announce(run_queue, run_index)
-  end
 end

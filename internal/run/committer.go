@@ -154,6 +154,9 @@ func (c *committer) deliver(ctx context.Context, commit *saved.Commit) error {
 	var answer saved.Committed
 	err := patiently.Do(ctx, func() (err error) {
 		answer, err = r.Host.Writer.Send(ctx, commit, job.Held{ID: r.Job.ID, Claim: r.Claim}, c.seq+1)
+		if script.IsFailure(err) {
+			r.Host.Refused(err)
+		}
 		return err
 	})
 	if err != nil {

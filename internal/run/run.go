@@ -42,8 +42,9 @@ type Host struct {
 	Writer    *saved.Writer
 	Clock     clock.Clock
 	Sweeper   *leftover.Sweeper
-	FollowUps func() // is called when a commit has left follow-ups
-	Probe     Probe  // nil except in a test
+	FollowUps func()      // is called when a commit has left follow-ups
+	Refused   func(error) // is called when the script of a commit has failed
+	Probe     Probe       // nil except in a test
 
 	Summarises atomic.Bool // every reader knows a summary, so jobs may end with one
 }

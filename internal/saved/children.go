@@ -13,23 +13,42 @@ import (
 
 	"github.com/baton/baton/internal/codec"
 	"github.com/baton/baton/internal/job"
+	"github.com/baton/baton/internal/queue"
 	"github.com/baton/baton/internal/script"
 )
 
 // The commands of a commit that act on a step's children.
 const (
 	spawn          = "SPAWN"  // its values are the ID, fields and payload of each
+	pushChildren   = "PUSH"   // the runs and then the jobs of [queue.PackPlain]
 	cancelChildren = "CANCEL" // the values of these are IDs
 	leaveChildren  = "LEAVE"
 )
 
-// Spawn starts children of a step. Each must have been placed.
-func (c *Commit) Spawn(step string, children []job.Spec) {
-	values := make([]any, 0, 3*len(children))
+// Spawn starts children of a step. Each must have been placed. The commit itself creates those that are plain and in
+// their parent's partition, and leaves follow-ups for the others. Once one in that partition has been left to the relay,
+// so are all that come later, which would overtake it. Spawn is told whether that has happened, and returns the same.
+func (c *Commit) Spawn(parent, step string, children []job.Spec, relayed bool) bool {
+	var plain []*job.Spec
+	var others []any
 	for _, child := range children {
-		values = append(values, child.ID, child.Meta, child.Payload)
+		beside := job.PartitionDigits(child.ID) == job.PartitionDigits(parent)
+		relayed = relayed || beside && child.Plain == nil
+		if beside && !relayed {
+			plain = append(plain, &child)
+		} else {
+			others = append(others, child.ID, child.Meta, child.Payload)
+		}
 	}
-	c.write(spawn, "", step, values...)
+	if plain != nil {
+		runs, values := queue.PackPlain(plain, make(script.Span, 1, 1+2*len(plain)))
+		values[0] = runs
+		c.write(pushChildren, "", step, values...)
+	}
+	if others != nil {
+		c.write(spawn, "", step, others...)
+	}
+	return relayed
 }
 
 // SaveItems writes which item each child is for: its ID, then a [job.Item] as JSON.

@@ -1,24 +1,45 @@
---use messages
+--use messages pushing
 -- Writes the progress of each of some jobs, all or nothing, if its claim stands.
 local ITEM_OVERHEAD = 150 -- what Redis spends on a child's item, beside its arguments
 
 -- These are of the commit that is being written.
 local job, record
-local spawned = {} -- by child: its message
+local spawned, pushed = {}, {} -- by child: its message, or its index
 
-local function spawn(step, children)
-  local entries = {}
-  for i = children.first, children.last, 3 do
-    entries[#entries + 1], entries[#entries + 2] = ARGV[i], '0 0 ' .. step
+local function list_children(step, first, last, stride)
+  local entries, counts = {}, '0 0 ' .. step
+  for i = first, last, stride do
+    entries[#entries + 1], entries[#entries + 2] = ARGV[i], counts
   end
   variadic('HSET', progress_key(job, 'children'), entries)
+end
+
+local function count_item(payload_size)
+  job.joinedBytes = (job.joinedBytes or 0) + ITEM_OVERHEAD + math.min(payload_size, go.MaxItemArgs)
+end
+
+local function spawn(step, children)
+  list_children(step, children.first, children.last, 3)
   for i = children.first, children.last, 3 do
     local id, meta = ARGV[i], ARGV[i + 1]
     if string.find(meta, '"noRestart":true', 1, true) then
       job.noRestart = true -- a restart of the parent would run this child twice
     end
     spawned[id] = post(id, { type = go.SpawnMessage, job = meta }, ARGV[i + 2])
-    job.joinedBytes = (job.joinedBytes or 0) + ITEM_OVERHEAD + math.min(#ARGV[i + 2], go.MaxItemArgs)
+    count_item(#ARGV[i + 2])
+  end
+end
+
+local function push_children(step, children)
+  list_children(step, children.first + 1, children.last, 2)
+  local last_arg = children.first
+  for size, priority, index, queue in string.gmatch(ARGV[last_arg], go.RunPattern) do
+    for i = last_arg + 1, last_arg + 2 * size, 2 do
+      pushed[ARGV[i]] = index
+      count_item(#ARGV[i + 1] - string.find(ARGV[i + 1], '\n', 1, true))
+    end
+    push(last_arg + 1, last_arg + 2 * size, priority, index, queue)
+    last_arg = last_arg + 2 * size
   end
 end
 
@@ -40,6 +61,8 @@ end
 local function apply(write)
   if write.command == go.Spawn then
     return spawn(write.name, write.values)
+  elseif write.command == go.PushChildren then
+    return push_children(write.name, write.values)
   elseif write.command == go.CancelChildren then
     for i = write.values.first, write.values.last do
       post(ARGV[i], { type = 'act', action = go.Cancel })
@@ -69,6 +92,10 @@ local function mark_torn()
   end
   for id, message in pairs(spawned) do
     call('XDEL', outbox_for(id), message)
+  end
+  for id, index in pairs(pushed) do
+    call('HDEL', base .. 'jobs', id)
+    redis.pcall('ZREM', key_of('index:', index), id) -- that key may be what failed
   end
   local fields, payload = split_record(record)
   local unchanged = cjson.decode(fields)
@@ -116,7 +143,7 @@ local function take(commit, entry)
   end
   -- A repeat writes too, so that a WAIT after it covers the first copy.
   call('HSET', base .. 'jobs', commit.id, cjson.encode(job) .. '\n' .. payload)
-  writing, spawned = nil, next(spawned) and {} or spawned
+  writing, spawned, pushed = nil, next(spawned) and {} or spawned, next(pushed) and {} or pushed
   return stop
 end
 

@@ -82,6 +82,8 @@ func (w write) weigh(values []any) int {
 		switch value := value.(type) {
 		case string:
 			size += len(value)
+		case *string:
+			size += len(*value)
 		case []byte:
 			size += len(value)
 		}

@@ -90,7 +90,7 @@ type commitReply struct {
 var files embed.FS
 
 // Lua is the script of a commit.
-var Lua = script.NewSet("saved", files, queue.Lua, script.Constants{"Spawn": spawn, "CancelChildren": cancelChildren, "LeaveChildren": leaveChildren})
+var Lua = script.NewSet("saved", files, queue.Lua, script.Constants{"Spawn": spawn, "PushChildren": pushChildren, "CancelChildren": cancelChildren, "LeaveChildren": leaveChildren})
 
 var commitScript = script.New[commitRequest, commitReply](Lua, "commit.lua")
 

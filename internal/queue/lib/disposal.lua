@@ -1,10 +1,9 @@
--- Completed jobs that nobody asked to keep, and that have nothing to tell but counts, are listed by age with
--- their sizes. The sweep removes the oldest once together they are too large. A stream costs a third of a sorted set.
-local DISPOSABLE = base .. 'disposables'
+--use reports
+-- Keeps the list of disposable jobs and their total size true.
 
 local function size_of(job)
-  local RECORD, KEYS_OF_PROGRESS, STEP, RUN = 420, 1100, 80, 120 -- what Redis spends beside the texts, as measured
-  local size = RECORD + #payloads[job.id] + #(job.summary or '') + #(job.error or '') + (job.joinedBytes or 0) + 100 * #(job.tags or '')
+  local OTHER_FIELDS, KEYS_OF_PROGRESS, STEP, RUN = 120, 1100, 80, 120 -- what Redis spends beside the texts, as measured
+  local size = OTHER_FIELDS + #payloads[job.id] + #(job.summary or '') + #(job.error or '') + (job.joinedBytes or 0)
   if job.logged then
     size = size + RUN + math.min(job.runs or 1, 100) * (RUN + #(job.error or ''))
   end
@@ -32,8 +31,8 @@ end
 
 local function list_if_disposable(job)
   if not (job.keep or job.result) and (job.failed or 0) + (job.childFailed or 0) == 0 then
-    local bytes = size_of(job)
-    job.entry = call('XADD', DISPOSABLE, '*', 'job', string.format('%s %d %d', job.id, job.ended, bytes))
+    local bytes
+    job.entry, bytes = add_disposable(job.id, int(job.ended), size_of(job), #(job.tags or ''))
     count_disposable(bytes)
   end
 end

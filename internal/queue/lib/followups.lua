@@ -1,22 +1,15 @@
---use messages family
+--use messages family reports
 
 -- A worker that was frozen may finish an upload long after its job has ended, and die before it can tidy up.
 local SECOND_SWEEP = 2 * 3600 * 1000
 
--- Removes a set and the keys that it lists. If those are many, it leaves that to the sweep.
-local function drop_listed(registry)
-  local keys = call('SRANDMEMBER', registry, '17')
-  if #keys > 16 then
-    left_follow_ups = true
-    call('SADD', base .. 'trash', registry)
-  elseif keys[1] then
-    call('UNLINK', registry, unpack(keys))
-  end
+local function drop_keys(job, lifetime)
+  left_follow_ups = drop_listed(progress_key(job, lifetime)) or left_follow_ups
 end
 
 local function discard_work_now(job)
   cascade_to(job, 'children', go.Cancel)
-  drop_listed(progress_key(job, 'work'))
+  drop_keys(job, 'work')
   for _, leftover in ipairs(call('SMEMBERS', progress_key(job, 'leftovers'))) do
     left_follow_ups = true
     call('ZADD', base .. 'leftovers', int(now()), leftover)
@@ -34,7 +27,7 @@ local function discard_work(job, with_report)
     after_records(function()
       discard_work_now(generation)
       if with_report then
-        drop_listed(progress_key(generation, 'report'))
+        drop_keys(generation, 'report')
       end
     end)
   end

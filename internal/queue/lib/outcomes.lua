@@ -62,8 +62,8 @@ local function summarise(job, outcome)
   if job.stored and not job.logged then -- else it may have been sent signals, which are kept
     job.stored = nil
     after_records(function()
-      drop_listed(progress_key(job, 'work'))
-      drop_listed(progress_key(job, 'report'))
+      drop_keys(job, 'work')
+      drop_keys(job, 'report')
     end)
   end
 end

@@ -1,6 +1,5 @@
 --use keys disposal waits
 -- Each change of a job's state is one function here. Go's job.Lifecycle is the table of states.
-local REPORT_RETENTION = 7 * 24 * 3600 * 1000
 
 -- A half-applied job keeps its slot, so that the next one cannot overtake it.
 local function step_aside(job)
