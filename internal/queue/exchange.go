@@ -18,16 +18,20 @@ const (
 	MaxClaims   = 500
 	MaxPlain    = 1000
 	maxOutcomes = 200
+	maxSettled  = 100 // of those, the ones whose records the script must decode
 )
 
 // OutcomesThatFit returns how many of the outcomes, from the first, one exchange may carry.
 func OutcomesThatFit(outcomes []job.Outcome) int {
-	size := 0
+	size, settled := 0, 0
 	for i := range outcomes {
-		if i == maxOutcomes || size > job.MaxArgs/2 {
+		if i == maxOutcomes || settled == maxSettled || size > job.MaxArgs/2 {
 			return i
 		}
 		size += len(outcomes[i].Result) + len(outcomes[i].Error) + outcomes[i].Copied
+		if outcomes[i].Record == nil {
+			settled++
+		}
 	}
 	return len(outcomes)
 }
