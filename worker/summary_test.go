@@ -3,100 +3,121 @@ package worker_test
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
-	"github.com/baton/baton/internal/bridge"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/baton/baton/admin"
 	"github.com/baton/baton/internal/testkit/must"
 	"github.com/baton/baton/internal/testkit/redistest"
 	"github.com/baton/baton/iteration"
+	"github.com/baton/baton/progress"
 	"github.com/baton/baton/testutil"
 	"github.com/baton/baton/worker"
 )
 
-// stepsThen is a handler that has committed two steps by the time it calls last.
-func stepsThen(last func(ctx context.Context, id string) error) func(context.Context, *taskJob) error {
-	return func(ctx context.Context, job *taskJob) error {
-		for _, name := range []string{"first", "second"} {
-			if _, err := iteration.Step(ctx, job, name, func(context.Context) (int, error) { return 1, nil }); err != nil {
+func TestAWaitThatWasOverAtOnceLeavesNoKeyOnceItsJobIsDeleted(t *testing.T) {
+	waits := map[string]func(context.Context, *taskJob) error{
+		"sleep": func(ctx context.Context, job *taskJob) error {
+			return iteration.SleepUntil(ctx, job, "until the due date", time.Now().Add(-time.Hour))
+		},
+		"await": func(ctx context.Context, job *taskJob) error {
+			if _, err := iteration.Await[bool](ctx, job, "approval", 0); !errors.Is(err, iteration.ErrDeadline) {
 				return err
 			}
-		}
-		return last(ctx, job.ID)
+			return nil
+		},
 	}
-}
-
-func TestACompletedJobReadsTheSameWhoeverWroteItsRecord(t *testing.T) {
-	for name, act := range map[string]func(*worker.Client, context.Context, string) error{
-		"untouched": func(*worker.Client, context.Context, string) error { return nil },
-		"paused":    (*worker.Client).Pause,
-		"cancelled": (*worker.Client).Cancel,
-		"signalled": func(c *worker.Client, ctx context.Context, id string) error { return c.Signal(ctx, id, "unread", 1) },
-	} {
+	for name, wait := range waits {
 		t.Run(name, func(t *testing.T) {
-			stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
-				kind := worker.Define[task]("task")
-				kind.Handle(env.Worker, stepsThen(func(ctx context.Context, id string) error { return act(env.Client, ctx, id) }))
-				id := enqueue(t, env.Client, kind, task{}, worker.Tags("listed"))
-				env.Drain()
-				status, steps := env.Status(id), env.Progress(id).Steps
-				if status.State != worker.Completed || status.Kind != "task" || status.Ended.IsZero() || len(steps) != 2 || steps[1].Name != "second" {
-					t.Errorf("status %+v, steps %+v", status, steps)
-				}
-			})
+			rdb := redistest.Real(t).Client(t)
+			env, kind := testutil.New(t, testutil.WithRedis(rdb)), worker.Define[task]("short")
+			kind.Handle(env.Worker, wait)
+			id := enqueue(t, env.Client, kind, task{})
+			env.Drain()
+			env.Expect(id, worker.Completed, 0, 0)
+			must.OK(t, env.Client.Delete(t.Context(), id))
+			env.Advance(8 * 24 * time.Hour)
+			env.Drain()
+			if keys := ownKeys(t, rdb, id); len(keys) > 0 {
+				t.Errorf("it has left %q", keys)
+			}
 		})
 	}
 }
 
-func TestAJobThatIsDeletedAsItCompletesStaysDeleted(t *testing.T) {
-	stepwise(t, worker.Config{}, func(t *testing.T, env *testutil.Env) {
-		kind := worker.Define[task]("task")
-		kind.Handle(env.Worker, stepsThen(env.Client.Delete))
-		id := enqueue(t, env.Client, kind, task{})
+func TestJobsThatAreGoneDoNotCountAgainstCompletedBytes(t *testing.T) {
+	stepwise(t, worker.Config{CompletedBytes: 5000}, func(t *testing.T, env *testutil.Env) {
+		kind := worker.Define[task]("short")
+		kind.Handle(env.Worker, loopOfThree)
+		first := enqueue(t, env.Client, kind, task{})
 		env.Drain()
-		if status, err := env.Client.Status(t.Context(), id); !errors.Is(err, worker.ErrNotFound) {
-			t.Errorf("status %+v, error %v", status, err)
+		for range 20 {
+			id := enqueue(t, env.Client, kind, task{})
+			env.Drain()
+			must.OK(t, env.Client.Delete(t.Context(), id))
+		}
+		if len(env.Progress(first).Steps) == 0 {
+			t.Error("the only job that was kept has lost its report")
 		}
 	})
 }
 
-func TestDeletingASummarisedJobLeavesNothing(t *testing.T) {
-	env, kind := onRealRedis(t), worker.Define[task]("task")
-	kind.Handle(env.Worker, stepsThen(func(context.Context, string) error { return nil }))
-	id := enqueue(t, env.Client, kind, task{}, worker.Tags("listed"))
+func TestAShortJobShowsItsLastCheckpoint(t *testing.T) {
+	env, kind := testutil.New(t), worker.Define[task]("short")
+	kind.Handle(env.Worker, loopOfThree)
+	id := enqueue(t, env.Client, kind, task{})
 	env.Drain()
-	rdb := bridge.Store(env.Client).Redis
-	counted := func() bool { return rdb.HExists(t.Context(), "{baton:0}:meta", "disposable_bytes").Val() }
-	if !counted() {
-		t.Error("its size is not counted")
-	}
-	must.OK(t, env.Client.Delete(t.Context(), id))
-	env.Drain()
-	if left := jobKeys(t, rdb); !slices.Equal(left, []string{"{baton:0}:deleted"}) || counted() {
-		t.Errorf("left %q; its size is still counted: %t", left, counted())
+	if must.Get(admin.New(env.Client).Job(t.Context(), id)).Saved.IsZero() {
+		t.Error("it has no checkpoint")
 	}
 }
 
-func TestAFinaliserThatANewerWorkerPublishedFollowsAJobWithASummary(t *testing.T) {
-	rdb := redistest.Real(t).Client(t)
-	c, old := clientOf(t, rdb), worker.Define[task]("task")
-	began, proceed, finalised := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	start(t, c, worker.Config{}, old, stepsThen(func(context.Context, string) error {
-		close(began)
-		<-proceed
-		return nil
-	}))
-	id := enqueue(t, c, old, task{})
-	receive(t, began)
-	w, finaliser := worker.New(clientOf(t, rdb), worker.Config{Logger: quiet}), worker.Define[worker.Ended[task]]("finaliser")
-	worker.Define[task]("task", worker.Finally(finaliser)).Handle(w, succeed)
-	finaliser.Handle(w, func(context.Context, *worker.Job[worker.Ended[task]]) error { close(finalised); return nil })
-	launch(t, w)
-	must.Eventually(t, "it is published", func() bool {
-		return strings.Contains(rdb.HGet(t.Context(), "{baton:0}:kinds", "task").Val(), "finaliser")
+func TestAReportThatIsReadAsItsJobCompletesHasItsSteps(t *testing.T) {
+	server := redistest.Real(t)
+	c, kind := clientOf(t, server.Client(t)), worker.Define[task]("short")
+	looped, finish := make(chan bool), make(chan bool)
+	start(t, c, worker.Config{}, kind, func(ctx context.Context, job *taskJob) error {
+		err := loopAndStep(ctx, job)
+		close(looped)
+		<-finish
+		return err
 	})
-	close(proceed)
-	reach(t, c, id, worker.Completed)
-	receive(t, finalised)
+	id := enqueue(t, c, kind, task{})
+	receive(t, looped)
+
+	var finished atomic.Bool
+	rdb := server.Client(t)
+	redistest.Fail(rdb, redistest.Always, func(cmd redis.Cmder) bool {
+		if redistest.Containing(":steps")(cmd) {
+			if !finished.Swap(true) { // the reader has the record, and is about to read the steps
+				close(finish)
+				reach(t, c, id, worker.Completed)
+			}
+		}
+		return false
+	})
+	if report := must.Get(progress.Read(t.Context(), clientOf(t, rdb), id)); report.Done != 3 || len(report.Steps) != 2 {
+		t.Errorf("the report is %+v", report)
+	}
+}
+
+func TestJobsThatExpiredAfterTenMinutesDoNotCountAgainstCompletedBytes(t *testing.T) {
+	stepwise(t, worker.Config{CompletedBytes: 5000}, func(t *testing.T, env *testutil.Env) {
+		loop, plain := worker.Define[task]("short"), worker.Define[task]("plain", worker.AllowDashboardStart())
+		loop.Handle(env.Worker, loopOfThree)
+		record(env, plain, new([]int))
+		first := enqueue(t, env.Client, loop, task{})
+		for range 5 {
+			enqueueMany(t, env.Client, plain, tasks(4))
+			env.Drain()
+			env.Advance(11 * time.Minute)
+			env.Drain()
+		}
+		if report, err := progress.Read(t.Context(), env.Client, first); err != nil || len(report.Steps) == 0 {
+			t.Errorf("the only job that was kept has lost its report: %v", err)
+		}
+	})
 }
